@@ -1,0 +1,118 @@
+// An image continued past its edges by its borders. Every strategy reads the outside through this.
+#pragma once
+
+#include <stencilkit/core/border.cuh>
+#include <stencilkit/core/view.cuh>
+
+namespace stencilkit::detail {
+
+// Reads pixels in memory. A view's type is reduced to this, so uchar4 and pixel<uint8_t, 4> share their kernels.
+template <class Scalar, int Channels>
+struct memory_reader {
+  using scalar = Scalar;
+  static constexpr int channels = Channels;
+  static constexpr bool in_memory = true;
+
+  const Scalar* data;
+  index_t pitch;
+
+  [[nodiscard]] STENCILKIT_INLINE const Scalar* address(index_t x, index_t y) const {
+    return advance_bytes(data, y * pitch) + x * Channels;
+  }
+  STENCILKIT_INLINE pixel<Scalar, Channels> operator()(index_t x, index_t y) const {
+    pixel<Scalar, Channels> value{};
+    STENCILKIT_UNROLL
+    for (int c = 0; c < Channels; ++c) value[c] = address(x, y)[c];
+    return value;
+  }
+};
+
+template <class T>
+using memory_reader_of = memory_reader<scalar_of<T>, channels_of<T>>;
+
+template <class T, int Rank>
+STENCILKIT_INLINE memory_reader_of<T> reader_of(const view<T, Rank>& image) {
+  return {reinterpret_cast<const scalar_of<T>*>(image.data()), image.pitch()};
+}
+
+// The index in [0, size) that an index outside repeats. Modes that repeat nothing give the nearest one, so that the
+// result is always safe to read. Out of line, because it is rare and is called from unrolled code.
+__host__ __device__ __noinline__ inline index_t fold_index(index_t index, index_t size, border_mode mode) {
+  const index_t beyond = index < 0 ? -index : index - size + 1;  // 1 for the first index outside
+  const auto modulo = [](index_t steps, index_t period) { return steps < period ? steps : steps % period; };
+  index_t depth = 0;  // from the edge that was crossed
+  if (mode == border_mode::wrap) {
+    depth = size - 1 - modulo(beyond - 1, size);
+  } else if (mode == border_mode::reflect) {
+    depth = modulo(beyond - 1, 2 * size);
+    if (depth >= size) depth = 2 * size - 1 - depth;
+  } else if (mode == border_mode::reflect_101 && size > 1) {
+    depth = modulo(beyond, 2 * size - 2);
+    if (depth >= size) depth = 2 * size - 2 - depth;
+  }
+  return index < 0 ? depth : size - 1 - depth;
+}
+
+template <class Scalar, int Channels>
+struct bordered_axis {
+  index_t size;
+  border_mode low, high;
+  pixel<Scalar, Channels> low_constant{}, high_constant{};
+
+  STENCILKIT_INLINE bordered_axis(index_t length, const border_side& low_side, const border_side& high_side)
+      : size(length), low(low_side.mode()), high(high_side.mode()) {
+    STENCILKIT_UNROLL
+    for (int c = 0; c < Channels; ++c) {
+      low_constant[c] = low_side.value<Scalar>(c);
+      high_constant[c] = high_side.value<Scalar>(c);
+    }
+  }
+
+  // Callers say on which sides `index` can leave. That is known at compile time, and halves the comparisons.
+  [[nodiscard]] STENCILKIT_INLINE index_t resolve(index_t index, bool maybe_low = true, bool maybe_high = true) const {
+    const bool below = maybe_low && index < 0, above = maybe_high && index >= size;
+    return below || above ? fold_index(index, size, below ? low : high) : index;
+  }
+
+  [[nodiscard]] STENCILKIT_INLINE bool in_low_constant(index_t index) const {
+    return index < 0 && low == border_mode::constant;
+  }
+  [[nodiscard]] STENCILKIT_INLINE bool in_high_constant(index_t index) const {
+    return index >= size && high == border_mode::constant;
+  }
+
+  // `value`, unless a constant border lies at `index`.
+  [[nodiscard]] STENCILKIT_INLINE Scalar overlay(Scalar value, int c, index_t index, bool maybe_low = true,
+                                                 bool maybe_high = true) const {
+    if (maybe_low && in_low_constant(index)) value = low_constant[c];
+    if (maybe_high && in_high_constant(index)) value = high_constant[c];
+    return value;
+  }
+};
+
+template <class Reader>
+struct bordered_image {
+  using scalar = typename Reader::scalar;
+  static constexpr int channels = Reader::channels;
+
+  Reader read;
+  bordered_axis<scalar, channels> x, y;
+
+  // One channel from memory. In a corner between two constants, the one above or below wins.
+  STENCILKIT_INLINE scalar operator()(index_t column, index_t row, int c) const {
+    return y.overlay(x.overlay(read.address(x.resolve(column), y.resolve(row))[c], c, column), c, row);
+  }
+};
+
+template <class Reader>
+STENCILKIT_INLINE bordered_image<Reader> with_borders(Reader reader, index_t width, index_t height,
+                                                      const borders& border) {
+  return {reader, {width, border.left, border.right}, {height, border.top, border.bottom}};
+}
+
+template <class T, int Rank>
+STENCILKIT_INLINE auto with_borders(const view<T, Rank>& image, const borders& border) {
+  return with_borders(reader_of(image), image.width(), image.height(), border);
+}
+
+}  // namespace stencilkit::detail

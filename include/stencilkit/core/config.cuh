@@ -1,0 +1,19 @@
+// The few macros that the other headers share.
+#pragma once
+
+#include <cuda_runtime.h>
+
+// On the device, inlining and unrolling are what turn a window's constant offsets into register names.
+// On the host they would only cost compile time: its one hot loop is flattened where it stands.
+#ifdef __CUDA_ARCH__
+#define STENCILKIT_INLINE __host__ __device__ __forceinline__
+#define STENCILKIT_UNROLL _Pragma("unroll")
+#define STENCILKIT_NO_UNROLL _Pragma("unroll 1")
+#else
+#define STENCILKIT_INLINE __host__ __device__ inline
+#define STENCILKIT_UNROLL
+#define STENCILKIT_NO_UNROLL
+#endif
+
+// Each shared object registers its own copy of a kernel, so none may bind to another's.
+#define STENCILKIT_KERNEL __attribute__((visibility("hidden"))) __global__

@@ -1,0 +1,73 @@
+// The window form of a functor: the traits that it may declare, and the wrapper for lambdas.
+#pragma once
+
+#include <stencilkit/core/window.cuh>
+
+namespace stencilkit {
+namespace detail {
+
+template <class F, class = void>
+inline constexpr bool has_reach = false;
+template <class F>
+inline constexpr bool has_reach<F, std::void_t<typename F::reach>> = is_reach<typename F::reach>;
+
+// `static constexpr bool whole_pixel = true`: it sees all channels at once, and may return another number of them.
+template <class F, class = void>
+inline constexpr bool is_whole_pixel = false;
+template <class F>
+inline constexpr bool is_whole_pixel<F, std::void_t<decltype(F::whole_pixel)>> = F::whole_pixel;
+
+// `static constexpr int byte_bound = N`: on bytes, it computes only integers within -N..N.
+template <class F, class = void>
+inline constexpr bool fits_lanes = false;
+template <class F>
+inline constexpr bool fits_lanes<F, std::void_t<decltype(F::byte_bound)>> =
+    F::byte_bound <= lanes::largest && !is_whole_pixel<F>;
+
+template <class Reach, class Lambda, bool WholePixel>
+struct lambda_functor {
+  using reach = Reach;
+  static constexpr bool whole_pixel = WholePixel;
+  Lambda lambda;
+
+  template <class... Windows>
+  __device__ __forceinline__ auto operator()(const Windows&... in) const {
+    return lambda(in...);
+  }
+};
+
+template <class F>
+inline constexpr bool is_lambda_functor = false;
+template <class Reach, class Lambda, bool WholePixel>
+inline constexpr bool is_lambda_functor<lambda_functor<Reach, Lambda, WholePixel>> = true;
+
+// A lambda is not asked: the host compiler sees only nvcc's placeholder for it.
+template <class Functor, class Scalar, int Channels>
+constexpr bool takes_windows() {
+  using patch = memory_patch<Scalar, Channels, typename Functor::reach>;
+  if constexpr (is_lambda_functor<Functor>) return true;
+  else return std::is_invocable_v<const Functor&, window<const patch&, is_whole_pixel<Functor>>>;
+}
+
+// One output, as a pixel, from the centre (x, y) of each source's patch.
+template <class Functor, class... Patches>
+STENCILKIT_INLINE auto evaluate(const Functor& functor, int x, int y, const Patches&... patches) {
+  if constexpr (is_whole_pixel<Functor>) return to_pixel(functor(window<const Patches&, true>(patches, x, y)...));
+  else return per_channel(functor, window<const Patches&, true>(patches, x, y)...);
+}
+
+}  // namespace detail
+
+/// A functor for the GPU from a lambda: `stencil<radius<1>>([] __device__ (auto in) -> int { return in(1) - in(-1); })`.
+template <class Reach, class Lambda>
+detail::lambda_functor<Reach, Lambda, false> stencil(Lambda lambda) {
+  return {lambda};
+}
+
+/// The same for a lambda that sees whole pixels.
+template <class Reach, class Lambda>
+detail::lambda_functor<Reach, Lambda, true> whole_pixel_stencil(Lambda lambda) {
+  return {lambda};
+}
+
+}  // namespace stencilkit

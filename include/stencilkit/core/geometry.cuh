@@ -1,0 +1,107 @@
+// Points, extents and rectangles. They take any integer type and hold 64 bits.
+#pragma once
+
+#include <cstdint>
+#include <stencilkit/core/config.cuh>
+#include <string>
+#include <type_traits>
+
+namespace stencilkit {
+
+using index_t = std::int64_t;
+
+namespace detail {
+
+// A parameter that takes any integer, so that {width, height} may mix int and size_t.
+struct integer {
+  index_t value;
+
+  template <class I, std::enable_if_t<std::is_integral_v<I>, int> = 0>
+  STENCILKIT_INLINE constexpr integer(I number) : value(static_cast<index_t>(number)) {}
+};
+
+// CCCL has these, but its headers for them would add a third to a user's compile time.
+template <class I>
+STENCILKIT_INLINE constexpr I ceil_div(I dividend, I divisor) {
+  return (dividend + divisor - 1) / divisor;
+}
+template <class I>
+STENCILKIT_INLINE constexpr I round_up(I number, I multiple) {
+  return ceil_div(number, multiple) * multiple;
+}
+template <class T>
+STENCILKIT_INLINE constexpr T clamp(T value, T low, T high) {
+  return value < low ? low : (high < value ? high : value);
+}
+
+}  // namespace detail
+
+/// A place in an image. `z` and `item` (the place in a batch) are 0 in one and two dimensions.
+struct point {
+  index_t x = 0, y = 0, z = 0, item = 0;
+
+  point() = default;
+  STENCILKIT_INLINE constexpr point(detail::integer column, detail::integer row = 0, detail::integer slice = 0,
+                                    detail::integer batch_item = 0)
+      : x(column.value), y(row.value), z(slice.value), item(batch_item.value) {}
+
+  friend STENCILKIT_INLINE constexpr point operator+(point a, point b) {
+    return {a.x + b.x, a.y + b.y, a.z + b.z, a.item + b.item};
+  }
+  friend STENCILKIT_INLINE constexpr bool operator==(point a, point b) {
+    return a.x == b.x && a.y == b.y && a.z == b.z && a.item == b.item;
+  }
+  friend STENCILKIT_INLINE constexpr bool operator!=(point a, point b) { return !(a == b); }
+};
+
+/// A size in pixels, x first. The height is 1 in one dimension.
+template <int Rank>
+struct extent {
+  index_t width = 0, height = Rank == 1 ? 1 : 0;
+
+  extent() = default;
+  template <class I, std::enable_if_t<std::is_integral_v<I> && Rank == 1, int> = 0>
+  STENCILKIT_INLINE constexpr extent(I count) : width(static_cast<index_t>(count)) {}
+  template <int R = Rank, std::enable_if_t<R == 2, int> = 0>
+  STENCILKIT_INLINE constexpr extent(detail::integer columns, detail::integer rows)
+      : width(columns.value), height(rows.value) {}
+
+  friend STENCILKIT_INLINE constexpr bool operator==(extent a, extent b) {
+    return a.width == b.width && a.height == b.height;
+  }
+  friend STENCILKIT_INLINE constexpr bool operator!=(extent a, extent b) { return !(a == b); }
+};
+
+/// `{x, y, width, height}`, or `{x, width}` in one dimension.
+struct rect {
+  index_t x = 0, y = 0, width = 0, height = 0;
+
+  rect() = default;
+  STENCILKIT_INLINE constexpr rect(detail::integer left, detail::integer count) : rect(left, 0, count, 1) {}
+  STENCILKIT_INLINE constexpr rect(detail::integer left, detail::integer top, detail::integer columns,
+                                   detail::integer rows)
+      : x(left.value), y(top.value), width(columns.value), height(rows.value) {}
+
+  [[nodiscard]] STENCILKIT_INLINE constexpr bool empty() const { return width <= 0 || height <= 0; }
+  [[nodiscard]] STENCILKIT_INLINE constexpr bool contains(point p) const {
+    return p.x >= x && p.x < x + width && p.y >= y && p.y < y + height;
+  }
+};
+
+namespace detail {
+
+// The part of `area` that lies in `bounds`. Even when empty, it starts within `bounds`.
+constexpr rect clip(rect area, rect bounds) {
+  const index_t left = clamp(area.x, bounds.x, bounds.x + bounds.width);
+  const index_t top = clamp(area.y, bounds.y, bounds.y + bounds.height);
+  return {left, top, clamp(area.x + area.width, left, bounds.x + bounds.width) - left,
+          clamp(area.y + area.height, top, bounds.y + bounds.height) - top};
+}
+
+// "640x480", or "640" in one dimension.
+inline std::string size_text(int rank, index_t width, index_t height) {
+  return std::to_string(width) + (rank == 1 ? "" : "x" + std::to_string(height));
+}
+
+}  // namespace detail
+}  // namespace stencilkit

@@ -1,0 +1,87 @@
+// The one way in which a result is narrowed to a pixel type.
+#pragma once
+
+#include <cuda/std/limits>
+#include <stencilkit/core/geometry.cuh>
+#include <stencilkit/core/pixel.cuh>
+#include <utility>
+
+namespace stencilkit {
+namespace detail {
+
+template <class T>
+using limits = cuda::std::numeric_limits<T>;
+
+template <class To, class From>
+STENCILKIT_INLINE To integer_to_integer(From value) {
+  if constexpr (limits<From>::is_signed && (!limits<To>::is_signed || limits<To>::digits < limits<From>::digits))
+    value = stencilkit::max(value, static_cast<From>(limits<To>::min()));
+  if constexpr (limits<To>::digits < limits<From>::digits)
+    value = stencilkit::min(value, static_cast<From>(limits<To>::max()));
+  return static_cast<To>(value);
+}
+
+template <class To, class From>
+STENCILKIT_INLINE To float_to_integer(From value) {
+#ifdef __CUDA_ARCH__
+  // This instruction already rounds to even, saturates and turns NaN into 0.
+  if constexpr (std::is_same_v<From, float> && limits<To>::digits <= 31)
+    return integer_to_integer<To>(__float2int_rn(value));
+  else
+#endif
+  {
+    if (value >= static_cast<From>(limits<To>::max())) return limits<To>::max();
+    if (value > static_cast<From>(limits<To>::min())) return static_cast<To>(std::rint(value));
+    return value <= From{0} ? limits<To>::min() : To{0};  // NaN fails every comparison
+  }
+}
+
+// Pulls a finite value into [-largest, largest]; infinities and NaN pass.
+template <class T>
+STENCILKIT_INLINE T keep_finite(T value, T largest) {
+  const T size = std::fabs(value);
+  return size > largest && size < limits<T>::infinity() ? std::copysign(largest, value) : value;
+}
+
+template <class To, class From>
+STENCILKIT_INLINE To to_half_float(From value) {
+  constexpr bool half = std::is_same_v<To, __half>;
+  constexpr float largest = half ? 65504.0F : 0x1.FEp127F;
+  if constexpr (std::is_same_v<From, float>) {
+    if constexpr (half) return __float2half_rn(keep_finite(value, largest));
+    else return __float2bfloat16_rn(keep_finite(value, largest));
+  } else {  // through double, which rounds no 32-bit integer twice
+    const double exact = keep_finite(static_cast<double>(value), double{largest});
+    if constexpr (half) return __double2half(exact);
+    else return __double2bfloat16(exact);
+  }
+}
+
+template <class To, class From>
+STENCILKIT_INLINE To saturate_scalar(From value) {
+  if constexpr (std::is_same_v<To, From>) return value;
+  else if constexpr (!std::is_same_v<From, widened<From>>) return saturate_scalar<To>(widen(value));
+  else if constexpr (is_integer<To> && is_integer<From>) return integer_to_integer<To>(value);
+  else if constexpr (is_integer<To>) return float_to_integer<To>(value);
+  else if constexpr (is_half_float<To>) return to_half_float<To>(value);
+  else if constexpr (std::is_same_v<From, double>) return static_cast<To>(keep_finite(value, double{limits<To>::max()}));
+  else return static_cast<To>(value);
+}
+
+template <class To, class Pixel, int... C>
+STENCILKIT_INLINE To saturate_channels(const Pixel& value, std::integer_sequence<int, C...> /*channels*/) {
+  return To{saturate_scalar<scalar_of<To>>(value[C])...};
+}
+
+}  // namespace detail
+
+/// Converts each channel of `value`: rounds to nearest, ties to even, and stops at the ends of To's range.
+/// NaN becomes 0 in an integer. In a float type, infinities and NaN stay what they are.
+template <class To, class From>
+STENCILKIT_INLINE To saturate(const From& value) {
+  static_assert(detail::channels_of<To> == detail::channels_of<From>, "stencilkit: saturate keeps the channel count");
+  return detail::saturate_channels<To>(detail::to_pixel(value),
+                                       std::make_integer_sequence<int, detail::channels_of<To>>{});
+}
+
+}  // namespace stencilkit

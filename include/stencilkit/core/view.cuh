@@ -1,0 +1,139 @@
+// Views: a pointer, an extent and a pitch. They own nothing.
+#pragma once
+
+#include <cstddef>
+#include <stencilkit/core/error.cuh>
+#include <stencilkit/core/geometry.cuh>
+#include <stencilkit/core/pixel.cuh>
+
+namespace stencilkit {
+
+template <class T, int Rank>
+class region;
+
+namespace detail {
+
+// mdspan and span are recognised by their members, which spares every user their headers.
+template <class Mdspan>
+using mdspan_element = std::remove_pointer_t<std::decay_t<decltype(std::declval<const Mdspan&>().data_handle())>>;
+template <class Span>
+using span_element =
+    std::remove_pointer_t<decltype(std::declval<const Span&>().subspan(0).data())>;
+
+// Only const may be added: a derived pointer would step by the wrong size.
+template <class From, class To>
+inline constexpr bool views_as = std::is_same_v<From, To> || std::is_same_v<const From, To>;
+
+template <class T>
+STENCILKIT_INLINE T* advance_bytes(T* pointer, index_t bytes) {
+  using byte = std::conditional_t<std::is_const_v<T>, const char, char>;
+  return reinterpret_cast<T*>(reinterpret_cast<byte*>(pointer) + bytes);
+}
+
+}  // namespace detail
+
+/// Pixels with unit stride in x, and rows `pitch` bytes apart. The calls that take a view check it.
+template <class T, int Rank>
+class view {
+  static_assert(Rank == 1 || Rank == 2, "stencilkit: a view has one or two dimensions");
+  static_assert(detail::is_pixel_type<T>,
+                "stencilkit: a view holds integers or floats of up to 64 bits, alone, in a pixel or in a vector type");
+  static constexpr index_t pixel_bytes = sizeof(T);
+
+ public:
+  using element_type = T;
+  static constexpr int rank = Rank;
+
+  view() = default;
+  STENCILKIT_INLINE view(T* data, stencilkit::extent<Rank> size) : view(data, size, size.width * pixel_bytes) {}
+  STENCILKIT_INLINE view(T* data, stencilkit::extent<Rank> size, detail::integer pitch_bytes)
+      : data_(data), extent_(size), pitch_(pitch_bytes.value) {}
+
+  template <class U, std::enable_if_t<detail::views_as<U, T>, int> = 0>
+  STENCILKIT_INLINE view(const view<U, Rank>& other) : view(other.data(), other.extent(), other.pitch()) {}
+
+  template <class Span, std::enable_if_t<Rank == 1 && detail::views_as<detail::span_element<Span>, T>, int> = 0>
+  view(const Span& span) : view(span.data(), span.size()) {}
+
+  /// The last extent is x. Throws unless its stride is 1.
+  template <class Mdspan,
+            std::enable_if_t<Mdspan::rank() == Rank && detail::views_as<detail::mdspan_element<Mdspan>, T>, long> = 0>
+  view(const Mdspan& mdspan) : data_(mdspan.data_handle()) {
+    extent_.width = static_cast<index_t>(mdspan.extent(Rank - 1));
+    if constexpr (Rank == 2) extent_.height = static_cast<index_t>(mdspan.extent(0));
+    if (width() > 1 && !empty() && mdspan.stride(Rank - 1) != 1)
+      detail::refuse("the mdspan's last stride is ", mdspan.stride(Rank - 1), ", but a view needs 1");
+    pitch_ = (height() > 1 ? static_cast<index_t>(mdspan.stride(0)) : width()) * pixel_bytes;
+  }
+
+  /// `xsize` counts bytes, as cudaMalloc3D sets it.
+  template <int R = Rank, std::enable_if_t<R == 2, int> = 0>
+  view(const cudaPitchedPtr& memory)
+      : view(static_cast<T*>(memory.ptr), {memory.xsize / sizeof(T), memory.ysize}, memory.pitch) {
+    if (memory.xsize % sizeof(T) != 0)
+      detail::refuse("xsize is ", memory.xsize, " bytes, which is no whole number of ", sizeof(T), "-byte pixels");
+  }
+
+  [[nodiscard]] STENCILKIT_INLINE T* data() const { return data_; }
+  [[nodiscard]] STENCILKIT_INLINE stencilkit::extent<Rank> extent() const { return extent_; }
+  [[nodiscard]] STENCILKIT_INLINE index_t width() const { return extent_.width; }
+  [[nodiscard]] STENCILKIT_INLINE index_t height() const { return extent_.height; }
+  [[nodiscard]] STENCILKIT_INLINE index_t pitch() const { return pitch_; }
+  [[nodiscard]] STENCILKIT_INLINE bool empty() const { return width() == 0 || height() == 0; }
+
+  /// Unchecked.
+  STENCILKIT_INLINE T& operator()(detail::integer x, detail::integer y = 0) const {
+    return detail::advance_bytes(data_, y.value * pitch_)[x.value];
+  }
+
+  /// An image of its own: its border starts at its edges, and its positions at 0.
+  [[nodiscard]] view crop(rect area) const {
+    require_inside("crop", area);
+    stencilkit::extent<Rank> size;
+    size.width = Rank == 1 && area.empty() ? 0 : area.width;
+    if constexpr (Rank == 2) size.height = area.height;
+    return {area.empty() ? data_ : &(*this)(area.x, area.y), size, pitch_};
+  }
+
+  /// A source that gives what the whole view would give in `area`.
+  [[nodiscard]] stencilkit::region<T, Rank> region(rect area) const { return {*this, area}; }
+
+ private:
+  friend class stencilkit::region<T, Rank>;
+
+  void require_inside(const char* what, rect area) const {
+    if (area.x < 0 || area.y < 0 || area.width < 0 || area.height < 0 || area.width > width() - area.x ||
+        area.height > height() - area.y)
+      detail::refuse("the ", what, " of ", area.width, "x", area.height, " at (", area.x, ", ", area.y,
+                     ") does not lie in the ", detail::size_text(Rank, width(), height()), " view");
+  }
+
+  T* data_ = nullptr;
+  stencilkit::extent<Rank> extent_;
+  index_t pitch_ = 0;
+};
+
+template <class T, std::size_t N, class... Pitch>
+view(T*, const detail::integer (&)[N], Pitch...) -> view<T, static_cast<int>(N)>;
+template <class T, class I, std::enable_if_t<std::is_integral_v<I>, int> = 0>
+view(T*, I) -> view<T, 1>;
+template <class Span>
+view(const Span&) -> view<detail::span_element<Span>, 1>;
+template <class Mdspan>
+view(const Mdspan&) -> view<detail::mdspan_element<Mdspan>, static_cast<int>(Mdspan::rank())>;
+
+/// A rectangle of a view, whose windows read the pixels round it.
+template <class T, int Rank>
+class region {
+ public:
+  region(view<T, Rank> parent, rect area) : parent_(parent), area_(area) { parent.require_inside("region", area); }
+
+  [[nodiscard]] view<T, Rank> parent() const { return parent_; }
+  [[nodiscard]] rect area() const { return area_; }
+
+ private:
+  view<T, Rank> parent_;
+  rect area_;
+};
+
+}  // namespace stencilkit

@@ -1,0 +1,62 @@
+// Everything that the launch layer asks of the CUDA runtime. Nothing here waits, caches, or reads the last error.
+#pragma once
+
+#include <stencilkit/core/error.cuh>
+#include <stencilkit/launch/launch_plan.cuh>
+#include <stencilkit/strategy/kernel.cuh>
+
+namespace stencilkit::detail {
+
+inline constexpr index_t default_shared_limit = 48 * 1024;
+
+struct cuda_device {
+  cudaStream_t stream;
+
+  static int current() {
+    int device = 0;
+    check(cudaGetDevice(&device), "no usable GPU");
+    return device;
+  }
+
+  static int attribute(cudaDeviceAttr which) {
+    int value = 0;
+    check(cudaDeviceGetAttribute(&value, which, current()), "cannot query the GPU");
+    return value;
+  }
+
+  static index_t shared_limit() { return attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin); }
+
+  static void require_reachable(const char* name, const void* data) {
+    cudaPointerAttributes memory{};
+    check(cudaPointerGetAttributes(&memory, data), "no usable GPU");
+    if (memory.type == cudaMemoryTypeUnregistered)
+      refuse(name, " is in pageable host memory, but the call runs on the GPU; copy it there, or pass sk::host");
+    if (memory.devicePointer != data)
+      refuse(name, " belongs to device ", memory.device, ", and the current device ", current(), " cannot reach it");
+  }
+
+  template <class Strategy, class Functor, class Sink, class... Sources>
+  void launch(const kernel_launch& plan, const cover& work, const Functor& functor, const Sink& sink,
+              const Sources&... sources) const {
+    const auto entry = kernel<Strategy, Functor, Sink, source_list<Sources...>>;
+    // A kernel's tile has one size, so no thread ever lowers the limit under another.
+    if (plan.shared_bytes > default_shared_limit)
+      check(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(plan.shared_bytes)),
+            "cannot reserve shared memory");
+    cudaLaunchConfig_t config{};
+    config.gridDim = static_cast<unsigned>(plan.blocks);
+    config.blockDim = static_cast<unsigned>(plan.threads);
+    config.dynamicSmemBytes = static_cast<std::size_t>(plan.shared_bytes);
+    config.stream = stream;
+    check(cudaLaunchKernelEx(&config, entry, work, functor, sink, source_list<Sources...>(sources...)), "cannot launch the kernel");
+  }
+};
+
+// Where the query fails there is no GPU, and so no device memory.
+inline void require_on_host(const char* name, const void* data) {
+  cudaPointerAttributes memory{};
+  if (cudaPointerGetAttributes(&memory, data) == cudaSuccess && memory.type == cudaMemoryTypeDevice)
+    refuse(name, " is in the memory of device ", memory.device, ", but the call runs on sk::host");
+}
+
+}  // namespace stencilkit::detail

@@ -1,0 +1,81 @@
+// The last argument of every call: where it runs, and with which options.
+#pragma once
+
+#include <cuda/stream_ref>
+#include <stencilkit/launch/device.cuh>
+
+namespace stencilkit {
+
+/// Runs on the CPU, and returns when the result is there.
+struct host_t {};
+inline constexpr host_t host{};
+
+/// A strategy is a type, so that a forced one compiles only its own kernel.
+template <strategy_kind Kind>
+struct strategy_tag {
+  static constexpr strategy_kind kind = Kind;
+};
+
+namespace strategy {
+inline constexpr strategy_tag<strategy_kind::automatic> automatic{};
+inline constexpr strategy_tag<strategy_kind::grid_stride> grid_stride{};
+inline constexpr strategy_tag<strategy_kind::tile> tile{};
+inline constexpr strategy_tag<strategy_kind::texture> texture{};
+}  // namespace strategy
+
+/// A grid of the caller's choice. It changes speed, never results.
+struct grid {
+  index_t blocks, threads;
+
+  constexpr grid(detail::integer block_count, detail::integer threads_per_block)
+      : blocks(block_count.value), threads(threads_per_block.value) {}
+};
+
+namespace detail {
+struct planned_grid {};
+}  // namespace detail
+
+/// What `on` returns. Each `with` gives a copy that has one more option.
+template <class Device, strategy_kind Forced = strategy_kind::automatic, class Grid = detail::planned_grid>
+struct executor {
+  static constexpr strategy_kind forced = Forced;
+  static constexpr bool has_grid = std::is_same_v<Grid, stencilkit::grid>;
+
+  Device device;
+  Grid grid;
+
+  template <strategy_kind Kind>
+  [[nodiscard]] executor<Device, Kind, Grid> with(strategy_tag<Kind> /*strategy*/) const {
+    return {device, grid};
+  }
+  [[nodiscard]] executor<Device, Forced, stencilkit::grid> with(stencilkit::grid fixed) const { return {device, fixed}; }
+};
+
+inline executor<detail::cuda_device> on(cudaStream_t stream) { return {{stream}, {}}; }
+template <class StreamRef, std::enable_if_t<std::is_base_of_v<cuda::stream_ref, StreamRef>, int> = 0>
+executor<detail::cuda_device> on(const StreamRef& stream) {
+  return on(stream.get());
+}
+
+namespace detail {
+
+template <class T>
+inline constexpr bool is_executor = false;
+template <class Device, strategy_kind Forced, class Grid>
+inline constexpr bool is_executor<executor<Device, Forced, Grid>> = true;
+
+// Every form of the last argument, as host_t or an executor.
+template <class Where>
+auto target(const Where& where) {
+  if constexpr (std::is_same_v<Where, host_t> || is_executor<Where>) {
+    return where;
+  } else if constexpr (std::is_integral_v<Where>) {  // a literal 0 or NULL arrives as a number
+    if (where != 0) refuse("the stream is the number ", where, ", but only 0 names a stream");
+    return on(nullptr);
+  } else {
+    return on(where);
+  }
+}
+
+}  // namespace detail
+}  // namespace stencilkit

@@ -1,0 +1,133 @@
+// Picks a strategy and its grid. A pure function: it calls nothing in CUDA.
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <stencilkit/launch/executor.cuh>
+#include <stencilkit/strategy/source.cuh>
+
+namespace stencilkit::detail {
+
+struct output_area {
+  index_t width, height;
+  rect computed;  // the rest is copied from the source
+};
+
+enum class source_kind : unsigned char { memory, pitched_texture, cuda_array };
+
+struct candidates {
+  variant grid_stride, unaligned_grid_stride, texture, tile;
+  index_t tile_bytes;
+};
+
+struct request {
+  output_area area;
+  std::initializer_list<placement> places;  // of the sink, then the sources
+  source_kind sources;
+  candidates shapes;
+  strategy_kind forced;
+  std::optional<grid> fixed_grid;
+  index_t shared_limit;  // of the device
+};
+
+struct decision {
+  kernel_launch launch;
+  cover work;
+};
+
+// The first column from `first` at which every buffer is aligned for a patch's wide accesses, in every row.
+inline std::optional<index_t> aligned_column(const request& asked, int patch_width, index_t first = 0) {
+  const auto aligned_at = [&](index_t x) {
+    for (const placement& place : asked.places) {
+      if (place.pixel_bytes == 0) continue;
+      const auto start = static_cast<index_t>(place.address) + x * place.pixel_bytes;
+      if (((start | place.pitch) & (access_width(patch_width * place.pixel_bytes) - 1)) != 0) return false;
+    }
+    return true;
+  };
+  for (index_t x = first; x < first + patch_width; ++x)
+    if (aligned_at(x)) return x;
+  return std::nullopt;
+}
+
+struct choice {
+  strategy_kind strategy;
+  const char* reason;
+};
+
+inline choice honour_forced(const request& asked) {
+  if (asked.forced == strategy_kind::texture && asked.sources == source_kind::memory)
+    refuse("strategy::texture cannot serve: src is not an sk::texture");
+  if (asked.forced != strategy_kind::texture && asked.sources == source_kind::cuda_array)
+    refuse("strategy::", name(asked.forced), " cannot serve: src is a CUDA array, which only strategy::texture reads");
+  if (asked.forced == strategy_kind::tile && asked.shapes.tile_bytes > asked.shared_limit)
+    refuse("strategy::tile cannot serve: the reach needs ", asked.shapes.tile_bytes,
+           " bytes of shared memory, but the device has ", asked.shared_limit);
+  if (asked.forced == strategy_kind::tile && asked.fixed_grid && asked.fixed_grid->threads != asked.shapes.tile.threads)
+    refuse("strategy::tile cannot serve: the grid has ", asked.fixed_grid->threads, " threads in a block, but a tile needs ",
+           asked.shapes.tile.threads);
+  return {asked.forced, "the caller chose it"};
+}
+
+inline choice choose(const request& asked) {
+  if (asked.forced != strategy_kind::automatic) return honour_forced(asked);
+  if (asked.sources == source_kind::cuda_array) return {strategy_kind::texture, "only a texture reads a CUDA array"};
+  if (asked.fixed_grid) return {strategy_kind::grid_stride, "it runs on any grid, and the caller fixed one"};
+  if (asked.shapes.tile_bytes > asked.shared_limit)
+    return {strategy_kind::grid_stride, "the reach is too wide for shared memory"};
+  if (!asked.shapes.grid_stride.in_registers) return {strategy_kind::tile, "the window is too large for registers"};
+  if (!aligned_column(asked, asked.shapes.grid_stride.patch_width))
+    return {strategy_kind::tile, "the rows are not aligned for wide accesses, and a tile realigns them"};
+  return {strategy_kind::grid_stride, "the window fits in registers and the rows are aligned"};
+}
+
+// The largest rectangle that whole patches cover.
+inline rect patched_area(const request& asked, const variant& shape, bool tiled) {
+  rect room = asked.area.computed;
+  if (shape.clear_of_edges)
+    for (const placement& place : asked.places) room = clip(place.clear_of_edges.value_or(room), room);
+
+  const std::optional<index_t> aligned = aligned_column(asked, shape.patch_width, room.x);
+  if (!tiled && (shape.in_registers ? !aligned : shape.patch_height == 1)) return {};
+  index_t left = aligned.value_or(room.x), right = room.x + room.width;
+  if (shape.clear_of_edges) {
+    // Two warps that each write half of a 32-byte sector cost more than a few more single pixels do.
+    const placement& sink = *asked.places.begin();
+    const auto mid_sector = [&](index_t x) { return (static_cast<index_t>(sink.address) + x * sink.pixel_bytes) % 32 == 16; };
+    if (mid_sector(left)) left += shape.patch_width;
+    right -= (right - left) % (2 * shape.patch_width);
+  }
+  const index_t width = right - left;
+  const rect patches(left, room.y, width - width % shape.patch_width, room.height - room.height % shape.patch_height);
+  return patches.empty() ? rect{} : patches;
+}
+
+inline decision lay_out(const request& asked, choice chosen, const variant& shape) {
+  const bool tiled = chosen.strategy == strategy_kind::tile;
+  const rect patches = patched_area(asked, shape, tiled);
+  cover work{{asked.area.width, asked.area.height, patches.x, patches.y, patches.width, patches.height}, asked.area.computed};
+  work.across = ceil_div<index_t>(patches.width, tiled ? shape.tile_width : shape.patch_width);
+  work.units = work.across * ceil_div<index_t>(patches.height, tiled ? shape.tile_height : shape.patch_height);
+
+  // One unit or pixel each: the hardware balances short blocks better than a loop would.
+  const index_t threads = shape.threads, pixels = work.rest.size();
+  const index_t blocks = tiled ? work.units + ceil_div(pixels, threads) : ceil_div(work.units + pixels, threads);
+  const grid size = asked.fixed_grid.value_or(grid(blocks, threads));
+  if (size.blocks < 1 || size.blocks > limits<int>::max() || size.threads < 1 || size.threads > 1024)
+    refuse("the grid has ", size.blocks, " blocks of ", size.threads,
+           " threads, but needs 1 to 2147483647 blocks of 1 to 1024");
+  return {{chosen.strategy, shape, size.blocks, static_cast<int>(size.threads), tiled ? asked.shapes.tile_bytes : 0,
+           pixels, chosen.reason},
+          work};
+}
+
+inline decision decide(const request& asked) {
+  const choice chosen = choose(asked);
+  const candidates& shapes = asked.shapes;
+  if (chosen.strategy == strategy_kind::tile) return lay_out(asked, chosen, shapes.tile);
+  if (chosen.strategy == strategy_kind::texture) return lay_out(asked, chosen, shapes.texture);
+  const bool aligned = aligned_column(asked, shapes.grid_stride.patch_width).has_value();
+  return lay_out(asked, chosen, aligned ? shapes.grid_stride : shapes.unaligned_grid_stride);
+}
+
+}  // namespace stencilkit::detail

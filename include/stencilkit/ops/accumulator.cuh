@@ -1,0 +1,35 @@
+// Accumulator types that are as wide as the worst case needs, and no wider.
+#pragma once
+
+#include <stencilkit/core/saturate.cuh>
+
+namespace stencilkit::detail {
+
+STENCILKIT_INLINE constexpr int ceil_log2(int count) {
+  int bits = 0;
+  while ((1 << bits) < count) ++bits;
+  return bits;
+}
+
+// The narrowest signed integer that holds magnitudes below 2^Bits.
+template <int Bits>
+using exact_integer = std::conditional_t<Bits <= 31, int, std::conditional_t<Bits <= 63, std::int64_t, int128>>;
+
+// Every value of an integer type is smaller than 2^magnitude_bits, the most negative one too.
+template <class T>
+inline constexpr int magnitude_bits = 8 * sizeof(T);
+
+// Float, unless it would round one of the operands.
+template <class... Operands>
+using real_for =
+    std::conditional_t<((std::is_same_v<Operands, double> || (is_integer<Operands> && sizeof(Operands) >= 4)) || ...),
+                       double, float>;
+
+// Built-ins spell out each fused multiply-add, so that no variant is contracted differently from another.
+template <class T>
+STENCILKIT_INLINE T multiply_add(T a, T b, T sum) {
+  if constexpr (is_integer<T>) return a * b + sum;
+  else return std::fma(a, b, sum);
+}
+
+}  // namespace stencilkit::detail

@@ -1,0 +1,55 @@
+// The functors behind adjacent_difference.
+#pragma once
+
+#include <stencilkit/core/functor.cuh>
+
+namespace stencilkit::detail {
+
+// Integers wrap in their own type, as the unsigned ones do in std::adjacent_difference.
+struct wrapping_minus {
+  template <class T>
+  STENCILKIT_INLINE T operator()(T later, T earlier) const {
+    if constexpr (is_integer<T>) {
+      using bits = std::make_unsigned_t<T>;
+      return static_cast<T>(static_cast<bits>(later) - static_cast<bits>(earlier));
+    } else {
+      return later - earlier;
+    }
+  }
+};
+
+// An operation gets integers in the source's type, and floats as a window yields them.
+template <class Scalar>
+using difference_operand = std::conditional_t<is_integer<Scalar>, Scalar, widened<Scalar>>;
+
+// op(in[Earlier + 1], in[Earlier]): -1 looks backward, and 0 forward.
+template <int Earlier, class Op>
+struct neighbour_difference {
+  using reach = stencilkit::reach<range<Earlier, Earlier + 1>>;
+  Op op;
+
+  template <class Window>
+  STENCILKIT_INLINE auto operator()(const Window& in) const {
+    using operand_type = difference_operand<typename Window::scalar_type>;
+    return op(static_cast<operand_type>(in(Earlier + 1)), static_cast<operand_type>(in(Earlier)));
+  }
+};
+
+// The forward difference, closed by a total that is in memory. A total given by value is just a constant border.
+template <class Op, class Scalar>
+struct closed_difference {
+  using reach = stencilkit::reach<range<0, 1>>;
+  Op op;
+  const Scalar* total;
+  index_t last;
+
+  template <class Window>
+  STENCILKIT_INLINE auto operator()(const Window& in) const {
+    using operand_type = difference_operand<typename Window::scalar_type>;
+    auto later = in(1);
+    if (in.position().x == last) later = widen(total[in.channel()]);
+    return op(static_cast<operand_type>(later), static_cast<operand_type>(in(0)));
+  }
+};
+
+}  // namespace stencilkit::detail

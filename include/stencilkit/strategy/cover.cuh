@@ -1,0 +1,54 @@
+// How a launch's outputs are divided.
+//
+//     +---------------------+
+//     | f f f f f f f f f f |     P: whole patches, with wide accesses and no test per pixel
+//     | f +-----+-----+ f f |     f: the frame that they leave, a pixel per thread
+//     | f |  P  |  P  | f f |
+//     | f +-----+-----+ f f |     No patch hangs over an edge, so a functor runs exactly once for each output.
+//     | f f f f f f f f f f |
+//     +---------------------+
+#pragma once
+
+#include <stencilkit/core/geometry.cuh>
+
+namespace stencilkit::detail {
+
+// Numbers the cells of a width x height area that lie outside a hole in it.
+template <class Int>
+struct frame {
+  struct cell {
+    Int x, y;
+  };
+
+  Int width, height;
+  Int hole_x, hole_y, hole_width, hole_height;
+
+  [[nodiscard]] STENCILKIT_INLINE Int size() const { return width * height - hole_width * hole_height; }
+
+  // First the cells beside the hole, then the rows above and below it.
+  STENCILKIT_INLINE cell operator[](Int index) const {
+    const Int beside = (width - hole_width) * hole_height;
+    const bool is_beside = index < beside;
+    const Int per_row = is_beside ? width - hole_width : width;
+    if (!is_beside) index -= beside;
+    const Int y = index / per_row, x = index - y * per_row;
+    if (is_beside) return {x < hole_x ? x : x + hole_width, hole_y + y};
+    return {x, y < hole_y ? y : y + hole_height};
+  }
+};
+
+struct cover {
+  frame<index_t> rest;  // its hole is what the patches cover
+  rect computed;        // outputs outside it are copied from the source: border::fixed
+  index_t across = 0;   // units in a row: patches for grid_stride, tiles for tile
+  index_t units = 0;
+
+  // The first output of a unit of Width x Height.
+  template <int Width, int Height>
+  [[nodiscard]] STENCILKIT_INLINE point corner(index_t unit) const {
+    const index_t row = units == across ? 0 : unit / across;
+    return {rest.hole_x + (unit - row * across) * Width, rest.hole_y + row * Height};
+  }
+};
+
+}  // namespace stencilkit::detail

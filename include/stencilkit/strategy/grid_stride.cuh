@@ -1,0 +1,41 @@
+// Each thread takes patches into registers, straight from the sources. The texture strategy is this, on a texture.
+#pragma once
+
+#include <stencilkit/strategy/steps.cuh>
+#include <stencilkit/strategy/variant.cuh>
+
+namespace stencilkit::detail {
+
+template <class Tuning>
+struct grid_stride_strategy {
+  static constexpr variant shape = Tuning::shape;
+  // A loop that runs once still makes the compiler hoist values into registers, which costs up to 10%.
+  static constexpr bool loops = shape.any_grid;
+
+  // The patches and then the frame's pixels form one list, which is dealt out to the threads like cards.
+  // So on any grid, no thread has more than one patch or one pixel more than another.
+  template <class Block, class Functor, class Sink, class... Sources>
+  static STENCILKIT_INLINE void run(const Block& block, const cover& work, const Functor& functor, Sink& sink,
+                                    const Sources&... sources) {
+    block.each_thread([&](int thread) {
+      const index_t stride = block.count() * block.threads();
+      index_t item = block.index() * block.threads() + thread;
+      constexpr int width = shape.patch_width, height = shape.patch_height;
+      STENCILKIT_NO_UNROLL
+      for (; item < work.units; item += stride) {
+        [[maybe_unused]] const point at = work.corner<width, height>(item);
+        if constexpr (shape.in_registers)
+          compute_patch<width, height>(at, functor, sink, sources.template load<width, height, shape.clear_of_edges>(at)...);
+        else if constexpr (height > 1) compute_column<height>(at, functor, sink, sources.template around<height>(at)...);
+        if (!loops) return;
+      }
+      STENCILKIT_NO_UNROLL
+      for (item -= work.units; item < work.rest.size(); item += stride) {
+        compute_frame_pixel(item, work, functor, sink, sources...);
+        if (!loops) return;
+      }
+    });
+  }
+};
+
+}  // namespace stencilkit::detail

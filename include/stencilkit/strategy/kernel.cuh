@@ -1,0 +1,56 @@
+// The library's one kernel. A strategy is its body, written against a Block so that a test can run it on the CPU.
+#pragma once
+
+#include <stencilkit/strategy/cover.cuh>
+#include <stencilkit/strategy/variant.cuh>
+
+namespace stencilkit::detail {
+
+struct cuda_block {
+  __device__ static index_t index() { return blockIdx.x; }
+  __device__ static index_t count() { return gridDim.x; }
+  __device__ static int threads() { return static_cast<int>(blockDim.x); }
+
+  __device__ static char* shared() {
+    extern __shared__ uint4 stencilkit_shared[];
+    return reinterpret_cast<char*>(stencilkit_shared);
+  }
+
+  // Calls step(thread) for every thread of the block.
+  template <class Step>
+  __device__ __forceinline__ static void each_thread(const Step& step) {
+    step(static_cast<int>(threadIdx.x));
+  }
+  __device__ static void sync() { __syncthreads(); }
+};
+
+// The sources as one kernel parameter, because g++ cannot take the address of a kernel that has a const pack.
+template <class... Sources>
+struct source_list {
+  template <class Use, class... Earlier>
+  __device__ __forceinline__ void unpack(const Use& use, const Earlier&... earlier) const {
+    use(earlier...);
+  }
+};
+template <class First, class... Rest>
+struct source_list<First, Rest...> {
+  First first;
+  source_list<Rest...> rest;
+
+  source_list(const First& source, const Rest&... others) : first(source), rest{others...} {}
+
+  template <class Use, class... Earlier>
+  __device__ __forceinline__ void unpack(const Use& use, const Earlier&... earlier) const {
+    rest.unpack(use, earlier..., first);
+  }
+};
+
+template <class Strategy, class Functor, class Sink, class Sources>
+STENCILKIT_KERNEL void __launch_bounds__(Strategy::shape.threads)
+    kernel(const __grid_constant__ cover work, const __grid_constant__ Functor functor, Sink sink,
+           const __grid_constant__ Sources sources) {
+  sources.unpack([&](const auto&... each) { Strategy::run(cuda_block{}, work, functor, sink, each...); });
+  sink.finish();
+}
+
+}  // namespace stencilkit::detail

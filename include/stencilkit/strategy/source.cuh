@@ -1,0 +1,100 @@
+// A source loads patches, and owns its border. Strategies address it by output position.
+#pragma once
+
+#include <optional>
+#include <stencilkit/strategy/register_patch.cuh>
+
+namespace stencilkit::detail {
+
+// Where the pixel of output (0, 0) lies: all that the planner needs in order to judge alignment.
+struct placement {
+  std::uintptr_t address = 0;
+  index_t pitch = 0;
+  int pixel_bytes = 0;  // 0 for what touches no memory
+  std::optional<rect> clear_of_edges{};  // the outputs whose patches need no border, for a source
+};
+
+// Reads nothing. It lets a functor that wants only positions run like any other.
+struct blank_reader {
+  using scalar = word;
+  static constexpr int channels = 1;
+  static constexpr bool in_memory = false;
+
+  STENCILKIT_INLINE pixel<scalar, 1> operator()(index_t /*x*/, index_t /*y*/) const { return {}; }
+};
+
+// Only a hint: a warp that takes one path pays for one.
+STENCILKIT_INLINE bool throughout_warp(bool condition) {
+#ifdef __CUDA_ARCH__
+  return __all_sync(__activemask(), condition) != 0;
+#else
+  return condition;
+#endif
+}
+
+template <class Reader, class Reach>
+struct image_source {
+  using reader = Reader;
+  using scalar = typename Reader::scalar;
+  using reach = Reach;
+  static constexpr int channels = Reader::channels;
+  static constexpr int pixel_bytes = std::is_same_v<Reader, blank_reader> ? 0 : sizeof(scalar) * channels;
+  static constexpr bool in_memory = Reader::in_memory;
+
+  bordered_image<Reader> image;
+  point first_centre;  // of output (0, 0)
+
+  // For Width x Height outputs. In memory, the first must be aligned as register_patch needs.
+  template <int Width, int Height, bool ClearOfEdges = false>
+  [[nodiscard]] STENCILKIT_INLINE auto load(point output) const {
+    using patch_type = register_patch<scalar, channels, Reach, Width, Height>;
+    patch_type patch;
+    const point centre = patch.origin = output + first_centre;
+    if constexpr (in_memory) {
+      constexpr int left = ceil_div(patch_type::left_bytes, pixel_bytes);
+      constexpr int right = ceil_div(patch_type::right_bytes, pixel_bytes);
+      const bool inside_x = (left == 0 || centre.x >= left) && (right == 0 || centre.x + Width + right <= image.x.size);
+      const bool inside_y = Reach::height == 1 || (centre.y >= Reach::up && centre.y + Height + Reach::down <= image.y.size);
+      if (ClearOfEdges || Reach::width * Reach::height == 1 || throughout_warp(inside_x && inside_y)) {
+        patch.template load<space::global>(image.read.address(centre.x, centre.y), image.read.pitch);
+        return patch;
+      }
+    }
+    patch.gather(image);
+    return patch;
+  }
+
+  // For a column of outputs, anywhere and at any alignment.
+  template <int Height = 1>
+  [[nodiscard]] STENCILKIT_INLINE bordered_patch<const bordered_image<Reader>&, Reach, 1, Height> around(point output) const {
+    return {image, output + first_centre};
+  }
+
+  // For outputs in interior(), with no border in the way.
+  [[nodiscard]] memory_patch<scalar, channels, Reach> inside(point output) const {
+    const point centre = output + first_centre;
+    if constexpr (in_memory) return {image.read.address(centre.x, centre.y), image.read.pitch, centre};
+    else return {nullptr, 0, centre};
+  }
+
+  // The outputs whose windows stay in the image.
+  [[nodiscard]] rect interior(int left = Reach::left, int right = Reach::right) const {
+    return {left - first_centre.x, Reach::up - first_centre.y, image.x.size - left - right, image.y.size - (Reach::height - 1)};
+  }
+
+  [[nodiscard]] STENCILKIT_INLINE pixel<scalar, channels> centre_pixel(point output) const {
+    return image.read(output.x + first_centre.x, output.y + first_centre.y);
+  }
+
+  [[nodiscard]] placement place() const {
+    if constexpr (in_memory) {
+      const auto padded = [](int halo) { return ceil_div(padded_halo(halo * pixel_bytes, chunk_bytes), pixel_bytes); };
+      return {reinterpret_cast<std::uintptr_t>(image.read.address(first_centre.x, first_centre.y)),
+              image.y.size > 1 ? image.read.pitch : 0, pixel_bytes, interior(padded(Reach::left), padded(Reach::right))};
+    } else {
+      return {};
+    }
+  }
+};
+
+}  // namespace stencilkit::detail

@@ -1,0 +1,85 @@
+// The sink that narrows results and stores them.
+//
+// Each thread works on its own copy of a sink, which has:
+//   channels, pixel_bytes   of what it takes; 0 bytes if it stores nothing
+//   takes_lanes             whether a run may arrive as pairs
+//   place()                 for the planner
+//   take(at, pixel)         one result
+//   take(at, pixel[N])      a run of results along x, starting where place() is aligned
+//   finish()                called once by every thread, so it may use block-wide collectives
+#pragma once
+
+#include <stencilkit/strategy/source.cuh>
+
+namespace stencilkit::detail {
+
+// Four ints, each saturated to a byte.
+STENCILKIT_INLINE word pack_bytes(int a, int b, int c, int d) {
+#ifdef __CUDA_ARCH__
+  word high = 0, all = 0;
+  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, 0;" : "=r"(high) : "r"(d), "r"(c));
+  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;" : "=r"(all) : "r"(b), "r"(a), "r"(high));
+  return all;
+#else
+  const auto byte = [](int value) { return word{saturate<std::uint8_t>(value)}; };
+  return byte(a) | byte(b) << 8 | byte(c) << 16 | byte(d) << 24;
+#endif
+}
+
+template <class Scalar, int Channels, space Space = space::global>
+struct view_sink {
+  static constexpr int channels = Channels;
+  static constexpr int pixel_bytes = sizeof(Scalar) * Channels;
+  static constexpr bool takes_lanes = std::is_same_v<Scalar, std::uint8_t>;
+
+  Scalar* data;
+  index_t pitch;
+
+  [[nodiscard]] STENCILKIT_INLINE Scalar* address(point at) const {
+    return advance_bytes(data, at.y * pitch) + at.x * Channels;
+  }
+  [[nodiscard]] placement place() const { return {reinterpret_cast<std::uintptr_t>(data), pitch, pixel_bytes}; }
+
+  template <class Result, int N>
+  STENCILKIT_INLINE void take(point at, const pixel<Result, N>& result) const {
+    static_assert(N == Channels, "stencilkit: dst needs as many channels as the functor gives");
+    STENCILKIT_UNROLL
+    for (int c = 0; c < Channels; ++c) address(at)[c] = saturate<Scalar>(result[c]);
+  }
+
+  template <class Result, int N, int Count>
+  STENCILKIT_INLINE void take(point at, const pixel<Result, N> (&run)[Count]) const {
+    constexpr int scalars = Count * Channels;
+    constexpr int bytes = Count * pixel_bytes * (std::is_same_v<Result, lanes> ? 2 : 1);
+    const auto result = [&](int i) { return run[i / Channels][i % Channels]; };
+    word words[bytes / word_bytes] = {};
+
+    if constexpr (std::is_same_v<Result, lanes>) {
+      // As a 16-bit integer, a sign and magnitude orders well enough to be clamped to 0..255.
+      const auto clamped = [&](int i) { return __vimin_s16x2_relu(result(i).bits(), 0x00FF00FF); };
+      STENCILKIT_UNROLL
+      for (int i = 0; i < scalars; i += 4) {
+        const word first = clamped(i) + clamped(i + 1) * 256, second = clamped(i + 2) + clamped(i + 3) * 256;
+        words[i / 4] = permute_bytes(first, second, 0x5410);
+        words[(i + scalars) / 4] = permute_bytes(first, second, 0x7632);
+      }
+    } else if constexpr (std::is_same_v<Scalar, std::uint8_t>) {
+      const auto whole = [&](int i) { return saturate<int>(result(i)); };
+      STENCILKIT_UNROLL
+      for (int i = 0; i < scalars; i += 4) words[i / 4] = pack_bytes(whole(i), whole(i + 1), whole(i + 2), whole(i + 3));
+    } else {
+      STENCILKIT_UNROLL
+      for (int i = 0; i < scalars; ++i) insert(words, i, saturate<Scalar>(result(i)));
+    }
+    store_words<Space, bytes>(address(at), words);
+  }
+
+  STENCILKIT_INLINE void finish() const {}
+};
+
+template <class T, int Rank>
+view_sink<scalar_of<T>, channels_of<T>> sink_of(const view<T, Rank>& image) {
+  return {reinterpret_cast<scalar_of<T>*>(image.data()), image.height() > 1 ? image.pitch() : 0};
+}
+
+}  // namespace stencilkit::detail

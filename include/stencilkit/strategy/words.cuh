@@ -1,0 +1,185 @@
+// Pixels packed in 32-bit words, and the wide accesses that move them.
+//
+// The host branches do what the device instructions do, so that tests without a GPU run the same index arithmetic.
+#pragma once
+
+#include <cuda_pipeline_primitives.h>
+
+#include <cassert>
+#include <cstdint>
+#include <cstring>
+#include <stencilkit/core/pixel.cuh>
+
+namespace stencilkit::detail {
+
+using word = std::uint32_t;
+
+inline constexpr int word_bytes = 4;
+inline constexpr int chunk_bytes = 16;  // the widest access
+inline constexpr int chunk_words = chunk_bytes / word_bytes;
+
+// The widest access that covers `bytes` evenly.
+STENCILKIT_INLINE constexpr int access_width(int bytes) {
+  return stencilkit::min(bytes & -bytes, chunk_bytes);
+}
+
+// How far `address` lies past the start of its chunk.
+STENCILKIT_INLINE int phase_of(const void* address) {
+  return static_cast<int>(reinterpret_cast<std::uintptr_t>(address) % chunk_bytes);
+}
+
+template <class To, class From>
+STENCILKIT_INLINE To bit_copy(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  To to;
+  memcpy(static_cast<void*>(&to), &from, sizeof to);
+  return to;
+}
+
+template <int Bytes>
+using unsigned_of_size = std::conditional_t<
+    Bytes == 1, std::uint8_t,
+    std::conditional_t<Bytes == 2, std::uint16_t, std::conditional_t<Bytes == 4, word, std::uint64_t>>>;
+
+enum class space : unsigned char { global, shared };
+
+// Global memory is read as constant, which lets the compiler move a load past a store to where it is needed.
+template <space Space, int Access>
+__device__ __forceinline__ auto load_vector(const void* from) {
+  using vector = std::conditional_t<Access == 16, uint4, std::conditional_t<Access == 8, uint2, word>>;
+  const vector loaded = Space == space::global ? __ldg(static_cast<const vector*>(from)) : *static_cast<const vector*>(from);
+  return to_pixel(loaded);
+}
+
+// Moves Bytes in accesses of Access bytes, to which the address must be aligned.
+template <space Space, int Bytes, int Access = access_width(Bytes)>
+STENCILKIT_INLINE void load_words(word* to, const void* from) {
+#ifdef __CUDA_ARCH__
+  STENCILKIT_UNROLL
+  for (int i = 0; i < Bytes / Access; ++i) {
+    const auto loaded = load_vector<Space, Access>(static_cast<const char*>(from) + i * Access);
+    STENCILKIT_UNROLL
+    for (int j = 0; j < Access / word_bytes; ++j) to[i * (Access / word_bytes) + j] = loaded[j];
+  }
+#else
+  assert(phase_of(from) % Access == 0);
+  memcpy(to, from, Bytes);
+#endif
+}
+
+// PTX, because after a long computation the compiler splits a vector store and then fails to merge it again.
+template <space Space, int Access>
+__device__ __forceinline__ void store_vector(void* to, const word* w) {
+  const std::size_t at = Space == space::shared ? __cvta_generic_to_shared(to) : __cvta_generic_to_global(to);
+  if constexpr (Access == 4) *static_cast<word*>(to) = w[0];
+  else if constexpr (Access == 8 && Space == space::shared)
+    asm volatile("st.shared.v2.b32 [%0], {%1, %2};" ::"l"(at), "r"(w[0]), "r"(w[1]) : "memory");
+  else if constexpr (Access == 8) asm volatile("st.global.v2.b32 [%0], {%1, %2};" ::"l"(at), "r"(w[0]), "r"(w[1]) : "memory");
+  else if constexpr (Space == space::shared)
+    asm volatile("st.shared.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(at), "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3]) : "memory");
+  else asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(at), "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3]) : "memory");
+}
+
+template <space Space, int Bytes>
+STENCILKIT_INLINE void store_words(void* to, const word* from) {
+  constexpr int access = access_width(Bytes);
+#ifdef __CUDA_ARCH__
+  STENCILKIT_UNROLL
+  for (int i = 0; i < Bytes; i += access) store_vector<Space, access>(static_cast<char*>(to) + i, from + i / word_bytes);
+#else
+  assert(phase_of(to) % access == 0);
+  memcpy(to, from, Bytes);
+#endif
+}
+
+// Byte i of the result is the byte of (high, low) that nibble i of `selector` numbers.
+STENCILKIT_INLINE word permute_bytes(word low, word high, word selector) {
+#ifdef __CUDA_ARCH__
+  return __byte_perm(low, high, selector);
+#else
+  const std::uint64_t both = std::uint64_t{high} << 32 | low;
+  word result = 0;
+  for (int i = 0; i < 4; ++i) result |= static_cast<word>(both >> 8 * (selector >> 4 * i & 7) & 0xFF) << 8 * i;
+  return result;
+#endif
+}
+
+// Scalar number `index`, widened.
+template <class Scalar>
+STENCILKIT_INLINE auto extract(const word* words, int index) {
+  constexpr int size = sizeof(Scalar);
+  const word* at = words + index * size / word_bytes;
+  const int byte = index * size % word_bytes;
+  if constexpr (size == 8) return bit_copy<Scalar>(std::uint64_t{at[1]} << 32 | at[0]);
+  else if constexpr (std::is_same_v<Scalar, std::uint8_t>) return static_cast<int>(permute_bytes(*at, 0, 0x4440 + byte));
+  else return widen(bit_copy<Scalar>(static_cast<unsigned_of_size<size>>(*at >> 8 * byte)));
+}
+
+template <class Scalar>
+STENCILKIT_INLINE void insert(word* words, int index, Scalar value) {
+  constexpr int size = sizeof(Scalar);
+  word* at = words + index * size / word_bytes;
+  const auto bits = bit_copy<unsigned_of_size<size>>(value);
+  if constexpr (size == 8) {
+    at[0] = static_cast<word>(bits);
+    at[1] = static_cast<word>(bits >> 32);
+  } else if constexpr (size == 4) {
+    *at = bits;
+  } else {
+    const int nibble = index * size % word_bytes * 4;
+    constexpr word mask = size == 1 ? 0xF : 0xFF, value_bytes = size == 1 ? 0x4 : 0x54;
+    *at = permute_bytes(*at, bits, (0x3210 & ~(mask << nibble)) | value_bytes << nibble);
+  }
+}
+
+// Copies an aligned chunk to shared memory without passing through registers. It has arrived after finish_copies().
+STENCILKIT_INLINE void start_copy(void* shared, const void* global) {
+#ifdef __CUDA_ARCH__
+  __pipeline_memcpy_async(shared, global, chunk_bytes);
+#else
+  assert(phase_of(shared) == 0 && phase_of(global) == 0);
+  memcpy(shared, global, chunk_bytes);
+#endif
+}
+
+STENCILKIT_INLINE void finish_copies() {
+#ifdef __CUDA_ARCH__
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
+#endif
+}
+
+// Sixteen bytes at any address that Scalar allows, read as the aligned chunks that hold its first and last byte.
+// Loading is apart from storing, and has no branch, so that a thread can have several in flight.
+template <class Scalar>
+class straddling_chunk {
+ public:
+  template <space Space>
+  STENCILKIT_INLINE void load(const char* address) {
+    phase_ = phase_of(address);
+    load_words<Space, chunk_bytes>(words_, address - phase_);
+    load_words<Space, chunk_bytes>(words_ + chunk_words, address + (-phase_ & (chunk_bytes - 1)));
+  }
+
+  // A barrel shifter, because registers cannot be indexed at run time.
+  template <space Space>
+  STENCILKIT_INLINE void store(void* aligned) {
+    STENCILKIT_UNROLL
+    for (int i = 0; i < 6; ++i) words_[i] = (phase_ & 8) != 0 ? words_[i + 2] : words_[i];
+    if constexpr (sizeof(Scalar) < 8) {
+      STENCILKIT_UNROLL
+      for (int i = 0; i < 5; ++i) words_[i] = (phase_ & 4) != 0 ? words_[i + 1] : words_[i];
+    }
+    if constexpr (sizeof(Scalar) < 4) {
+      STENCILKIT_UNROLL
+      for (int i = 0; i < 4; ++i) words_[i] = permute_bytes(words_[i], words_[i + 1], 0x3210 + 0x1111 * (phase_ & 3));
+    }
+    store_words<Space, chunk_bytes>(aligned, words_);
+  }
+
+ private:
+  word words_[2 * chunk_words];
+  int phase_;
+};
+
+}  // namespace stencilkit::detail
