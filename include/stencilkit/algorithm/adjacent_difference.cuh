@@ -30,14 +30,17 @@ forward_to_t<Total> forward_to(Total total) {
 namespace detail {
 
 template <class T, int Rank, class Dst, class Op, class Target>
-void subtract(const view<T, Rank>& src, const Dst& dst, difference::backward_t /*form*/, const Op& op, const Target& where) {
+void subtract(const view<T, Rank>& src, const Dst& dst, difference::backward_t /*form*/, const Op& op,
+              const Target& where) {
   stencilkit::apply(neighbour_difference<-1, Op>{op}, src, dst, border::fixed, where);
 }
 
 template <class T, int Rank, class Dst, class Op, class Target>
-void subtract(const view<T, Rank>& src, const Dst& dst, difference::forward_t /*form*/, const Op& op, const Target& where) {
+void subtract(const view<T, Rank>& src, const Dst& dst, difference::forward_t /*form*/, const Op& op,
+              const Target& where) {
   if (src.width() > 0 && dst.width() != src.width() - 1)
-    refuse("dst is ", dst.width(), " wide, but difference::forward on a src of width ", src.width(), " gives ", src.width() - 1);
+    refuse("dst is ", dst.width(), " wide, but difference::forward on a src of width ", src.width(), " gives ",
+           src.width() - 1);
   stencilkit::apply(neighbour_difference<0, Op>{op}, src, dst, border::valid, where);
 }
 
@@ -67,7 +70,8 @@ void subtract(const view<T, Rank>& src, const Dst& dst, difference::forward_to_t
 /// `difference`'s. `op` gets integers in src's own type, and its result is narrowed as `saturate` does.
 /// Otherwise as `apply`; in particular, it does not work in place.
 template <class T, class U, int Rank, class Form, class Op, class Where>
-void adjacent_difference(const view<T, Rank>& src, const view<U, Rank>& dst, Form form, const Op& op, const Where& where) {
+void adjacent_difference(const view<T, Rank>& src, const view<U, Rank>& dst, Form form, const Op& op,
+                         const Where& where) {
   detail::subtract(src, dst, form, op, detail::target(where));
 }
 

@@ -14,6 +14,3 @@
 #define STENCILKIT_UNROLL
 #define STENCILKIT_NO_UNROLL
 #endif
-
-// Each shared object registers its own copy of a kernel, so none may bind to another's.
-#define STENCILKIT_KERNEL __attribute__((visibility("hidden"))) __global__

@@ -77,8 +77,8 @@ using pixel_of = pixel<scalar_of<T>, channels_of<T>>;
 
 // What a view may hold.
 template <class T>
-inline constexpr bool is_pixel_type = is_scalar<scalar_of<T>> && sizeof(scalar_of<T>) <= 8 &&
-                                      !std::is_same_v<scalar_of<T>, bool> && channels_of<T> > 0;
+inline constexpr bool is_pixel_type =
+    is_scalar<scalar_of<T>> && sizeof(scalar_of<T>) <= 8 && !std::is_same_v<scalar_of<T>, bool> && channels_of<T> > 0;
 
 template <class T>
 inline constexpr bool is_pixel = false;
@@ -139,17 +139,17 @@ using if_pixel_operands =
 
 }  // namespace detail
 
-#define STENCILKIT_PIXEL_OPERATOR(op)                                                           \
-  template <class A, class B, detail::if_pixel_operands<A, B> = 0>                              \
-  STENCILKIT_INLINE auto operator op(const A& a, const B& b) {                                  \
-    return detail::element_wise(a, b, [](auto x, auto y) { return x op y; });                   \
-  }                                                                                             \
-  template <class T, int N, class B>                                                            \
-  STENCILKIT_INLINE pixel<T, N>& operator op##=(pixel<T, N>& a, const B& b) {                   \
-    const auto result = a op b;                                                                 \
-    STENCILKIT_UNROLL                                                                           \
-    for (int c = 0; c < N; ++c) a[c] = static_cast<T>(result[c]);                               \
-    return a;                                                                                   \
+#define STENCILKIT_PIXEL_OPERATOR(op)                                            \
+  template <class A, class B, detail::if_pixel_operands<A, B> = 0>               \
+  STENCILKIT_INLINE auto operator op(const A& a, const B& b) {                   \
+    return detail::element_wise(a, b, [](auto x, auto y) { return x op y; });    \
+  }                                                                              \
+  template <class T, int N, class B>                                             \
+  STENCILKIT_INLINE pixel<T, N>& operator op## = (pixel<T, N> & a, const B& b) { \
+    const auto result = a op b;                                                  \
+    STENCILKIT_UNROLL                                                            \
+    for (int c = 0; c < N; ++c) a[c] = static_cast<T>(result[c]);                \
+    return a;                                                                    \
   }
 STENCILKIT_PIXEL_OPERATOR(+)
 STENCILKIT_PIXEL_OPERATOR(-)

@@ -45,14 +45,14 @@ STENCILKIT_INLINE T keep_finite(T value, T largest) {
 
 template <class To, class From>
 STENCILKIT_INLINE To to_half_float(From value) {
-  constexpr bool half = std::is_same_v<To, __half>;
-  constexpr float largest = half ? 65504.0F : 0x1.FEp127F;
+  constexpr bool to_half = std::is_same_v<To, __half>;
+  constexpr float largest = to_half ? 65504.0F : 0x1.FEp127F;
   if constexpr (std::is_same_v<From, float>) {
-    if constexpr (half) return __float2half_rn(keep_finite(value, largest));
+    if constexpr (to_half) return __float2half_rn(keep_finite(value, largest));
     else return __float2bfloat16_rn(keep_finite(value, largest));
   } else {  // through double, which rounds no 32-bit integer twice
     const double exact = keep_finite(static_cast<double>(value), double{largest});
-    if constexpr (half) return __double2half(exact);
+    if constexpr (to_half) return __double2half(exact);
     else return __double2bfloat16(exact);
   }
 }
@@ -64,7 +64,8 @@ STENCILKIT_INLINE To saturate_scalar(From value) {
   else if constexpr (is_integer<To> && is_integer<From>) return integer_to_integer<To>(value);
   else if constexpr (is_integer<To>) return float_to_integer<To>(value);
   else if constexpr (is_half_float<To>) return to_half_float<To>(value);
-  else if constexpr (std::is_same_v<From, double>) return static_cast<To>(keep_finite(value, double{limits<To>::max()}));
+  else if constexpr (std::is_same_v<From, double>)
+    return static_cast<To>(keep_finite(value, double{limits<To>::max()}));
   else return static_cast<To>(value);
 }
 

@@ -17,8 +17,7 @@ namespace detail {
 template <class Mdspan>
 using mdspan_element = std::remove_pointer_t<std::decay_t<decltype(std::declval<const Mdspan&>().data_handle())>>;
 template <class Span>
-using span_element =
-    std::remove_pointer_t<decltype(std::declval<const Span&>().subspan(0).data())>;
+using span_element = std::remove_pointer_t<decltype(std::declval<const Span&>().subspan(0).data())>;
 
 // Only const may be added: a derived pointer would step by the wrong size.
 template <class From, class To>

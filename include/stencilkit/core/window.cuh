@@ -7,7 +7,8 @@
 
 namespace stencilkit {
 
-/// One centre of a patch. It yields a `pixel` if WholePixel, else one channel. Functors take it as a template parameter.
+/// One centre of a patch. It yields a `pixel` if WholePixel, else one channel. Functors take it as a template
+/// parameter.
 template <class Patch, bool WholePixel>
 class window {
   using patch_type = std::decay_t<Patch>;

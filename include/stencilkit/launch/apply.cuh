@@ -35,7 +35,8 @@ template <class Reach>
 rect clear_of(border_mode mode, const borders& border, index_t width, index_t height) {
   const auto margin = [&](const border_side& side, int reach) { return side.mode() == mode ? reach : 0; };
   const int left = margin(border.left, Reach::left), top = margin(border.top, Reach::up);
-  return {left, top, width - left - margin(border.right, Reach::right), height - top - margin(border.bottom, Reach::down)};
+  return {left, top, width - left - margin(border.right, Reach::right),
+          height - top - margin(border.bottom, Reach::down)};
 }
 
 template <intent Intent, class Functor, class Reader, class T, int Rank, class U, class Target>
@@ -87,12 +88,14 @@ constexpr bool types_fit() {
     static_assert(never<T>, "stencilkit: a functor declares how far it looks: `using reach = sk::radius<1, 1>;`");
   else if constexpr (!takes_windows<Functor, scalar_of<element>, channels_of<element>>())
     static_assert(never<T>, "stencilkit: a functor needs `template <class Window> auto operator()(Window in) const`");
-  else if constexpr (memory::rank != Rank) static_assert(never<T>, "stencilkit: src and dst need the same number of dimensions");
+  else if constexpr (memory::rank != Rank)
+    static_assert(never<T>, "stencilkit: src and dst need the same number of dimensions");
   else if constexpr (Rank == 1 && Functor::reach::height > 1)
     static_assert(never<T>, "stencilkit: a functor that reaches up or down needs 2-D views");
   else if constexpr (std::is_const_v<T>) static_assert(never<T>, "stencilkit: dst is a view of const pixels");
   else if constexpr (!is_whole_pixel<Functor> && channels_of<element> != channels_of<T>)
-    static_assert(never<T>, "stencilkit: src and dst need the same channel count, unless the functor declares whole_pixel");
+    static_assert(never<T>,
+                  "stencilkit: src and dst need the same channel count, unless the functor declares whole_pixel");
   else return true;
   return false;
 }
@@ -113,7 +116,8 @@ std::optional<kernel_launch> apply_checked(const Functor& functor, const Src& sr
 /// call only enqueues one kernel: it copies the functor, allocates nothing, and can be captured in a graph.
 /// Throws invalid_argument before anything is enqueued, and cuda_error if the launch fails.
 template <class Functor, class Src, class T, int Rank, class Where>
-void apply(const Functor& functor, const Src& src, const view<T, Rank>& dst, const borders& border, const Where& where) {
+void apply(const Functor& functor, const Src& src, const view<T, Rank>& dst, const borders& border,
+           const Where& where) {
   detail::apply_checked<detail::intent::run>(functor, src, dst, border, where);
 }
 

@@ -38,7 +38,8 @@ struct footprint {
   [[nodiscard]] index_t end() const { return start + (rows - 1) * pitch + row_bytes; }
 
   [[nodiscard]] bool touches(index_t first, index_t last) const {
-    const index_t row = first < start + row_bytes ? 0 : (first - start - row_bytes) / pitch + 1;  // the first to end later
+    const index_t row =
+        first < start + row_bytes ? 0 : (first - start - row_bytes) / pitch + 1;  // the first to end later
     return row < rows && start + row * pitch < last;
   }
 };
@@ -57,7 +58,8 @@ inline bool overlap(footprint a, footprint b) {
 template <class Src, class Dst>
 void require_apart(const Src& src, const Dst& dst, bool zero_reach) {
   const footprint from(src), to(dst);
-  const bool same = from.start == to.start && from.row_bytes == to.row_bytes && (from.pitch == to.pitch || to.rows == 1);
+  const bool same =
+      from.start == to.start && from.row_bytes == to.row_bytes && (from.pitch == to.pitch || to.rows == 1);
   if (overlap(from, to) && !(zero_reach && same))
     refuse("src and dst share elements (dst starts ", to.start - from.start,
            " bytes after src); only a functor of zero reach may work in place, with dst exactly src");
@@ -71,7 +73,8 @@ void require_constant_fits(const char* name, const border_side& side) {
     refuse(name, " has ", side.channels(), " channels, but src has ", Channels);
   if constexpr (is_integer<Scalar>)
     for (int c = 0; c < side.channels(); ++c)
-      if (const auto real = side.value<double>(c); side.value<int128>(c) != side.value<Scalar>(c) || real != std::rint(real))
+      if (const auto real = side.value<double>(c);
+          side.value<int128>(c) != side.value<Scalar>(c) || real != std::rint(real))
         refuse(name, " is ", real, ", but src holds the integers from ", +limits<Scalar>::min(), " to ",
                +limits<Scalar>::max());
 }

@@ -41,14 +41,16 @@ struct cuda_device {
     const auto entry = kernel<Strategy, Functor, Sink, source_list<Sources...>>;
     // A kernel's tile has one size, so no thread ever lowers the limit under another.
     if (plan.shared_bytes > default_shared_limit)
-      check(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(plan.shared_bytes)),
-            "cannot reserve shared memory");
+      check(
+          cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(plan.shared_bytes)),
+          "cannot reserve shared memory");
     cudaLaunchConfig_t config{};
     config.gridDim = static_cast<unsigned>(plan.blocks);
     config.blockDim = static_cast<unsigned>(plan.threads);
     config.dynamicSmemBytes = static_cast<std::size_t>(plan.shared_bytes);
     config.stream = stream;
-    check(cudaLaunchKernelEx(&config, entry, work, functor, sink, source_list<Sources...>(sources...)), "cannot launch the kernel");
+    check(cudaLaunchKernelEx(&config, entry, work, functor, sink, source_list<Sources...>(sources...)),
+          "cannot launch the kernel");
   }
 };
 

@@ -48,7 +48,9 @@ struct executor {
   [[nodiscard]] executor<Device, Kind, Grid> with(strategy_tag<Kind> /*strategy*/) const {
     return {device, grid};
   }
-  [[nodiscard]] executor<Device, Forced, stencilkit::grid> with(stencilkit::grid fixed) const { return {device, fixed}; }
+  [[nodiscard]] executor<Device, Forced, stencilkit::grid> with(stencilkit::grid fixed) const {
+    return {device, fixed};
+  }
 };
 
 inline executor<detail::cuda_device> on(cudaStream_t stream) { return {{stream}, {}}; }

@@ -56,7 +56,8 @@ source_kind kind_of([[maybe_unused]] const Source& source) {
 template <intent Intent, class Tuned, class Executor, class Functor, class Sink, class... Sources>
 kernel_launch launch_tuned(const Executor& where, const output_area& area, [[maybe_unused]] const Functor& functor,
                            const Sink& sink, const Sources&... sources) {
-  static_assert(sizeof(Functor) <= 30000, "stencilkit: a functor travels as a kernel parameter, so it must be under 30 KB");
+  static_assert(sizeof(Functor) <= 30000,
+                "stencilkit: a functor travels as a kernel parameter, so it must be under 30 KB");
   using by_grid_stride = grid_stride_strategy<typename Tuned::grid_stride>;
   using by_unaligned = grid_stride_strategy<typename Tuned::unaligned_grid_stride>;
   using by_texture = grid_stride_strategy<typename Tuned::texture>;
@@ -67,9 +68,14 @@ kernel_launch launch_tuned(const Executor& where, const output_area& area, [[may
   for (const source_kind each : {kind_of(sources)...}) kind = each > kind ? each : kind;
   std::optional<grid> fixed_grid;
   if constexpr (Executor::has_grid) fixed_grid = where.grid;
-  const auto [planned, work] = decide({area, {sink.place(), from_memory(sources).place()...}, kind,
-                                       {by_grid_stride::shape, by_unaligned::shape, by_texture::shape, by_tile::shape, tile_bytes},
-                                       Executor::forced, fixed_grid, where.device.shared_limit()});
+  const auto [planned, work] =
+      decide({area,
+              {sink.place(), from_memory(sources).place()...},
+              kind,
+              {by_grid_stride::shape, by_unaligned::shape, by_texture::shape, by_tile::shape, tile_bytes},
+              Executor::forced,
+              fixed_grid,
+              where.device.shared_limit()});
 
   if constexpr (Intent == intent::run) {
     // Only the kernels that the planner can pick are compiled.
@@ -102,10 +108,12 @@ kernel_launch launch([[maybe_unused]] const Target& where, [[maybe_unused]] cons
                      [[maybe_unused]] const Sources&... sources) {
   if constexpr (std::is_same_v<Target, host_t>) {
     static_assert(!(is_texture_source<Sources> || ...), "stencilkit: sk::host cannot read a texture");
-    if constexpr (Intent == intent::run) host_strategy::run(area.width, area.height, area.computed, functor, sink, sources...);
+    if constexpr (Intent == intent::run)
+      host_strategy::run(area.width, area.height, area.computed, functor, sink, sources...);
     return {strategy_kind::host, {}, 0, host_strategy::threads(), 0, 0, "the caller chose it"};
   } else {
-    return launch_tuned<Intent, tuned<Rank, Target::has_grid, Sink, Sources...>>(where, area, functor, sink, sources...);
+    return launch_tuned<Intent, tuned<Rank, Target::has_grid, Sink, Sources...>>(where, area, functor, sink,
+                                                                                 sources...);
   }
 }
 

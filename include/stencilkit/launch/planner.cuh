@@ -64,8 +64,8 @@ inline choice honour_forced(const request& asked) {
     refuse("strategy::tile cannot serve: the reach needs ", asked.shapes.tile_bytes,
            " bytes of shared memory, but the device has ", asked.shared_limit);
   if (asked.forced == strategy_kind::tile && asked.fixed_grid && asked.fixed_grid->threads != asked.shapes.tile.threads)
-    refuse("strategy::tile cannot serve: the grid has ", asked.fixed_grid->threads, " threads in a block, but a tile needs ",
-           asked.shapes.tile.threads);
+    refuse("strategy::tile cannot serve: the grid has ", asked.fixed_grid->threads,
+           " threads in a block, but a tile needs ", asked.shapes.tile.threads);
   return {asked.forced, "the caller chose it"};
 }
 
@@ -93,7 +93,9 @@ inline rect patched_area(const request& asked, const variant& shape, bool tiled)
   if (shape.clear_of_edges) {
     // Two warps that each write half of a 32-byte sector cost more than a few more single pixels do.
     const placement& sink = *asked.places.begin();
-    const auto mid_sector = [&](index_t x) { return (static_cast<index_t>(sink.address) + x * sink.pixel_bytes) % 32 == 16; };
+    const auto mid_sector = [&](index_t x) {
+      return (static_cast<index_t>(sink.address) + x * sink.pixel_bytes) % 32 == 16;
+    };
     if (mid_sector(left)) left += shape.patch_width;
     right -= (right - left) % (2 * shape.patch_width);
   }
@@ -105,7 +107,8 @@ inline rect patched_area(const request& asked, const variant& shape, bool tiled)
 inline decision lay_out(const request& asked, choice chosen, const variant& shape) {
   const bool tiled = chosen.strategy == strategy_kind::tile;
   const rect patches = patched_area(asked, shape, tiled);
-  cover work{{asked.area.width, asked.area.height, patches.x, patches.y, patches.width, patches.height}, asked.area.computed};
+  cover work{{asked.area.width, asked.area.height, patches.x, patches.y, patches.width, patches.height},
+             asked.area.computed};
   work.across = ceil_div<index_t>(patches.width, tiled ? shape.tile_width : shape.patch_width);
   work.units = work.across * ceil_div<index_t>(patches.height, tiled ? shape.tile_height : shape.patch_height);
 

@@ -72,7 +72,8 @@ constexpr variant grid_stride(const workload& work) {
   const int width = patch_width(work);
   if (work.unpacked(width) > for_grid_stride) return unaligned_grid_stride(work);
   const bool heavy = is_heavy(work);
-  variant shape{width, patch_height(work, width, heavy ? 8 : 4, !heavy), true, work.rank == 1 ? threads_in_1d : threads};
+  variant shape{width, patch_height(work, width, heavy ? 8 : 4, !heavy), true,
+                work.rank == 1 ? threads_in_1d : threads};
   shape.clear_of_edges = heavy;
   return shape;
 }

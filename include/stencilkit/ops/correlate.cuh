@@ -19,8 +19,7 @@ struct weighted_sum {
     } else {
       using sum_type = accumulator<typename Window::scalar_type>;
       sum_type sum = 0;
-      weights.template visit<sum_type>(in,
-                                       [&](sum_type tap, sum_type value) { sum = multiply_add(tap, value, sum); });
+      weights.template visit<sum_type>(in, [&](sum_type tap, sum_type value) { sum = multiply_add(tap, value, sum); });
       return sum;
     }
   }

@@ -68,18 +68,18 @@ auto copy_array(const T (&rows)[Height][Width], Anchor... anchor) {
 }
 
 // The three ways to give a table. An entry point is `make_functor(copy of the table)`.
-#define STENCILKIT_TABLE_OVERLOADS(name, make_functor)                                  \
+#define STENCILKIT_TABLE_OVERLOADS(name, make_functor)                                                   \
   template <class T, std::size_t Width, std::enable_if_t<!std::is_array_v<T>, int> = 0, class... Anchor> \
-  auto name(const T (&row)[Width], Anchor... anchor) {                                  \
-    return make_functor(detail::copy_array(row, anchor...));                            \
-  }                                                                                     \
-  template <class T, std::size_t Height, std::size_t Width, class... Anchor>            \
-  auto name(const T (&rows)[Height][Width], Anchor... anchor) {                         \
-    return make_functor(detail::copy_array(rows, anchor...));                           \
-  }                                                                                     \
-  template <int Width, int Height = 1, class T, class... Anchor>                        \
-  auto name(const T* host_values, Anchor... anchor) {                                   \
-    return make_functor(detail::copy_taps<Width, Height>(host_values, anchor...));      \
+  auto name(const T(&row)[Width], Anchor... anchor) {                                                    \
+    return make_functor(detail::copy_array(row, anchor...));                                             \
+  }                                                                                                      \
+  template <class T, std::size_t Height, std::size_t Width, class... Anchor>                             \
+  auto name(const T(&rows)[Height][Width], Anchor... anchor) {                                           \
+    return make_functor(detail::copy_array(rows, anchor...));                                            \
+  }                                                                                                      \
+  template <int Width, int Height = 1, class T, class... Anchor>                                         \
+  auto name(const T* host_values, Anchor... anchor) {                                                    \
+    return make_functor(detail::copy_taps<Width, Height>(host_values, anchor...));                       \
   }
 
 }  // namespace detail

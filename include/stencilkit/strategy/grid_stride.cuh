@@ -25,8 +25,10 @@ struct grid_stride_strategy {
       for (; item < work.units; item += stride) {
         [[maybe_unused]] const point at = work.corner<width, height>(item);
         if constexpr (shape.in_registers)
-          compute_patch<width, height>(at, functor, sink, sources.template load<width, height, shape.clear_of_edges>(at)...);
-        else if constexpr (height > 1) compute_column<height>(at, functor, sink, sources.template around<height>(at)...);
+          compute_patch<width, height>(at, functor, sink,
+                                       sources.template load<width, height, shape.clear_of_edges>(at)...);
+        else if constexpr (height > 1)
+          compute_column<height>(at, functor, sink, sources.template around<height>(at)...);
         if (!loops) return;
       }
       STENCILKIT_NO_UNROLL

@@ -54,8 +54,10 @@ struct host_strategy {
  private:
   // A loop that the host compiler vectorises. It works on copies, because a byte store might change anything else.
   template <class Functor, class Sink, class... Patches>
-  [[gnu::flatten]] static void compute_run(point at, int count, const Functor functor, Sink& sink, const Patches... patches) {
-    // Never called. From here, unlike from evaluate, a __device__ functor is a compile error and not an exit at run time.
+  [[gnu::flatten]] static void compute_run(point at, int count, const Functor functor, Sink& sink,
+                                           const Patches... patches) {
+    // Never called. From here, unlike from evaluate, a __device__ functor is a compile error and not an exit at run
+    // time.
     [[maybe_unused]] const auto host_callable = [&] {
       return functor(window<const Patches&, is_whole_pixel<Functor>>(patches, 0, 0)...);
     };

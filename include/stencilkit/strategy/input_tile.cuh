@@ -29,23 +29,34 @@ class input_tile {
     // The chunks that lie in the image. A straddling one reads up to 15 bytes past each of its ends.
     const bool aligned = ((phase_of(image.read.data) + first_byte) | image.read.pitch) % chunk_bytes == 0;
     const int slack = aligned ? 0 : chunk_bytes - 1;
-    const auto limit = [](index_t value, int low, int high) { return static_cast<int>(clamp<index_t>(value, low, high)); };
+    const auto limit = [](index_t value, int low, int high) {
+      return static_cast<int>(clamp<index_t>(value, low, high));
+    };
     box wide{};
     wide.left = ceil_div(limit(slack - first_byte, 0, used_chunks * chunk_bytes), chunk_bytes);
-    wide.right = limit(image.x.size * pixel_bytes - slack - first_byte, wide.left * chunk_bytes, used_chunks * chunk_bytes) / chunk_bytes;
+    wide.right =
+        limit(image.x.size * pixel_bytes - slack - first_byte, wide.left * chunk_bytes, used_chunks * chunk_bytes) /
+        chunk_bytes;
     wide.top = limit(-first_row, 0, used_rows);
     wide.bottom = limit(image.y.size - first_row, wide.top, used_rows);
     if (wide.left < wide.right && wide.top < wide.bottom) {
-      const char* first = reinterpret_cast<const char*>(image.read.data) + ((first_row + wide.top) * image.read.pitch + first_byte + wide.left * chunk_bytes);
+      const char* first = reinterpret_cast<const char*>(image.read.data) +
+                          ((first_row + wide.top) * image.read.pitch + first_byte + wide.left * chunk_bytes);
       if (aligned) copy_chunks<Threads>(thread, first, image.read.pitch, wide);
       else realign_chunks<Threads>(thread, first, image.read.pitch, wide);
     }
 
     // The scalars round them, counted from the first of the halo.
     const int scalars = (Reach::left + width + Reach::right) * Channels;
-    const auto scalar_at = [&](int chunk) { return clamp((chunk * chunk_bytes - halo_start) / scalar_bytes, 0, scalars); };
-    const frame<int> fringe{scalars, used_rows, scalar_at(wide.left), wide.top,
-                            scalar_at(wide.right) - scalar_at(wide.left), wide.bottom - wide.top};
+    const auto scalar_at = [&](int chunk) {
+      return clamp((chunk * chunk_bytes - halo_start) / scalar_bytes, 0, scalars);
+    };
+    const frame<int> fringe{scalars,
+                            used_rows,
+                            scalar_at(wide.left),
+                            wide.top,
+                            scalar_at(wide.right) - scalar_at(wide.left),
+                            wide.bottom - wide.top};
     STENCILKIT_NO_UNROLL
     for (int i = thread; i < fringe.size(); i += Threads) {
       const auto cell = fringe[i];
@@ -83,7 +94,8 @@ class input_tile {
       bool inside;
     };
     [[nodiscard]] STENCILKIT_INLINE chunk locate(int index, index_t image_pitch) const {
-      const auto y = static_cast<unsigned>(index) / chunks_per_row - top, x = static_cast<unsigned>(index) % chunks_per_row - left;
+      const auto y = static_cast<unsigned>(index) / chunks_per_row - top,
+                 x = static_cast<unsigned>(index) % chunks_per_row - left;
       const unsigned row = stencilkit::min(y, bottom - top - 1), column = stencilkit::min(x, right - left - 1);
       return {row * image_pitch + column * chunk_bytes, row == y && column == x};
     }
@@ -113,7 +125,8 @@ class input_tile {
       STENCILKIT_UNROLL
       for (int i = 0; i < batch; ++i) {
         const int index = (turn + i) * Threads + thread;
-        if (wide.locate(index, image_pitch).inside) chunks[i].template store<space::shared>(storage_ + index * chunk_bytes);
+        if (wide.locate(index, image_pitch).inside)
+          chunks[i].template store<space::shared>(storage_ + index * chunk_bytes);
       }
     }
   }

@@ -45,8 +45,9 @@ struct source_list<First, Rest...> {
   }
 };
 
+// Static, because each shared object registers its own copy of a kernel, and none may bind to another's.
 template <class Strategy, class Functor, class Sink, class Sources>
-STENCILKIT_KERNEL void __launch_bounds__(Strategy::shape.threads)
+static __global__ void __launch_bounds__(Strategy::shape.threads)
     kernel(const __grid_constant__ cover work, const __grid_constant__ Functor functor, Sink sink,
            const __grid_constant__ Sources sources) {
   sources.unpack([&](const auto&... each) { Strategy::run(cuda_block{}, work, functor, sink, each...); });

@@ -68,7 +68,6 @@ struct output_tile<view_sink<Scalar, Channels>, Width, Height> {
       results.template store<space::global>(row + byte);
     });
 
-    
     constexpr int scalar_bytes = sizeof(Scalar);
     share<Threads, chunk_bytes / scalar_bytes>(thread, height, [&](int y, int scalar) {
       char* const row = first + y * sink.pitch;

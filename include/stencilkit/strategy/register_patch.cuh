@@ -57,7 +57,8 @@ class register_patch {
       STENCILKIT_UNROLL
       for (word& each : rows_[y + Reach::up]) each = 0;
       if constexpr (wide_body)
-        load_words<space::global, body_bytes>(rows_[y + Reach::up] + left_words, image.read.address(origin.x, source.source_row(y)));
+        load_words<space::global, body_bytes>(rows_[y + Reach::up] + left_words,
+                                              image.read.address(origin.x, source.source_row(y)));
       else fill<0, Width>(y, read);
       fill<-Reach::left, 0>(y, read);
       fill<Width, Width + Reach::right>(y, read);

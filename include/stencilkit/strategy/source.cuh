@@ -10,7 +10,7 @@ namespace stencilkit::detail {
 struct placement {
   std::uintptr_t address = 0;
   index_t pitch = 0;
-  int pixel_bytes = 0;  // 0 for what touches no memory
+  int pixel_bytes = 0;                   // 0 for what touches no memory
   std::optional<rect> clear_of_edges{};  // the outputs whose patches need no border, for a source
 };
 
@@ -54,7 +54,8 @@ struct image_source {
       constexpr int left = ceil_div(patch_type::left_bytes, pixel_bytes);
       constexpr int right = ceil_div(patch_type::right_bytes, pixel_bytes);
       const bool inside_x = (left == 0 || centre.x >= left) && (right == 0 || centre.x + Width + right <= image.x.size);
-      const bool inside_y = Reach::height == 1 || (centre.y >= Reach::up && centre.y + Height + Reach::down <= image.y.size);
+      const bool inside_y =
+          Reach::height == 1 || (centre.y >= Reach::up && centre.y + Height + Reach::down <= image.y.size);
       if (ClearOfEdges || Reach::width * Reach::height == 1 || throughout_warp(inside_x && inside_y)) {
         patch.template load<space::global>(image.read.address(centre.x, centre.y), image.read.pitch);
         return patch;
@@ -66,7 +67,8 @@ struct image_source {
 
   // For a column of outputs, anywhere and at any alignment.
   template <int Height = 1>
-  [[nodiscard]] STENCILKIT_INLINE bordered_patch<const bordered_image<Reader>&, Reach, 1, Height> around(point output) const {
+  [[nodiscard]] STENCILKIT_INLINE bordered_patch<const bordered_image<Reader>&, Reach, 1, Height> around(
+      point output) const {
     return {image, output + first_centre};
   }
 
@@ -79,7 +81,8 @@ struct image_source {
 
   // The outputs whose windows stay in the image.
   [[nodiscard]] rect interior(int left = Reach::left, int right = Reach::right) const {
-    return {left - first_centre.x, Reach::up - first_centre.y, image.x.size - left - right, image.y.size - (Reach::height - 1)};
+    return {left - first_centre.x, Reach::up - first_centre.y, image.x.size - left - right,
+            image.y.size - (Reach::height - 1)};
   }
 
   [[nodiscard]] STENCILKIT_INLINE pixel<scalar, channels> centre_pixel(point output) const {
@@ -90,7 +93,8 @@ struct image_source {
     if constexpr (in_memory) {
       const auto padded = [](int halo) { return ceil_div(padded_halo(halo * pixel_bytes, chunk_bytes), pixel_bytes); };
       return {reinterpret_cast<std::uintptr_t>(image.read.address(first_centre.x, first_centre.y)),
-              image.y.size > 1 ? image.read.pitch : 0, pixel_bytes, interior(padded(Reach::left), padded(Reach::right))};
+              image.y.size > 1 ? image.read.pitch : 0, pixel_bytes,
+              interior(padded(Reach::left), padded(Reach::right))};
     } else {
       return {};
     }

@@ -18,7 +18,8 @@ struct texel_layout {
     const auto bits = [](int lane) { return lane < lanes ? lane_bits : 0; };
     const bool is_signed = std::is_signed_v<Scalar> && is_integer<Scalar>;
     return {bits(0), bits(1), bits(2), bits(3),
-            is_float ? cudaChannelFormatKindFloat : (is_signed ? cudaChannelFormatKindSigned : cudaChannelFormatKindUnsigned)};
+            is_float ? cudaChannelFormatKindFloat
+                     : (is_signed ? cudaChannelFormatKindSigned : cudaChannelFormatKindUnsigned)};
   }
 };
 

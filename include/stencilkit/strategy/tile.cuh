@@ -27,7 +27,8 @@ struct tile_strategy {
     return offset;
   }
   template <class Sink, class... Sources>
-  static constexpr index_t shared_bytes = offset_of<Sources...>(sizeof...(Sources)) + output_tile<Sink, width, height>::bytes;
+  static constexpr index_t shared_bytes =
+      offset_of<Sources...>(sizeof...(Sources)) + output_tile<Sink, width, height>::bytes;
 
   // The tiles and then the frame, a block's worth of pixels at a time, are dealt out to the blocks.
   template <class Block, class Functor, class Sink, class... Sources>
@@ -59,7 +60,8 @@ struct tile_strategy {
 
     [[nodiscard]] STENCILKIT_INLINE tile_of<Source> tile() const { return {storage, corner + source.first_centre}; }
 
-    STENCILKIT_INLINE void stage([[maybe_unused]] int thread, [[maybe_unused]] int used_width, [[maybe_unused]] int used_height) const {
+    STENCILKIT_INLINE void stage([[maybe_unused]] int thread, [[maybe_unused]] int used_width,
+                                 [[maybe_unused]] int used_height) const {
       if constexpr (Source::in_memory) tile().template stage<threads>(thread, source.image, used_width, used_height);
     }
     [[nodiscard]] STENCILKIT_INLINE auto patch(int x, int y) const {
@@ -74,9 +76,12 @@ struct tile_strategy {
   static STENCILKIT_INLINE void run_tile(const Block& block, const cover& work, point corner,
                                          std::integer_sequence<int, Index...> /*sources*/, const Functor& functor,
                                          Sink& sink, const Sources&... sources) {
-    const auto used_width = static_cast<int>(stencilkit::min(work.rest.hole_x + work.rest.hole_width - corner.x, width));
-    const auto used_height = static_cast<int>(stencilkit::min(work.rest.hole_y + work.rest.hole_height - corner.y, height));
-    const output_tile<Sink, width, height> results{sink, block.shared() + offset_of<Sources...>(sizeof...(Sources)), corner};
+    const auto used_width =
+        static_cast<int>(stencilkit::min(work.rest.hole_x + work.rest.hole_width - corner.x, width));
+    const auto used_height =
+        static_cast<int>(stencilkit::min(work.rest.hole_y + work.rest.hole_height - corner.y, height));
+    const output_tile<Sink, width, height> results{sink, block.shared() + offset_of<Sources...>(sizeof...(Sources)),
+                                                   corner};
     process(block, used_width, used_height, functor, results,
             staged<Sources>{sources, block.shared() + offset_of<Sources...>(Index), corner}...);
   }

@@ -66,7 +66,8 @@ struct view_sink {
     } else if constexpr (std::is_same_v<Scalar, std::uint8_t>) {
       const auto whole = [&](int i) { return saturate<int>(result(i)); };
       STENCILKIT_UNROLL
-      for (int i = 0; i < scalars; i += 4) words[i / 4] = pack_bytes(whole(i), whole(i + 1), whole(i + 2), whole(i + 3));
+      for (int i = 0; i < scalars; i += 4)
+        words[i / 4] = pack_bytes(whole(i), whole(i + 1), whole(i + 2), whole(i + 3));
     } else {
       STENCILKIT_UNROLL
       for (int i = 0; i < scalars; ++i) insert(words, i, saturate<Scalar>(result(i)));

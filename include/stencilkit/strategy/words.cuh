@@ -19,9 +19,7 @@ inline constexpr int chunk_bytes = 16;  // the widest access
 inline constexpr int chunk_words = chunk_bytes / word_bytes;
 
 // The widest access that covers `bytes` evenly.
-STENCILKIT_INLINE constexpr int access_width(int bytes) {
-  return stencilkit::min(bytes & -bytes, chunk_bytes);
-}
+STENCILKIT_INLINE constexpr int access_width(int bytes) { return stencilkit::min(bytes & -bytes, chunk_bytes); }
 
 // How far `address` lies past the start of its chunk.
 STENCILKIT_INLINE int phase_of(const void* address) {
@@ -47,7 +45,8 @@ enum class space : unsigned char { global, shared };
 template <space Space, int Access>
 __device__ __forceinline__ auto load_vector(const void* from) {
   using vector = std::conditional_t<Access == 16, uint4, std::conditional_t<Access == 8, uint2, word>>;
-  const vector loaded = Space == space::global ? __ldg(static_cast<const vector*>(from)) : *static_cast<const vector*>(from);
+  const vector loaded =
+      Space == space::global ? __ldg(static_cast<const vector*>(from)) : *static_cast<const vector*>(from);
   return to_pixel(loaded);
 }
 
@@ -74,10 +73,14 @@ __device__ __forceinline__ void store_vector(void* to, const word* w) {
   if constexpr (Access == 4) *static_cast<word*>(to) = w[0];
   else if constexpr (Access == 8 && Space == space::shared)
     asm volatile("st.shared.v2.b32 [%0], {%1, %2};" ::"l"(at), "r"(w[0]), "r"(w[1]) : "memory");
-  else if constexpr (Access == 8) asm volatile("st.global.v2.b32 [%0], {%1, %2};" ::"l"(at), "r"(w[0]), "r"(w[1]) : "memory");
+  else if constexpr (Access == 8)
+    asm volatile("st.global.v2.b32 [%0], {%1, %2};" ::"l"(at), "r"(w[0]), "r"(w[1]) : "memory");
   else if constexpr (Space == space::shared)
-    asm volatile("st.shared.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(at), "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3]) : "memory");
-  else asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(at), "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3]) : "memory");
+    asm volatile("st.shared.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(at), "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3])
+                 : "memory");
+  else
+    asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(at), "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3])
+                 : "memory");
 }
 
 template <space Space, int Bytes>
@@ -85,7 +88,8 @@ STENCILKIT_INLINE void store_words(void* to, const word* from) {
   constexpr int access = access_width(Bytes);
 #ifdef __CUDA_ARCH__
   STENCILKIT_UNROLL
-  for (int i = 0; i < Bytes; i += access) store_vector<Space, access>(static_cast<char*>(to) + i, from + i / word_bytes);
+  for (int i = 0; i < Bytes; i += access)
+    store_vector<Space, access>(static_cast<char*>(to) + i, from + i / word_bytes);
 #else
   assert(phase_of(to) % access == 0);
   memcpy(to, from, Bytes);
@@ -111,7 +115,8 @@ STENCILKIT_INLINE auto extract(const word* words, int index) {
   const word* at = words + index * size / word_bytes;
   const int byte = index * size % word_bytes;
   if constexpr (size == 8) return bit_copy<Scalar>(std::uint64_t{at[1]} << 32 | at[0]);
-  else if constexpr (std::is_same_v<Scalar, std::uint8_t>) return static_cast<int>(permute_bytes(*at, 0, 0x4440 + byte));
+  else if constexpr (std::is_same_v<Scalar, std::uint8_t>)
+    return static_cast<int>(permute_bytes(*at, 0, 0x4440 + byte));
   else return widen(bit_copy<Scalar>(static_cast<unsigned_of_size<size>>(*at >> 8 * byte)));
 }
 

@@ -1,0 +1,17 @@
+// The command line of `filter`.
+#pragma once
+
+#include <optional>
+#include <string>
+
+struct options {
+  std::string input, output;  // either may be empty
+  std::string border = "replicate", strategy = "auto", target = "auto";
+  std::optional<double> scale;
+  bool compare = false, ascii = false, help = false;
+};
+
+extern const char* const usage;
+
+// Throws std::runtime_error with one line that names the argument.
+options parse_options(int argc, char** argv);

@@ -1,0 +1,133 @@
+// PNG through libpng's full interface, because the simplified one applies gamma.
+#include <png.h>
+
+#include <cstring>
+#include <memory>
+#include <stdexcept>
+
+#include "picture/formats.hpp"
+
+namespace {
+
+[[noreturn]] void fail(png_structp /*png*/, const char* message) {
+  throw std::runtime_error(std::string("bad PNG: ") + message);
+}
+void ignore_warning(png_structp /*png*/, const char* /*message*/) {}
+
+template <bool Reading>
+struct codec {
+  png_structp png = (Reading ? png_create_read_struct : png_create_write_struct)(PNG_LIBPNG_VER_STRING, nullptr, fail,
+                                                                                 ignore_warning);
+  png_infop info = png_create_info_struct(png);
+
+  codec() { png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX); }
+  codec(const codec&) = delete;
+  codec& operator=(const codec&) = delete;
+  ~codec() {
+    if constexpr (Reading) png_destroy_read_struct(&png, &info, nullptr);
+    else png_destroy_write_struct(&png, &info);
+  }
+};
+
+void read_bytes(png_structp png, png_bytep to, std::size_t count) {
+  auto& rest = *static_cast<std::string_view*>(png_get_io_ptr(png));
+  if (count > rest.size()) throw std::runtime_error("truncated: the file ends in the middle of the PNG");
+  std::memcpy(to, rest.data(), count);
+  rest.remove_prefix(count);
+}
+
+void write_bytes(png_structp png, png_bytep from, std::size_t count) {
+  static_cast<std::string*>(png_get_io_ptr(png))->append(reinterpret_cast<const char*>(from), count);
+}
+
+// A grey or RGB file may name one colour as transparent. libpng would rescale samples while making alpha of it.
+void add_keyed_alpha(picture& image, const png_color_16& key) {
+  const std::uint16_t opaque = image.is_16_bit() ? 65535 : 255;
+  for (std::size_t i = 0; i < image.samples.size(); i += static_cast<std::size_t>(image.channels)) {
+    const std::uint16_t* colour = &image.samples[i];
+    const bool keyed = image.channels == 1 ? colour[0] == key.gray
+                                           : colour[0] == key.red && colour[1] == key.green && colour[2] == key.blue;
+    image.alpha.push_back(keyed ? 0 : opaque);
+  }
+}
+
+int depth_for(const picture& image) {
+  if (image.channels == 1 && image.alpha.empty())
+    for (const int depth : {1, 2, 4})
+      if (image.maxval == (1U << depth) - 1) return depth;
+  return image.is_16_bit() ? 16 : 8;
+}
+
+}  // namespace
+
+bool is_png(std::string_view start) {
+  return start.size() >= 4 && png_sig_cmp(reinterpret_cast<png_const_bytep>(start.data()), 0, start.size()) == 0;
+}
+
+picture decode_png(std::string_view bytes) {
+  const codec<true> file;
+  std::string_view rest = bytes;
+  png_set_read_fn(file.png, &rest, read_bytes);
+  png_read_info(file.png, file.info);
+
+  picture image;
+  image.width = png_get_image_width(file.png, file.info);
+  image.height = png_get_image_height(file.png, file.info);
+  constexpr std::size_t best_deflate_ratio = 1032;
+  if (png_get_rowbytes(file.png, file.info) > bytes.size() * best_deflate_ratio / image.height)
+    throw std::runtime_error("truncated: the header claims " + std::to_string(image.width) + "x" +
+                             std::to_string(image.height) + " pixels, which a file of " + std::to_string(bytes.size()) +
+                             " bytes cannot hold");
+
+  const int colour_type = png_get_color_type(file.png, file.info);
+  const bool palette = colour_type == PNG_COLOR_TYPE_PALETTE;
+  image.channels = (colour_type & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1;
+  image.maxval = palette ? 255 : (1U << png_get_bit_depth(file.png, file.info)) - 1;
+  png_color_16p key = nullptr;
+  if (palette) png_set_palette_to_rgb(file.png);
+  else png_get_tRNS(file.png, file.info, nullptr, nullptr, &key);
+  png_set_packing(file.png);
+  const int passes = png_set_interlace_handling(file.png);
+  png_read_update_info(file.png, file.info);
+
+  // Not zeroed, so that only the rows that are really there cost memory and time.
+  const std::size_t row_bytes = png_get_rowbytes(file.png, file.info);
+  const std::unique_ptr<png_byte[]> rows(new png_byte[row_bytes * image.height]);
+  for (int pass = 0; pass < passes; ++pass)
+    for (std::size_t y = 0; y < image.height; ++y) png_read_row(file.png, &rows[y * row_bytes], nullptr);
+  png_read_end(file.png, nullptr);
+
+  const bool has_alpha = png_get_channels(file.png, file.info) > image.channels;
+  const unsigned char* next = rows.get();
+  for (std::size_t i = 0; i < image.width * image.height; ++i) {
+    for (int c = 0; c < image.channels; ++c) image.samples.push_back(take_sample(next, image.is_16_bit()));
+    if (has_alpha) image.alpha.push_back(take_sample(next, image.is_16_bit()));
+  }
+  if (key != nullptr) add_keyed_alpha(image, *key);
+  return image;
+}
+
+std::string encode_png(const picture& image) {
+  const codec<false> file;
+  std::string bytes;
+  png_set_write_fn(file.png, &bytes, write_bytes, [](png_structp) {});
+  const int colour_type =
+      (image.channels == 3 ? PNG_COLOR_MASK_COLOR : 0) | (image.alpha.empty() ? 0 : PNG_COLOR_MASK_ALPHA);
+  png_set_IHDR(file.png, file.info, static_cast<png_uint_32>(image.width), static_cast<png_uint_32>(image.height),
+               depth_for(image), colour_type, PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
+               PNG_FILTER_TYPE_DEFAULT);
+  png_write_info(file.png, file.info);
+  png_set_packing(file.png);
+
+  auto sample = image.samples.begin(), alpha = image.alpha.begin();
+  for (std::size_t y = 0; y < image.height; ++y) {
+    std::string row;
+    for (std::size_t x = 0; x < image.width; ++x) {
+      for (int c = 0; c < image.channels; ++c) append_sample(row, *sample++, image.is_16_bit());
+      if (!image.alpha.empty()) append_sample(row, *alpha++, image.is_16_bit());
+    }
+    png_write_row(file.png, reinterpret_cast<png_const_bytep>(row.data()));
+  }
+  png_write_end(file.png, nullptr);
+  return bytes;
+}

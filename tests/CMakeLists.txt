@@ -1,0 +1,73 @@
+stencilkit_need_catch2()
+include(Catch)
+find_package(CUDAToolkit REQUIRED)
+find_package(OpenMP COMPONENTS CXX)
+find_package(Threads REQUIRED)
+
+# Assertions stay on. The host side of a test is not worth optimising; kernels are optimised regardless.
+set(CMAKE_CUDA_FLAGS_RELEASE "")
+
+# Compiled twice: for the GPU, and for the host target and the emulator under the sanitizers.
+set(everywhere
+  algorithm/adjacent_difference_test.cu
+  examples/programs_test.cu
+  launch/generate_test.cu
+  ops/correlate_test.cu
+  ops/known_answers_test.cu
+  ops/sobel_test.cu
+  ops/squared_distance_test.cu
+  strategy/functor_forms_test.cu
+  strategy/grids_test.cu
+  strategy/sources_and_sinks_test.cu
+  support/storage.cpp)
+
+add_library(reference STATIC support/reference.cpp)
+target_include_directories(reference PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(reference PRIVATE stencilkit_warnings)
+
+function(stencilkit_tests place on_gpu)
+  set(name ${place}_tests)
+  stencilkit_program(${name} ${everywhere} ${ARGN})
+  add_dependencies(${name} filter custom_stencil counts_from_offsets)
+  target_link_libraries(${name} PRIVATE reference picture Catch2::Catch2WithMain Threads::Threads)
+  target_include_directories(${name} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_definitions(${name} PRIVATE
+    STENCILKIT_TEST_ON_GPU=${on_gpu} STENCILKIT_EXAMPLES_DIR="$<TARGET_FILE_DIR:filter>")
+  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
+  catch_discover_tests(${name} TEST_PREFIX "${place}: " PROPERTIES LABELS ${place} SKIP_REGULAR_EXPRESSION "SKIPPED:")
+endfunction()
+
+stencilkit_tests(gpu 1 launch/large_test.cu launch/streams_test.cu launch/texture_test.cu strategy/own_kernels_test.cu)
+stencilkit_tests(host 0 core/core_test.cu examples/picture_test.cpp launch/planner_test.cu launch/refusals_test.cu)
+
+foreach(flag -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all ${OpenMP_CXX_FLAGS})
+  target_compile_options(host_tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>${flag})
+  target_link_options(host_tests PRIVATE ${flag})
+endforeach()
+
+set(include_dir ${PROJECT_SOURCE_DIR}/include)
+set(nvcc ${CMAKE_CUDA_COMPILER} -std=c++17 -I${include_dir})
+
+# --cuda stops after the front end, which is all that these need.
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${include_dir} ${include_dir}/*.cuh)
+foreach(header IN LISTS headers)
+  add_test(NAME "compiles alone: ${header}" COMMAND ${nvcc} -x cu --cuda -Werror=all-warnings ${include_dir}/${header} -o /dev/null)
+endforeach()
+
+function(stencilkit_misuse mistake name message)
+  add_test(NAME "does not compile: ${name}"
+           COMMAND ${nvcc} --cuda -DMISTAKE=${mistake} ${CMAKE_CURRENT_SOURCE_DIR}/misuse/misuse.cu -o /dev/null)
+  set_tests_properties("does not compile: ${name}" PROPERTIES PASS_REGULAR_EXPRESSION "${message}.*\n1 error detected")
+endfunction()
+stencilkit_misuse(1 "a functor with no reach" "declares how far it looks")
+stencilkit_misuse(2 "a call operator that is not const" "operator\\(\\)\\(Window in\\) const")
+stencilkit_misuse(3 "a __device__ functor on the host" "error: calling a __device__ function")
+stencilkit_misuse(4 "channel counts that differ" "need the same channel count")
+
+foreach(how find_package FetchContent add_subdirectory)
+  add_test(NAME "consumer: ${how}" COMMAND ${CMAKE_CTEST_COMMAND}
+    --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/consumer ${CMAKE_CURRENT_BINARY_DIR}/consumer/${how}
+    --build-generator ${CMAKE_GENERATOR}
+    --build-options -DHOW=${how} -DLIBRARY=${PROJECT_SOURCE_DIR} -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER}
+    --test-command consumer)
+endforeach()

@@ -1,0 +1,90 @@
+// The examples' picture files, as people really save them and as they go wrong.
+#include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include "picture/formats.hpp"
+#include "support/files.hpp"
+
+using Catch::Matchers::StartsWith;
+using samples = std::vector<std::uint16_t>;
+
+TEST_CASE("binary samples that look like spaces are samples") {
+  CHECK(decode_netpbm("P5\n4 1\n255\n\r\n #").samples == samples{13, 10, 32, 35});
+  CHECK(decode_netpbm("P5\r2 1\r255\r\n ").samples == samples{10, 32});
+}
+
+TEST_CASE("every legal header is read") {
+  const picture image = decode_netpbm("P5\n2 # w\n1\t1023\n\x01\x02\x03\xFF");
+  CHECK(image.samples == samples{258, 1023});
+  CHECK(image.maxval == 1023);
+  CHECK(decode_netpbm("P5#a\n#b\n 002 1 255#c\nAB").samples == samples{65, 66});
+}
+
+TEST_CASE("files from text editors and Windows read like clean ones") {
+  CHECK(decode_netpbm("\xEF\xBB\xBFP2\r\n# note\r\n2 2\r\n9\r\n\r\n1\t2 # row\r\n3 4").samples == samples{1, 2, 3, 4});
+  CHECK(decode_netpbm("P5\r\n2 1\r\n255\r\nAB").samples == samples{65, 66});
+  CHECK(decode_netpbm("P5\r\n2 1\r\n255\r\nAB\r\n").samples == samples{65, 66});
+  CHECK(decode_netpbm("P5\n2 1\n255\nAB\n").samples == samples{65, 66});
+}
+
+TEST_CASE("a bad PGM or PPM is refused with its cause") {
+  const auto [bytes, cause] = GENERATE(table<std::string, std::string>({
+      {"P5\n4", "truncated: the file ends before the header's height"},
+      {"P5\n4 1\n255\nabc", "truncated: the header claims 4x1 pixels, but only 3 bytes follow it"},
+      {"P6 4294967295 4294967295 65535 a",
+       "truncated: the header claims 4294967295x4294967295 pixels, but only 1 bytes follow it"},
+      {"P2 3 1 9 1 2      ", "truncated: the file ends before sample 3 of 3"},
+      {"P5 99999999999 1 255 a", "the header's width is too large"},
+      {"P5 -1 1 255 a", "the header's width is not a whole number of 0 or more"},
+      {"P5 1 0 255 a", "the header's height is 0"},
+      {"P5 1 1 70000 ab", "the header's maxval is 70000, above 65535"},
+      {"P2 2 1 9 1 10", "sample 2 of 2 is 10, above the maxval of 9"},
+      {"P2 2 1 9 1.5 2", "sample 1 of 2 is not a whole number of 0 or more"},
+      {"P2 2 1 9 1 2 3", "the file has more samples than the header's 2x1 pixels"},
+  }));
+  CHECK_THROWS_WITH(decode_netpbm(bytes), cause);
+}
+
+TEST_CASE("every depth and format keeps its samples") {
+  const unsigned maxval = GENERATE(1U, 15U, 255U, 65535U);
+  const int channels = GENERATE(1, 3);
+  picture image{11, 2, channels, maxval, {}, {}, GENERATE(false, true)};
+  for (unsigned i = 0; i < 22U * static_cast<unsigned>(channels); ++i)
+    image.samples.push_back(static_cast<std::uint16_t>(i * 7919 % (maxval + 1)));
+
+  const picture netpbm = decode_netpbm(encode_netpbm(image, channels));
+  CHECK(netpbm.samples == image.samples);
+  CHECK(netpbm.maxval == maxval);
+  CHECK(netpbm.ascii == image.ascii);
+  CHECK(decode_png(encode_png(image)).samples == image.samples);
+  if (channels == 1 || maxval >= 255) CHECK(decode_png(encode_png(image)).maxval == maxval);
+  image.alpha.assign(22, 200);
+  CHECK(decode_png(encode_png(image)).alpha == image.alpha);
+}
+
+TEST_CASE("a PNG cut anywhere is refused") {
+  const std::string whole = encode_png({3, 2, 1, 255, {1, 2, 3, 4, 5, 6}, {}, false});
+  for (std::size_t size = 4; size < whole.size(); ++size)
+    CHECK_THROWS_WITH(decode_png(whole.substr(0, size)), StartsWith("truncated"));
+  std::string damaged = whole;
+  damaged[20] = '\x7F';
+  CHECK_THROWS_WITH(decode_png(damaged), "bad PNG: IHDR: CRC error");
+}
+
+TEST_CASE("a PNG header that claims more than the file holds is refused") {
+  const std::string large = encode_png({4000, 4000, 1, 255, samples(16'000'000), {}, false});
+  CHECK_THROWS_WITH(decode_png(large.substr(0, 100)),
+                    "truncated: the header claims 4000x4000 pixels, which a file of 100 bytes cannot hold");
+}
+
+TEST_CASE("PngSuite files give their stored samples, with no gamma") {
+  const picture grey = read_picture(test::data_file("basn0g08.png"));
+  for (std::size_t i = 0; i < 256; ++i) REQUIRE(grey.samples[i] == i);
+  CHECK(read_picture(test::data_file("ibasn2c08.png")).samples ==
+        read_picture(test::data_file("basn2c08.png")).samples);
+  CHECK(read_picture(test::data_file("basn0g01.png")).maxval == 1);
+  CHECK(read_picture(test::data_file("basn0g16.png")).samples[1] == 2304);
+  CHECK(read_picture(test::data_file("basn3p08.png")).channels == 3);
+  CHECK(read_picture(test::data_file("basn4a08.png")).alpha.size() == 1024);
+}

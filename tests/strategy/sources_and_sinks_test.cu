@@ -1,0 +1,79 @@
+// A launch is sources -> functor -> sink: two sources and a sink that stores nothing need no change to a strategy.
+#include "support/sweep.cuh"
+
+using namespace test;
+namespace detail = sk::detail;
+
+namespace {
+
+struct weigh_slope {
+  using reach = sk::radius<1, 1>;
+  template <class Heights, class Weights>
+  __host__ __device__ int operator()(Heights height, Weights weight) const {
+    return (height(1, -1) - height(-1, 1)) * weight(0, 2);
+  }
+};
+
+// Each thread sums its results, weighted by where they lie, and adds that to the total at the end.
+struct checksum_sink {
+  static constexpr int channels = 1, pixel_bytes = 0;
+  static constexpr bool takes_lanes = false;
+
+  unsigned long long* total;
+  long long sum = 0;
+
+  static detail::placement place() { return {}; }
+
+  template <class Result>
+  __host__ __device__ void take(sk::point at, const sk::pixel<Result, 1>& result) {
+    sum += result[0] * (at.x + 1000 * at.y);
+  }
+  template <class Result, int Count>
+  __host__ __device__ void take(sk::point at, const sk::pixel<Result, 1> (&run)[Count]) {
+    for (int i = 0; i < Count; ++i) take(at + sk::point(i), run[i]);
+  }
+  __host__ __device__ void finish() const {
+#ifdef __CUDA_ARCH__
+    atomicAdd(total, static_cast<unsigned long long>(sum));
+#else
+#ifdef _OPENMP
+#pragma omp atomic
+#endif
+    *total += static_cast<unsigned long long>(sum);
+#endif
+  }
+};
+
+template <class Reach, class T>
+auto source_on(const buffer<T>& pixels, const sk::borders& border) {
+  return detail::image_source<detail::memory_reader_of<T>, Reach>{detail::with_borders(pixels.view(), border), {}};
+}
+
+}  // namespace
+
+TEST_CASE("two sources of different types, reaches and borders feed a sink that stores nothing") {
+  constexpr long width = 309, height = 37;
+  const image heights = reference::random_image(width, height, 1, 0, 255, 1, 7);
+  const image weights = reference::random_image(width, height, 1, -999, 999, 1, 8);
+  const reference::border wrap = every_border()[4], sevens = every_border()[0];
+  number expected = 0;
+  for (long y = 0; y < height; ++y)
+    for (long x = 0; x < width; ++x) {
+      const reference::neighbourhood first{heights, wrap, x, y, 0}, second{weights, sevens, x, y, 0};
+      expected += (first(1, -1) - first(-1, 1)) * second(0, 2) * static_cast<number>(x + 1000 * y);
+    }
+
+  for_each_target([&](const auto& where) {
+    for (const layouts each : every_layout) {
+      const buffer<u8> first(heights, each.src);
+      const buffer<short> second(weights, each.dst);
+      const buffer<long long> total(flat(1, 1, 0));
+      detail::launch<detail::intent::run, 2>(
+          where, {width, height, {0, 0, width, height}}, weigh_slope{},
+          checksum_sink{reinterpret_cast<unsigned long long*>(total.view().data())},
+          source_on<sk::radius<1, 1>>(first, sk::border::wrap),
+          source_on<sk::reach<sk::range<0, 0>, sk::range<0, 2>>>(second, sk::border::constant(7)));
+      CHECK(total.read().values[0] == expected);
+    }
+  });
+}

@@ -1,0 +1,88 @@
+// Everywhere a functor can run: each strategy, on the GPU or emulated, and the host target.
+#pragma once
+
+#include <memory>
+
+#include "support/buffer.cuh"
+#include "support/emulated_device.cuh"
+
+namespace test {
+
+// The default stream, or the emulator.
+inline auto device() {
+#if STENCILKIT_TEST_ON_GPU
+  return sk::on(nullptr);
+#else
+  return sk::executor<emulated_device>{};
+#endif
+}
+
+// Calls visit(where) for each place that reads memory.
+template <class Visit>
+void for_each_target(const Visit& visit) {
+  require_gpu();
+  const auto named = [&](const char* place, const auto& where) {
+    INFO("on " << place);
+    visit(where);
+  };
+  named("grid_stride", device().with(sk::strategy::grid_stride));
+  named("tile", device().with(sk::strategy::tile));
+  named("auto", device());
+  if constexpr (!on_gpu) named("the host", sk::host);
+}
+
+template <class T>
+auto array_holding(const sk::view<T, 2>& pixels) {
+  const cudaChannelFormatDesc format = sk::texture<T>::format();
+  cudaArray_t array = nullptr;
+  sk::check(cudaMallocArray(&array, &format, pixels.width() * sk::texture<T>::texels_per_pixel, pixels.height()));
+  sk::check(cudaMemcpy2DToArray(array, 0, 0, pixels.data(), pixels.pitch(), pixels.width() * sizeof(T), pixels.height(),
+                                cudaMemcpyDeviceToDevice));
+  return std::unique_ptr<cudaArray, decltype(&cudaFreeArray)>(array, cudaFreeArray);
+}
+
+struct layouts {
+  layout src, dst;
+};
+
+// Applies `functor` everywhere, textures too, and passes each result to inspect().
+template <class In, class Out, class Functor, class Inspect>
+void apply_everywhere(const Functor& functor, const image& input, long width, long height, const sk::borders& border,
+                      layouts where, const Inspect& inspect) {
+  require_gpu();
+  const auto run = [&](const auto& call) {
+    const buffer<Out> dst(width, height, where.dst);
+    call(dst.view());
+    inspect(dst.result());
+  };
+  const buffer<In> src(input, where.src), aligned(input);
+  for_each_target(
+      [&](const auto& target) { run([&](auto dst) { sk::apply(functor, src.view(), dst, border, target); }); });
+
+  INFO("on texture");
+  const auto by_texture = device().with(sk::strategy::texture);
+  if constexpr (on_gpu) {
+    const sk::texture<In> pitched(aligned.view());
+    run([&](auto dst) { sk::apply(functor, pitched, dst, border, by_texture); });
+    INFO("over a CUDA array");
+    const auto array = array_holding(aligned.view());
+    const sk::texture<In> arrayed(array.get());
+    run([&](auto dst) { sk::apply(functor, arrayed, dst, border, by_texture); });
+  } else {
+    using namespace sk::detail;
+    const auto memory = input_of(aligned.view());
+    const sk::detail::input<texture_reader<scalar_of<In>, channels_of<In>>, In, 2> textured{
+        {0, memory.reader}, memory.memory, memory.size, memory.centres};
+    run([&](auto dst) { apply_to<intent::run>(functor, textured, dst, border, by_texture); });
+  }
+}
+
+// For a case whose answer is written out.
+template <class In, class Out = In, class Functor>
+void expect(const Functor& functor, const image& input, const sk::borders& border, const image& answer,
+            layouts where = {}) {
+  apply_everywhere<In, Out>(functor, input, answer.width, answer.height, border, where,
+                            [&](const image& found) { CHECK(reference::first_difference(found, answer) == ""); });
+}
+
+}  // namespace test

@@ -1,0 +1,116 @@
+#include "support/reference.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <random>
+#include <sstream>
+
+namespace reference {
+namespace {
+
+// Brings an index inside one bounce or one lap at a time.
+long walk_inside(long index, long size, mode kind) {
+  while (index < 0 || index >= size) {
+    if (kind == mode::wrap) index += index < 0 ? size : -size;
+    else if (kind == mode::reflect) index = index < 0 ? -1 - index : 2 * size - 1 - index;
+    else if (kind == mode::reflect_101 && size > 1) index = index < 0 ? -index : 2 * size - 2 - index;
+    else index = index < 0 ? 0 : size - 1;
+  }
+  return index;
+}
+
+// Sums term(entry, neighbour) over a table that is laid forwards (direction 1) or backwards (-1).
+stencil sum_over(const table& laid, int direction, number (*term)(number, number)) {
+  stencil result{laid.anchor_x, laid.width - 1 - laid.anchor_x, laid.anchor_y, laid.height - 1 - laid.anchor_y,
+                 [=](const neighbourhood& in) {
+                   number sum = 0;
+                   auto entry = laid.values.begin();
+                   for (int y = 0; y < laid.height; ++y)
+                     for (int x = 0; x < laid.width; ++x)
+                       sum += term(*entry++, in(direction * (x - laid.anchor_x), direction * (y - laid.anchor_y)));
+                   return sum;
+                 }};
+  if (direction < 0) {
+    std::swap(result.left, result.right);
+    std::swap(result.up, result.down);
+  }
+  return result;
+}
+
+number product(number a, number b) { return a * b; }
+
+}  // namespace
+
+number neighbourhood::of_channel(int c, int dx, int dy) const {
+  const long column = x + dx, row = y + dy;
+  const side& across = column < 0 ? sides.left : sides.right;
+  const side& along = row < 0 ? sides.top : sides.bottom;
+  if ((row < 0 || row >= source.height) && along.kind == mode::constant) return along.constant;
+  if ((column < 0 || column >= source.width) && across.kind == mode::constant) return across.constant;
+  const long pixel =
+      walk_inside(row, source.height, along.kind) * source.width + walk_inside(column, source.width, across.kind);
+  return source.values.at(static_cast<std::size_t>(pixel * source.channels + c));
+}
+
+stencil correlate(const table& weights) { return sum_over(weights, 1, product); }
+stencil convolve(const table& weights) { return sum_over(weights, -1, product); }
+stencil squared_distance(const table& pattern) {
+  return sum_over(pattern, 1, [](number a, number b) { return (a - b) * (a - b); });
+}
+
+stencil sobel(const std::function<number(number, number)>& combine) {
+  const stencil gx = correlate({3, 3, 1, 1, {-1, 0, 1, -2, 0, 2, -1, 0, 1}});
+  const stencil gy = correlate({3, 3, 1, 1, {-1, -2, -1, 0, 0, 0, 1, 2, 1}});
+  return {1, 1, 1, 1, [=](const neighbourhood& in) { return combine(gx.output(in), gy.output(in)); }};
+}
+
+image apply(const stencil& what, const image& source, const border& sides) {
+  const auto crosses = [&](mode kind, long x, long y) {
+    return (sides.left.kind == kind && x < what.left) || (sides.right.kind == kind && x + what.right >= source.width) ||
+           (sides.top.kind == kind && y < what.up) || (sides.bottom.kind == kind && y + what.down >= source.height);
+  };
+  image result{0, 0, what.channels != 0 ? what.channels : source.channels, {}};
+  for (long y = 0; y < source.height; ++y) {
+    long width = 0;
+    for (long x = 0; x < source.width; ++x) {
+      if (crosses(mode::valid, x, y)) continue;
+      ++width;
+      for (int c = 0; c < result.channels; ++c) {
+        const neighbourhood in{source, sides, x, y, c};
+        result.values.push_back(crosses(mode::fixed, x, y) ? in(0, 0) : what.output(in));
+      }
+    }
+    result.width = std::max(result.width, width);
+    if (width > 0) ++result.height;
+  }
+  return result;
+}
+
+image random_image(long width, long height, int channels, number low, number high, number step, unsigned seed) {
+  std::mt19937_64 random(seed);
+  std::uniform_int_distribution<std::int64_t> steps(0, static_cast<std::int64_t>((high - low) / step));
+  image result{width, height, channels, numbers(static_cast<std::size_t>(width * height * channels))};
+  for (number& value : result.values) {
+    const auto kind = random() % 8;
+    value = kind < 2 ? (kind == 0 ? low : high) : low + step * static_cast<number>(steps(random));
+  }
+  return result;
+}
+
+number round_into(number value, number low, number high) { return std::clamp(std::nearbyint(value), low, high); }
+
+std::string first_difference(const image& found, const image& expected, number tolerance) {
+  std::ostringstream text;
+  text.precision(20);
+  if (found.values.size() != expected.values.size())
+    text << found.values.size() << " values for " << expected.values.size();
+  for (std::size_t i = 0; i < found.values.size() && text.tellp() == 0; ++i) {
+    if (found.values[i] == expected.values[i] || std::fabs(found.values[i] - expected.values[i]) <= tolerance) continue;
+    const auto pixel = static_cast<long>(i) / found.channels;
+    text << "(" << pixel % found.width << ", " << pixel / found.width << ") has " << found.values[i] << ", not "
+         << expected.values[i];
+  }
+  return text.str();
+}
+
+}  // namespace reference

@@ -1,0 +1,68 @@
+// The oracle: plain loops over long doubles. It shares no code with the library.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace reference {
+
+using number = long double;
+using numbers = std::vector<number>;
+
+struct image {
+  long width = 0, height = 0;
+  int channels = 1;
+  numbers values;  // row by row, channels interleaved
+};
+
+enum class mode : unsigned char { constant, replicate, reflect, reflect_101, wrap, valid, fixed };
+
+struct side {
+  mode kind;
+  int constant = 0;
+};
+struct border {
+  side left, right, top, bottom;
+};
+
+// What a stencil sees of one output.
+struct neighbourhood {
+  const image& source;
+  const border& sides;
+  long x, y;
+  int channel;  // of the output
+
+  [[nodiscard]] number of_channel(int c, int dx, int dy) const;
+  number operator()(int dx, int dy) const { return of_channel(channel, dx, dy); }
+};
+
+struct stencil {
+  int left, right, up, down;
+  std::function<number(const neighbourhood&)> output;
+  int channels = 0;  // of the output, if not the source's
+};
+
+struct table {
+  int width, height, anchor_x, anchor_y;
+  numbers values;
+};
+
+stencil correlate(const table& weights);
+stencil convolve(const table& weights);
+stencil squared_distance(const table& pattern);
+stencil sobel(const std::function<number(number gx, number gy)>& combine);
+
+image apply(const stencil& what, const image& source, const border& sides);
+
+// Multiples of `step` from low to high, the two ends more often than the rest.
+image random_image(long width, long height, int channels, number low, number high, number step, unsigned seed);
+
+// To the nearest integer, ties to even, within low..high.
+number round_into(number value, number low, number high);
+
+// Empty if no value is further than `tolerance` from the expected one.
+std::string first_difference(const image& found, const image& expected, number tolerance = 0);
+
+}  // namespace reference

@@ -1,0 +1,73 @@
+#include "support/storage.hpp"
+
+#include <cuda_runtime.h>
+#include <sanitizer/asan_interface.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <stdexcept>
+
+namespace test {
+namespace {
+
+constexpr std::size_t guard_bytes = 512;  // also the alignment that a texture needs
+
+void check(cudaError_t status) {
+  if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
+}
+
+}  // namespace
+
+storage::storage(bool on_gpu, std::size_t row_bytes, std::size_t height, std::size_t offset, std::size_t pitch,
+                 const void* rows)
+    : on_gpu_(on_gpu),
+      row_bytes_(row_bytes),
+      height_(height),
+      pitch_(pitch),
+      start_(guard_bytes + offset),
+      size_((start_ + pitch * height + 2 * guard_bytes) / guard_bytes * guard_bytes) {
+  if (on_gpu) {
+    check(cudaMalloc(&base_, size_));
+    if (rows == nullptr) check(cudaMemset(base_, guard_byte, size_));
+    else check(cudaMemcpy2D(data(), pitch, rows, row_bytes, row_bytes, height, cudaMemcpyHostToDevice));
+    check(cudaStreamSynchronize(nullptr));
+    return;
+  }
+  base_ = static_cast<char*>(std::aligned_alloc(guard_bytes, size_));
+  std::memset(base_, guard_byte, size_);
+  if (rows == nullptr) return;
+  ASAN_POISON_MEMORY_REGION(base_, size_);
+  for (std::size_t y = 0; y < height; ++y) {
+    ASAN_UNPOISON_MEMORY_REGION(base_ + start_ + y * pitch, row_bytes);
+    std::memcpy(base_ + start_ + y * pitch, static_cast<const char*>(rows) + y * row_bytes, row_bytes);
+  }
+}
+
+storage::~storage() {
+  if (on_gpu_) cudaFree(base_);
+  else std::free(base_);
+}
+
+std::vector<char> storage::download(std::size_t start, std::size_t row_bytes, std::size_t height,
+                                    std::size_t pitch) const {
+  std::vector<char> bytes(row_bytes * height);
+  if (bytes.empty()) return bytes;
+  if (on_gpu_) {
+    check(cudaDeviceSynchronize());
+    check(cudaMemcpy2D(bytes.data(), row_bytes, base_ + start, pitch, row_bytes, height, cudaMemcpyDeviceToHost));
+  } else {
+    for (std::size_t y = 0; y < height; ++y) std::memcpy(&bytes[y * row_bytes], base_ + start + y * pitch, row_bytes);
+  }
+  return bytes;
+}
+
+std::vector<char> storage::rows() const { return download(start_, row_bytes_, height_, pitch_); }
+
+bool storage::guards_intact() const {
+  std::vector<char> bytes = download(0, size_, 1, size_);
+  for (std::size_t y = 0; y < height_; ++y) std::memset(&bytes[start_ + y * pitch_], guard_byte, row_bytes_);
+  return std::all_of(bytes.begin(), bytes.end(), [](char byte) { return byte == guard_byte; });
+}
+
+}  // namespace test

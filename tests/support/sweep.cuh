@@ -1,0 +1,76 @@
+// One functor against the reference: every place, and awkward sizes, borders and layouts in pairs.
+#pragma once
+
+#include <algorithm>
+
+#include "support/places.cuh"
+
+namespace test {
+
+// Random values are multiples of `step`. Keeping float data coarse makes float sums exact, so they can be compared as
+// such.
+struct values {
+  number low, high, step = 1;
+
+  template <class Scalar>
+  static values of() {
+    if constexpr (!std::is_integral_v<Scalar>) return {-16, 16, 0.25};
+    else if constexpr (sizeof(Scalar) == 8)
+      return {std::is_signed_v<Scalar> ? -0x1p55L : 0, 0x1p55L};  // the reference stays exact
+    else return {std::numeric_limits<Scalar>::min(), std::numeric_limits<Scalar>::max()};
+  }
+};
+
+inline sk::borders borders_from(const reference::border& sides) {
+  const auto convert = [](reference::side side) -> sk::border_side {
+    using namespace sk::border;
+    const sk::border_side modes[] = {constant(side.constant), replicate, reflect, reflect_101, wrap, valid, fixed};
+    return modes[static_cast<int>(side.kind)];
+  };
+  return sk::borders{}.x(convert(sides.left), convert(sides.right)).y(convert(sides.top), convert(sides.bottom));
+}
+
+inline std::vector<reference::border> every_border() {
+  using reference::mode;
+  std::vector<reference::border> all;
+  for (const mode kind :
+       {mode::constant, mode::replicate, mode::reflect, mode::reflect_101, mode::wrap, mode::valid, mode::fixed})
+    all.push_back({{kind, 7}, {kind, 7}, {kind, 7}, {kind, 7}});
+  all.push_back({{mode::constant, 1}, {mode::constant, 2}, {mode::constant, 3}, {mode::constant, 4}});
+  all.push_back({{mode::valid}, {mode::reflect}, {mode::wrap}, {mode::constant, 5}});
+  all.push_back({{mode::wrap}, {mode::fixed}, {mode::fixed}, {mode::valid}});
+  return all;
+}
+
+inline constexpr layouts every_layout[] = {{},                // aligned
+                                           {{0, 0}, {0, 0}},  // tight
+                                           {{1, 0}, {3, 5}},  // each row at another alignment
+                                           {{3}, {3}},        // misaligned alike, so patches start further in
+                                           {{}, {1, 1}},      // only dst is misaligned
+                                           {{2, 3}, {}},      // only src is
+                                           {}};               // seven, to stay out of step with the borders
+
+template <class In, class Out, class Functor>
+void sweep(const Functor& functor, const reference::stencil& model, values range = values::of<scalar_of<In>>(),
+           number tolerance = 0) {
+  // Under a patch, whole patches, ragged, and more than one tile each way.
+  const long wide = 560 / static_cast<long>(sizeof(In)) + 33;
+  const std::pair<long, long> sizes[] = {{1, 1}, {2, 3}, {1, 11}, {17, 1}, {32, 8}, {67, 21}, {wide, 43}};
+  unsigned turn = 0;
+  for (const auto& [width, height] : sizes) {
+    const image input =
+        reference::random_image(width, height, channels_of<In>, range.low, range.high, range.step, turn);
+    for (const reference::border& sides : every_border()) {
+      const layouts where = every_layout[turn++ % std::size(every_layout)];
+      const bool copies = sides.right.kind == reference::mode::fixed;
+      if (copies && channels_of<In> != channels_of<Out>) continue;
+      INFO("case " << turn << ": " << input.width << "x" << input.height);
+      const image answer = stored_as<Out>(reference::apply(model, input, sides));
+      apply_everywhere<In, Out>(
+          functor, input, answer.width, answer.height, borders_from(sides), where,
+          [&](const image& found) { REQUIRE(reference::first_difference(found, answer, tolerance) == ""); });
+    }
+  }
+}
+
+}  // namespace test
