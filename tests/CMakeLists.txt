@@ -51,7 +51,8 @@ set(nvcc ${CMAKE_CUDA_COMPILER} -std=c++17 -I${include_dir})
 # --cuda stops after the front end, which is all that these need.
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${include_dir} ${include_dir}/*.cuh)
 foreach(header IN LISTS headers)
-  add_test(NAME "compiles alone: ${header}" COMMAND ${nvcc} -x cu --cuda -Werror=all-warnings ${include_dir}/${header} -o /dev/null)
+  add_test(NAME "compiles alone: ${header}" COMMAND ${nvcc} -x cu --cuda -Werror=all-warnings
+           --pre-include ${header} /dev/null -o /dev/null)
 endforeach()
 
 function(stencilkit_misuse mistake name message)
@@ -63,6 +64,7 @@ stencilkit_misuse(1 "a functor with no reach" "declares how far it looks")
 stencilkit_misuse(2 "a call operator that is not const" "operator\\(\\)\\(Window in\\) const")
 stencilkit_misuse(3 "a __device__ functor on the host" "error: calling a __device__ function")
 stencilkit_misuse(4 "channel counts that differ" "need the same channel count")
+stencilkit_misuse(5 "a __device__ generator on the host" "error: calling a __device__ function")
 
 foreach(how find_package FetchContent add_subdirectory)
   add_test(NAME "consumer: ${how}" COMMAND ${CMAKE_CTEST_COMMAND}

@@ -26,4 +26,13 @@ using output = int2;
 using output = int;
 #endif
 
+struct generator {
+#if MISTAKE == 5
+  __device__ int operator()(sk::point /*at*/) const { return 0; }
+#else
+  __host__ __device__ int operator()(sk::point /*at*/) const { return 0; }
+#endif
+};
+
+void fill(sk::view<int, 2> dst) { sk::generate(generator{}, dst, sk::host); }
 void run(sk::view<int, 2> src, sk::view<output, 2> dst) { sk::apply(functor{}, src, dst, sk::border::wrap, sk::host); }

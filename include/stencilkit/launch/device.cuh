@@ -29,6 +29,10 @@ struct cuda_device {
   static void require_reachable(const char* name, const void* data) {
     cudaPointerAttributes memory{};
     check(cudaPointerGetAttributes(&memory, data), "no usable GPU");
+    if (memory.type != cudaMemoryTypeUnregistered && memory.devicePointer == data) return;
+    // A new thread has no context until a call binds one, and until then it seems to reach nothing.
+    check(cudaSetDevice(current()), "no usable GPU");
+    check(cudaPointerGetAttributes(&memory, data), "no usable GPU");
     if (memory.type == cudaMemoryTypeUnregistered)
       refuse(name, " is in pageable host memory, but the call runs on the GPU; copy it there, or pass sk::host");
     if (memory.devicePointer != data)

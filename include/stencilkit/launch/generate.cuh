@@ -19,12 +19,6 @@ struct from_position {
   }
 };
 
-// Never called. It turns a __device__ generator on the host into a compile error.
-template <class Generator>
-void require_host_callable(const Generator& generator) {
-  [[maybe_unused]] const auto call = [&] { return generator(point{}); };
-}
-
 }  // namespace detail
 
 /// Sets each pixel of `dst` to `generator(point)`, a number or a pixel, narrowed as `saturate` does.
@@ -33,9 +27,12 @@ template <class Generator, class T, int Rank, class Where>
 void generate(const Generator& generator, const view<T, Rank>& dst, const Where& where) {
   using namespace detail;
   static_assert(!std::is_const_v<T>, "stencilkit: dst is a view of const pixels");
-  if constexpr (std::is_same_v<Where, host_t>) require_host_callable(generator);
+  
   require_well_formed("dst", dst);
   if (dst.empty()) return;
+  // Never taken. It makes a __device__ generator on the host a compile error, and not an exit at run time.
+  if constexpr (std::is_same_v<Where, host_t>)
+    if (dst.empty()) static_cast<void>(generator(point{}));
   require_reachable(target(where), "dst", dst.data());
   const index_t width = dst.width(), height = dst.height();
   const image_source<blank_reader, radius<0, 0>> positions{with_borders(blank_reader{}, width, height, {}), {}};

@@ -68,6 +68,7 @@ kernel_launch launch_tuned(const Executor& where, const output_area& area, [[may
   for (const source_kind each : {kind_of(sources)...}) kind = each > kind ? each : kind;
   std::optional<grid> fixed_grid;
   if constexpr (Executor::has_grid) fixed_grid = where.grid;
+  const index_t shared_limit = tile_bytes > default_shared_limit ? where.device.shared_limit() : default_shared_limit;
   const auto [planned, work] =
       decide({area,
               {sink.place(), from_memory(sources).place()...},
@@ -75,7 +76,7 @@ kernel_launch launch_tuned(const Executor& where, const output_area& area, [[may
               {by_grid_stride::shape, by_unaligned::shape, by_texture::shape, by_tile::shape, tile_bytes},
               Executor::forced,
               fixed_grid,
-              where.device.shared_limit()});
+              shared_limit});
 
   if constexpr (Intent == intent::run) {
     // Only the kernels that the planner can pick are compiled.
