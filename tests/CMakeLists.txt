@@ -57,14 +57,14 @@ endforeach()
 
 function(stencilkit_misuse mistake name message)
   add_test(NAME "does not compile: ${name}"
-           COMMAND ${nvcc} --cuda -DMISTAKE=${mistake} ${CMAKE_CURRENT_SOURCE_DIR}/misuse/misuse.cu -o /dev/null)
+           COMMAND ${nvcc} --cuda --extended-lambda -DMISTAKE=${mistake} ${CMAKE_CURRENT_SOURCE_DIR}/misuse/misuse.cu -o /dev/null)
   set_tests_properties("does not compile: ${name}" PROPERTIES PASS_REGULAR_EXPRESSION "${message}.*\n1 error detected")
 endfunction()
 stencilkit_misuse(1 "a functor with no reach" "declares how far it looks")
 stencilkit_misuse(2 "a call operator that is not const" "operator\\(\\)\\(Window in\\) const")
-stencilkit_misuse(3 "a __device__ functor on the host" "error: calling a __device__ function")
-stencilkit_misuse(4 "channel counts that differ" "need the same channel count")
-stencilkit_misuse(5 "a __device__ generator on the host" "error: calling a __device__ function")
+stencilkit_misuse(3 "channel counts that differ" "need the same channel count")
+stencilkit_misuse(4 "a lambda stencil on the host" "the host needs a struct")
+stencilkit_misuse(5 "a __device__ lambda generator on the host" "the host needs a struct")
 
 foreach(how find_package FetchContent add_subdirectory)
   add_test(NAME "consumer: ${how}" COMMAND ${CMAKE_CTEST_COMMAND}

@@ -10,29 +10,27 @@ struct functor {
 
   template <class Window>
 #if MISTAKE == 2
-  __host__ __device__ int operator()(Window in) {
-#elif MISTAKE == 3
-  __device__ int operator()(Window in) const {
+  __host__ __device__ int operator()(Window in){
 #else
   __host__ __device__ int operator()(Window in) const {
 #endif
-    return in(0, 0);
-  }
-};
+      return in(0, 0);
+}
+}
+;
 
-#if MISTAKE == 4
+#if MISTAKE == 3
 using output = int2;
 #else
 using output = int;
 #endif
 
-struct generator {
-#if MISTAKE == 5
-  __device__ int operator()(sk::point /*at*/) const { return 0; }
-#else
-  __host__ __device__ int operator()(sk::point /*at*/) const { return 0; }
+void run(sk::view<int, 2> src, sk::view<output, 2> dst) {
+  sk::apply(functor{}, src, dst, sk::border::wrap, sk::host);
+#if MISTAKE == 4
+  const auto copy = sk::stencil<sk::radius<0>>([] __device__(auto in) -> int { return in(0); });
+  sk::apply(copy, src, dst, sk::border::wrap, sk::host);
+#elif MISTAKE == 5
+  sk::generate([] __device__(sk::point) -> int { return 0; }, dst, sk::host);
 #endif
-};
-
-void fill(sk::view<int, 2> dst) { sk::generate(generator{}, dst, sk::host); }
-void run(sk::view<int, 2> src, sk::view<output, 2> dst) { sk::apply(functor{}, src, dst, sk::border::wrap, sk::host); }
+}

@@ -85,9 +85,9 @@ constexpr bool types_fit() {
   using memory = decltype(Input::memory);
   using element = typename memory::element_type;
   if constexpr (!has_reach<Functor>)
-    static_assert(never<T>, "stencilkit: a functor declares how far it looks: `using reach = sk::radius<1, 1>;`");
+    static_assert(never<T>, "stencilkit: a functor declares how far it looks: using reach = sk::radius<1, 1>;");
   else if constexpr (!takes_windows<Functor, scalar_of<element>, channels_of<element>>())
-    static_assert(never<T>, "stencilkit: a functor needs `template <class Window> auto operator()(Window in) const`");
+    static_assert(never<T>, "stencilkit: a functor needs template <class Window> auto operator()(Window in) const");
   else if constexpr (memory::rank != Rank)
     static_assert(never<T>, "stencilkit: src and dst need the same number of dimensions");
   else if constexpr (Rank == 1 && Functor::reach::height > 1)

@@ -27,12 +27,13 @@ template <class Generator, class T, int Rank, class Where>
 void generate(const Generator& generator, const view<T, Rank>& dst, const Where& where) {
   using namespace detail;
   static_assert(!std::is_const_v<T>, "stencilkit: dst is a view of const pixels");
-  
+
+#ifdef __CUDACC_EXTENDED_LAMBDA__
+  static_assert(!std::is_same_v<Where, host_t> || !__nv_is_extended_device_lambda_closure_type(Generator),
+                "stencilkit: a __device__ lambda is for the GPU; the host needs a struct");
+#endif
   require_well_formed("dst", dst);
   if (dst.empty()) return;
-  // Never taken. It makes a __device__ generator on the host a compile error, and not an exit at run time.
-  if constexpr (std::is_same_v<Where, host_t>)
-    if (dst.empty()) static_cast<void>(generator(point{}));
   require_reachable(target(where), "dst", dst.data());
   const index_t width = dst.width(), height = dst.height();
   const image_source<blank_reader, radius<0, 0>> positions{with_borders(blank_reader{}, width, height, {}), {}};

@@ -56,8 +56,6 @@ struct host_strategy {
   template <class Functor, class Sink, class... Patches>
   [[gnu::flatten]] static void compute_run(point at, int count, const Functor functor, Sink& sink,
                                            const Patches... patches) {
-    // Never taken. Here, unlike in evaluate, a __device__ functor is a compile error and not an exit at run time.
-    if (count < 0) static_cast<void>(functor(window<const Patches&, is_whole_pixel<Functor>>(patches, 0, 0)...));
     Sink local = sink;
     for (int x = 0; x < count; ++x) local.take(at + point(x), evaluate(functor, x, 0, patches...));
     sink = local;
