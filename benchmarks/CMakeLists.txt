@@ -1,11 +1,12 @@
 stencilkit_need_benchmark()
 find_package(CUDAToolkit REQUIRED)
 
-stencilkit_program(benchmarks differences.cu filters.cu harness.cu host_costs.cu sobel.cu)
-target_link_libraries(benchmarks PRIVATE benchmark::benchmark_main)
+stencilkit_program(benchmarks differences.cu filters.cu harness.cu host_costs.cu main.cu sobel.cu)
+target_link_libraries(benchmarks PRIVATE benchmark::benchmark)
 
 if(TARGET CUDA::nppif)
   target_sources(benchmarks PRIVATE npp.cu)
+  target_compile_definitions(benchmarks PRIVATE STENCILKIT_WITH_NPP)
   target_link_libraries(benchmarks PRIVATE CUDA::nppif CUDA::nppc)
 else()
   message(STATUS "NPP was not found, so the benchmarks have no npp rows")

@@ -31,10 +31,9 @@ void add_difference(const workload& work) {
   });
 }
 
-const bool registered = [] {
+}  // namespace
+
+void bench::add_difference_rows() {
   add_difference<int>(diff_i32);
   add_difference<u8>(diff_u8);
-  return true;
-}();
-
-}  // namespace
+}

@@ -9,11 +9,10 @@ void add_filter(const workload& work) {
   add_strategies<float>(work, sk::correlate<Size, Size>(filter_weights(Size).data()));
 }
 
-const bool registered = [] {
+}  // namespace
+
+void bench::add_filter_rows() {
   add_filter<3>(filter3_f32);
   add_filter<5>(filter5_f32);
   add_filter<7>(filter7_f32);
-  return true;
-}();
-
-}  // namespace
+}

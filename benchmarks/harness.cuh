@@ -57,6 +57,12 @@ void add(const workload& work, const std::string& variant, const call& enqueue);
 // A device-to-device copy of as many bytes, between aligned addresses.
 void add_copy(const workload& work);
 
+// One for each file of rows.
+void add_sobel_rows();
+void add_filter_rows();
+void add_difference_rows();
+void add_npp_rows();
+
 // Weights with no symmetry and no zero.
 inline std::vector<float> filter_weights(int size) {
   std::vector<float> weights(static_cast<std::size_t>(size) * size);

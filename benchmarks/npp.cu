@@ -24,7 +24,7 @@ NppStreamContext device_context() {
 
 // Turns `filter(src, dst, pitch, size, context)` into a call.
 template <class T, class Filter>
-call npp_call(const workload& work, Filter filter) {
+call npp_call(const workload& work, const Filter& filter) {
   return [=, device = device_context()](int turn, cudaStream_t stream) {
     NppStreamContext context = device;
     context.hStream = stream;
@@ -59,12 +59,11 @@ void add_filter(const workload& work, int taps) {
   });
 }
 
-const bool registered = [] {
+}  // namespace
+
+void bench::add_npp_rows() {
   for (const workload& work : {sobel_u8, custom_u8, sobel_u8_ragged, sobel_u8_1080p}) add_sobel(work);
   add_filter(filter3_f32, 3);
   add_filter(filter5_f32, 5);
   add_filter(filter7_f32, 7);
-  return true;
-}();
-
-}  // namespace
+}

@@ -77,15 +77,19 @@ options parse_options(int argc, char** argv) {
         return chosen;
       case ':':
         throw std::runtime_error(std::string(argv[optind - 1]) + " needs a value");
-      default:
-        throw std::runtime_error("unknown option " +
-                                 (optopt != 0 ? std::string{'-', static_cast<char>(optopt)} : argv[optind - 1]) +
+      default: {
+        const std::string last = argv[optind - 1];
+        const bool is_long = last.rfind("--", 0) == 0;
+        throw std::runtime_error("unknown option " + (is_long ? last : std::string{'-', static_cast<char>(optopt)}) +
                                  "; see --help");
+      }
     }
   }
 
   const std::vector<std::string> words(argv + optind, argv + argc);
   if (words.empty()) throw std::runtime_error("no OP was given; try `filter sobel`, or see --help");
+  for (const std::string& word : words)
+    if (word.empty()) throw std::runtime_error("an argument is empty, where OP, INPUT or OUTPUT should be");
   if (words.size() > 3) throw std::runtime_error("'" + words[3] + "' is one argument too many; see --help");
   one_of("OP", words[0], {"sobel"});
   if (words.size() > 1) chosen.input = words[1];

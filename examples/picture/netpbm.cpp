@@ -50,15 +50,21 @@ struct scanner {
   }
 };
 
-// One space ends the header, and the next byte is a sample even if it looks like another. The exception is a header
-// whose lines all end in CR LF, when the file has a byte to spare for it.
+// One space ends the header, and the next byte is a sample even if it looks like another. The exception is CR LF, when
+// the header's other lines end in it or the file has just that byte to spare.
 void skip_to_raster(scanner& text, std::string_view file, std::size_t raster_bytes) {
   text.skip_comment();
   const bool crlf_header = file.substr(0, file.size() - text.rest.size()).find("\r\n") != std::string_view::npos;
-  const bool fits_exactly = text.rest.size() == raster_bytes + 2;
-  const bool crlf =
-      text.rest.substr(0, 2) == "\r\n" && (fits_exactly || (crlf_header && text.rest.size() > raster_bytes + 2));
+  const bool crlf = text.rest.substr(0, 2) == "\r\n" && (crlf_header || text.rest.size() == raster_bytes + 2);
   text.skip_to(crlf ? 2 : 1);
+}
+
+// Padding or a second picture may follow the samples. Anything else means that they were not where the header says.
+void require_nothing_left(scanner text, bool ascii, const std::string& size) {
+  if (!ascii) text.skip_to(text.rest.find_first_not_of(std::string(spaces) + '\0'));
+  if ((ascii ? text.at_end() : text.rest.empty()) || is_netpbm(text.rest)) return;
+  throw std::runtime_error("the file holds more than the header's " + size + " pixels" +
+                           (ascii ? "" : "; the header may be wrong, or the file written in text mode"));
 }
 
 }  // namespace
@@ -99,8 +105,8 @@ picture decode_netpbm(std::string_view bytes) {
                                std::to_string(image.maxval));
     image.samples[i] = static_cast<std::uint16_t>(value);
   }
-  if (image.ascii && !text.at_end() && text.rest[0] >= '0' && text.rest[0] <= '9')
-    throw std::runtime_error("the file has more samples than the header's " + size + " pixels");
+  if (!image.ascii) text.skip_to(pixels * pixel_bytes);
+  require_nothing_left(text, image.ascii, size);
   return image;
 }
 

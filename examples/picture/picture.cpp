@@ -43,6 +43,8 @@ picture read_picture(const std::string& path) {
     return decode_file(path);
   } catch (const std::runtime_error& error) {
     throw std::runtime_error("cannot read " + path + ": " + error.what());
+  } catch (const std::bad_alloc&) {
+    throw std::runtime_error("cannot read " + path + ": the header claims more pixels than memory holds");
   }
 }
 
@@ -63,11 +65,15 @@ void write_picture(const std::string& path, const picture& image) {
       extension == ".png" ? encode_png(image) : encode_netpbm(image, extension == ".ppm" ? 3 : image.channels);
 
   // A failed write must not destroy a file that was there, which may be the input.
-  const std::string partial = path + "." + std::to_string(getpid()) + ".partial";
+  std::error_code absent;
+  const std::string target = std::filesystem::exists(path, absent) ? std::filesystem::canonical(path).string() : path;
+  const std::string partial = target + "." + std::to_string(getpid()) + ".partial";
   std::ofstream file(partial, std::ios::binary);
+  if (const auto old = std::filesystem::status(target, absent); !absent)
+    std::filesystem::permissions(partial, old.permissions(), absent);
   file << bytes;
   file.close();
-  if (!file || std::rename(partial.c_str(), path.c_str()) != 0) {
+  if (!file || std::rename(partial.c_str(), target.c_str()) != 0) {
     const std::string cause = std::strerror(errno);
     std::remove(partial.c_str());
     throw std::runtime_error("cannot write " + path + ": " + cause);

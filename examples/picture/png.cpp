@@ -1,6 +1,8 @@
 // PNG through libpng's full interface, because the simplified one applies gamma.
 #include <png.h>
 
+#include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <memory>
 #include <stdexcept>
@@ -51,6 +53,15 @@ void add_keyed_alpha(picture& image, const png_color_16& key) {
   }
 }
 
+// Optimisers often store a grey picture with a palette.
+bool has_grey_palette(const codec<true>& file) {
+  png_colorp colours = nullptr;
+  int count = 0;
+  png_get_PLTE(file.png, file.info, &colours, &count);
+  return std::all_of(colours, colours + count,
+                     [](png_color each) { return each.red == each.green && each.red == each.blue; });
+}
+
 int depth_for(const picture& image) {
   if (image.channels == 1 && image.alpha.empty())
     for (const int depth : {1, 2, 4})
@@ -81,7 +92,8 @@ picture decode_png(std::string_view bytes) {
 
   const int colour_type = png_get_color_type(file.png, file.info);
   const bool palette = colour_type == PNG_COLOR_TYPE_PALETTE;
-  image.channels = (colour_type & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1;
+  const int stored_channels = (colour_type & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1;
+  image.channels = palette && has_grey_palette(file) ? 1 : stored_channels;
   image.maxval = palette ? 255 : (1U << png_get_bit_depth(file.png, file.info)) - 1;
   png_color_16p key = nullptr;
   if (palette) png_set_palette_to_rgb(file.png);
@@ -90,17 +102,20 @@ picture decode_png(std::string_view bytes) {
   const int passes = png_set_interlace_handling(file.png);
   png_read_update_info(file.png, file.info);
 
-  // Not zeroed, so that only the rows that are really there cost memory and time.
+  // Unlike a vector, calloc touches nothing, so only the rows that are really there cost memory and time.
   const std::size_t row_bytes = png_get_rowbytes(file.png, file.info);
-  const std::unique_ptr<png_byte[]> rows(new png_byte[row_bytes * image.height]);
+  const std::unique_ptr<png_byte, decltype(&std::free)> rows(
+      static_cast<png_byte*>(std::calloc(image.height, row_bytes)), std::free);
+  if (!rows) throw std::bad_alloc();
   for (int pass = 0; pass < passes; ++pass)
-    for (std::size_t y = 0; y < image.height; ++y) png_read_row(file.png, &rows[y * row_bytes], nullptr);
+    for (std::size_t y = 0; y < image.height; ++y) png_read_row(file.png, rows.get() + y * row_bytes, nullptr);
   png_read_end(file.png, nullptr);
 
-  const bool has_alpha = png_get_channels(file.png, file.info) > image.channels;
+  const bool has_alpha = png_get_channels(file.png, file.info) > stored_channels;
   const unsigned char* next = rows.get();
   for (std::size_t i = 0; i < image.width * image.height; ++i) {
     for (int c = 0; c < image.channels; ++c) image.samples.push_back(take_sample(next, image.is_16_bit()));
+    next += stored_channels - image.channels;
     if (has_alpha) image.alpha.push_back(take_sample(next, image.is_16_bit()));
   }
   if (key != nullptr) add_keyed_alpha(image, *key);

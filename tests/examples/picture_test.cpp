@@ -41,7 +41,10 @@ TEST_CASE("a bad PGM or PPM is refused with its cause") {
       {"P5 1 1 70000 ab", "the header's maxval is 70000, above 65535"},
       {"P2 2 1 9 1 10", "sample 2 of 2 is 10, above the maxval of 9"},
       {"P2 2 1 9 1.5 2", "sample 1 of 2 is not a whole number of 0 or more"},
-      {"P2 2 1 9 1 2 3", "the file has more samples than the header's 2x1 pixels"},
+      {"P2 2 1 9 1 2 3", "the file holds more than the header's 2x1 pixels"},
+      {"P5\r\n4 1\r\n255\r\nabc", "truncated: the header claims 4x1 pixels, but only 3 bytes follow it"},
+      {"P5\r\n3 1\r\n255\r\na\r\nc",
+       "the file holds more than the header's 3x1 pixels; the header may be wrong, or the file written in text mode"},
   }));
   CHECK_THROWS_WITH(decode_netpbm(bytes), cause);
 }
@@ -61,6 +64,20 @@ TEST_CASE("every depth and format keeps its samples") {
   if (channels == 1 || maxval >= 255) CHECK(decode_png(encode_png(image)).maxval == maxval);
   image.alpha.assign(22, 200);
   CHECK(decode_png(encode_png(image)).alpha == image.alpha);
+}
+
+TEST_CASE("a grey palette gives a grey picture, and a transparent colour gives alpha") {
+  using namespace std::string_literals;
+  const picture indexed = decode_png(
+      "\211\120\116\107\15\12\32\12\0\0\0\15\111\110\104\122\0\0\0\2\0\0\0\1\10\3\0\0\0\303"
+      "\374\217\270\0\0\0\6\120\114\124\105\7\7\7\132\132\132\75\124\313\214\0\0\0\13\111\104\101\124\170"
+      "\234\143\140\144\0\0\0\5\0\2\321\146\63\170\0\0\0\0\111\105\116\104\256\102\140\202"s);
+  CHECK(indexed.channels == 1);
+  CHECK(indexed.samples == samples{90, 7});
+  CHECK(decode_png("\211\120\116\107\15\12\32\12\0\0\0\15\111\110\104\122\0\0\0\2\0\0\0\1\10\0\0\0\0\321"
+                   "\111\40\126\0\0\0\2\164\122\116\123\0\5\6\371\71\267\0\0\0\13\111\104\101\124\170\234\143\140\141"
+                   "\5\0\0\20\0\12\307\245\144\305\0\0\0\0\111\105\116\104\256\102\140\202"s)
+            .alpha == samples{255, 0});
 }
 
 TEST_CASE("a PNG cut anywhere is refused") {

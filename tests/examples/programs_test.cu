@@ -22,6 +22,7 @@ struct finished {
 finished run(const std::string& command) {
   test::require_gpu();
   const std::string devices = test::on_gpu ? "" : "CUDA_VISIBLE_DEVICES= ";
+  // NOLINTNEXTLINE(bugprone-command-processor): a shell is how users run them
   FILE* pipe = popen((devices + "'" STENCILKIT_EXAMPLES_DIR "'/" + command + " 2>&1").c_str(), "r");
   std::string output;
   for (int byte = 0; (byte = std::fgetc(pipe)) != EOF;) output += static_cast<char>(byte);
@@ -94,6 +95,7 @@ TEST_CASE("filter names the cause of bad input, and leaves no file") {
       {"P5 1 1 255 a", "out.pgm --border mirror", "reflect_101, wrap, valid, fixed"},
       {"P5 1 1 255 a", "out.pgm --scale 1,5", "--scale is '1,5', but must be a finite number such as 0.25"},
       {"P5 1 1 255 a", "out.pgm --scale", "--scale needs a value"},
+      {"P5 1 1 255 a", "out.pgm ''", "an argument is empty, where OP, INPUT or OUTPUT should be"},
       {"P5 1 1 255 a", "out.pgm --fast", "unknown option --fast; see --help"},
   }));
   std::ofstream(folder / "in") << contents;

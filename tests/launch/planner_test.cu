@@ -25,6 +25,7 @@ struct shape {
 template <class T = u8, class Functor, class Where>
 sk::launch_plan plan_for(const Functor& functor, shape size, const Where& where) {
   const auto at = [&](long address) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
     return sk::view(reinterpret_cast<T*>(address), {size.width, size.height}, size.pitch);
   };
   return sk::plan(functor, at((1L << 40) + size.src_offset), at((1L << 41) + size.dst_offset), sk::border::replicate,

@@ -25,6 +25,15 @@ TEST_CASE("the planner reads an array through its texture, and pitched memory di
         }) == "strategy::tile cannot serve: src is a CUDA array, which only strategy::texture reads");
 }
 
+TEST_CASE("a texture keeps its patches when the valid border shifts it") {
+  require_gpu();
+  const buffer<u8> src(66, 34), dst(64, 32);
+  const auto by_texture = device().with(sk::strategy::texture);
+  CHECK(sk::plan(sk::sobel{}, sk::texture(src.view()), dst.view(), sk::border::valid, by_texture)
+            .launches.at(0)
+            .single_pixels == 0);
+}
+
 TEST_CASE("a texture runs on a fixed grid") {
   require_gpu();
   const image input = reference::random_image(75, 19, 1, 0, 40, 1, 2);

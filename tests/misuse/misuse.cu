@@ -1,4 +1,5 @@
 // Mistakes that must not compile. MISTAKE picks one; with none, this file is sound.
+#include <functional>
 #include <stencilkit/stencilkit.cuh>
 
 namespace sk = stencilkit;
@@ -10,14 +11,15 @@ struct functor {
 
   template <class Window>
 #if MISTAKE == 2
-  __host__ __device__ int operator()(Window in){
+  __host__ __device__ int operator()(Window in) {
+#elif MISTAKE == 6
+  int operator()(Window in) const {
 #else
   __host__ __device__ int operator()(Window in) const {
 #endif
-      return in(0, 0);
-}
-}
-;
+    return in(0, 0);
+  }
+};
 
 #if MISTAKE == 3
 using output = int2;
@@ -32,5 +34,9 @@ void run(sk::view<int, 2> src, sk::view<output, 2> dst) {
   sk::apply(copy, src, dst, sk::border::wrap, sk::host);
 #elif MISTAKE == 5
   sk::generate([] __device__(sk::point) -> int { return 0; }, dst, sk::host);
+#elif MISTAKE == 6
+  sk::apply(functor{}, src, dst, sk::border::wrap, 0);
+#elif MISTAKE == 7
+  sk::adjacent_difference(src, dst, sk::difference::backward, std::plus<>{}, 0);
 #endif
 }

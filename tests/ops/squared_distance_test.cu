@@ -4,7 +4,7 @@ using namespace test;
 
 TEST_CASE("squared_distance on uint16 is exact beyond 32 bits") {
   const u16 pattern[2][3] = {{65535, 0, 9}, {65535, 40000, 65535}};
-  sweep<u16, std::uint64_t>(sk::squared_distance(pattern),
+  sweep<u16, std::uint64_t>(sk::squared_distance<3, 2>(pattern),
                             reference::squared_distance({3, 2, 1, 1, {65535, 0, 9, 65535, 40000, 65535}}));
 }
 

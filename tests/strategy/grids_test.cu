@@ -17,13 +17,14 @@ struct count_calls {
   }
 };
 
-const reference::stencil count_calls_model{1, 1, 1, 1,
-                                           [](const reference::neighbourhood& in) { return in(1, 1) - in(-1, -1); }};
+reference::stencil count_calls_model() {
+  return {1, 1, 1, 1, [](const reference::neighbourhood& in) { return in(1, 1) - in(-1, -1); }};
+}
 
 template <class Where>
 void expect_one_call_each(const Where& where) {
   const image input = reference::random_image(299, 39, 1, -99, 99, 1, 6);
-  const image answer = reference::apply(count_calls_model, input, every_border()[4]);
+  const image answer = reference::apply(count_calls_model(), input, every_border()[4]);
   for (const layouts each : every_layout) {
     const buffer<int> src(input, each.src), dst(299, 39, each.dst), calls(flat(299, 39, 0));
     sk::apply(count_calls{calls.view()}, src.view(), dst.view(), sk::border::wrap, where);

@@ -60,6 +60,10 @@ void run_lambdas(sk::view<short2, 2> src, sk::view<short2, 2> slopes, sk::view<i
             sums, sk::border::replicate, 0);
 }
 
+void exclusive_or(sk::view<int, 1> src, sk::view<int, 1> dst) {
+  sk::adjacent_difference(src, dst, sk::difference::backward, [] __device__(int a, int b) -> int { return a ^ b; }, 0);
+}
+
 TEST_CASE("window_at feeds a built-in functor") {
   expect_sobel<float>(by_window<float>);
   expect_sobel<uchar3>(by_window<uchar3>);
@@ -96,4 +100,7 @@ TEST_CASE("device lambdas are stencils and generators") {
   run_lambdas(src.view(), slopes.view(), sums.view(), 10);
   CHECK(slopes.result().values == numbers{10, 0, 40, 0, 80, 0, 50, 0});
   CHECK(sums.result().values == numbers{1, 2, 5, 10});
+  const buffer<int> bits(4, 1);
+  exclusive_or(sums.row(), bits.row());
+  CHECK(bits.result().values == numbers{1, 3, 7, 15});
 }

@@ -24,8 +24,8 @@ Scalar to_scalar(number value) {
   else if constexpr (std::is_same_v<Scalar, __nv_bfloat16>) return __double2bfloat16(static_cast<double>(value));
   else if constexpr (std::is_floating_point_v<Scalar>) return static_cast<Scalar>(value);
   else
-    return static_cast<Scalar>(
-        reference::round_into(value, std::numeric_limits<Scalar>::min(), std::numeric_limits<Scalar>::max()));
+    return static_cast<Scalar>(reference::round_into(value, static_cast<number>(std::numeric_limits<Scalar>::min()),
+                                                     static_cast<number>(std::numeric_limits<Scalar>::max())));
 }
 
 template <class Scalar>

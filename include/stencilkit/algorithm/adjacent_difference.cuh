@@ -72,7 +72,8 @@ void subtract(const view<T, Rank>& src, const Dst& dst, difference::forward_to_t
 template <class T, class U, int Rank, class Form, class Op, class Where>
 void adjacent_difference(const view<T, Rank>& src, const view<U, Rank>& dst, Form form, const Op& op,
                          const Where& where) {
-  detail::subtract(src, dst, form, op, detail::target(where));
+  const auto target = detail::target(where);
+  detail::subtract(src, dst, form, detail::callable_on(op, target), target);
 }
 
 /// The same with subtraction, which for integers wraps in src's type.

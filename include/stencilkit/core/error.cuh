@@ -48,7 +48,7 @@ auto text(Number number) -> decltype(std::to_string(number)) {
 
 // Out of line, so that a check costs its caller one branch.
 template <class... Parts>
-[[noreturn, gnu::cold]] void refuse(Parts... parts) {
+[[noreturn, gnu::cold]] void refuse(const Parts&... parts) {
   std::string message;
   (message.append(text(parts)), ...);
   throw invalid_argument(message);

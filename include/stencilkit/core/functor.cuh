@@ -9,7 +9,8 @@ namespace detail {
 template <class F, class = void>
 inline constexpr bool has_reach = false;
 template <class F>
-inline constexpr bool has_reach<F, std::void_t<typename F::reach>> = is_reach<typename F::reach>;
+inline constexpr bool has_reach<F, std::void_t<typename F::reach>> =
+    is_reach<typename F::reach>;  // NOLINT(readability-redundant-typename): C++17 needs it
 
 // `static constexpr bool whole_pixel = true`: it sees all channels at once, and may return another number of them.
 template <class F, class = void>
@@ -41,11 +42,14 @@ inline constexpr bool is_lambda_functor = false;
 template <class Reach, class Lambda, bool WholePixel>
 inline constexpr bool is_lambda_functor<lambda_functor<Reach, Lambda, WholePixel>> = true;
 
-// A lambda is not asked: the host compiler sees only nvcc's placeholder for it.
+// Our wrappers round a user's callable are not asked: the host compiler may see only nvcc's placeholder for a lambda.
+template <class F>
+inline constexpr bool wraps_callable = is_lambda_functor<F>;
+
 template <class Functor, class Scalar, int Channels>
 constexpr bool takes_windows() {
   using patch = memory_patch<Scalar, Channels, typename Functor::reach>;
-  if constexpr (is_lambda_functor<Functor>) return true;
+  if constexpr (wraps_callable<Functor>) return true;
   else return std::is_invocable_v<const Functor&, window<const patch&, is_whole_pixel<Functor>>>;
 }
 

@@ -48,7 +48,7 @@ class lanes {
   friend STENCILKIT_INLINE lanes min(lanes a, lanes b);
   friend STENCILKIT_INLINE lanes max(lanes a, lanes b);
 
-  static STENCILKIT_INLINE lanes of(__half2 halves) {
+  static STENCILKIT_INLINE lanes of(const __half2& halves) {
     const __half2_raw raw = halves;
     lanes result{};
     memcpy(&result.bits_, &raw, sizeof raw);

@@ -25,9 +25,9 @@ template <class To, class From>
 STENCILKIT_INLINE To float_to_integer(From value) {
 #ifdef __CUDA_ARCH__
   // This instruction already rounds to even, saturates and turns NaN into 0.
-  if constexpr (std::is_same_v<From, float> && limits<To>::digits <= 31)
+  if constexpr (std::is_same_v<From, float> && limits<To>::digits <= 31) {
     return integer_to_integer<To>(__float2int_rn(value));
-  else
+  } else
 #endif
   {
     if (value >= static_cast<From>(limits<To>::max())) return limits<To>::max();

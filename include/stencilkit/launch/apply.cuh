@@ -30,6 +30,14 @@ input<texture_reader<scalar_of<T>, channels_of<T>>, const T, 2> input_of(const t
   return {{src.object(), reader_of(src.memory())}, src.memory(), src.extent(), {0, 0, src.width(), src.height()}};
 }
 
+template <class>
+inline constexpr bool never = false;
+
+template <class Other>
+auto input_of(const Other& /*src*/) {
+  static_assert(never<Other>, "stencilkit: src is a view, a region or a texture; sk::view(...) takes a span or mdspan");
+}
+
 // The centres of an image whose windows cross no side that has `mode`.
 template <class Reach>
 rect clear_of(border_mode mode, const borders& border, index_t width, index_t height) {
@@ -75,9 +83,6 @@ std::optional<kernel_launch> apply_to(const Functor& functor, const input<Reader
   const image_source<Reader, reach> source{with_borders(src.reader, width, height, border), {centres.x, centres.y}};
   return launch<Intent, Rank>(where, {centres.width, centres.height, computed}, functor, sink_of(dst), source);
 }
-
-template <class>
-inline constexpr bool never = false;
 
 // Gives the first thing that is wrong with a call's types, and no other message.
 template <class Functor, class Input, class T, int Rank>

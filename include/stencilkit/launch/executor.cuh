@@ -66,6 +66,37 @@ inline constexpr bool is_executor = false;
 template <class Device, strategy_kind Forced, class Grid>
 inline constexpr bool is_executor<executor<Device, Forced, Grid>> = true;
 
+template <class T>
+inline constexpr bool is_stream = std::is_convertible_v<T, cudaStream_t> || std::is_base_of_v<cuda::stream_ref, T>;
+
+// nvcc only warns when a __host__ __device__ function calls a host one, and then drops the code that needs the result.
+// From a __device__ function it is an error, so a user's callable reaches a kernel through this.
+template <class Callable>
+struct on_device {
+  Callable callable;
+
+  template <class... Arguments>
+  __device__ __forceinline__ auto operator()(const Arguments&... arguments) const {
+    static_assert(std::is_invocable_v<const Callable&, const Arguments&...>,
+                  "stencilkit: a generator takes one sk::point, and a difference's operation two numbers; both are "
+                  "called as const");
+    return callable(arguments...);
+  }
+};
+
+template <class Callable, class Target>
+auto callable_on(const Callable& callable, const Target& /*where*/) {
+#ifdef __CUDACC_EXTENDED_LAMBDA__
+  static_assert(!std::is_same_v<Target, host_t> || !__nv_is_extended_device_lambda_closure_type(Callable),
+                "stencilkit: a __device__ lambda is for the GPU; the host needs a struct");
+#endif
+  return callable;
+}
+template <class Callable, strategy_kind Forced, class Grid>
+on_device<Callable> callable_on(const Callable& callable, const executor<cuda_device, Forced, Grid>& /*where*/) {
+  return {callable};
+}
+
 // Every form of the last argument, as host_t or an executor.
 template <class Where>
 auto target(const Where& where) {
@@ -75,6 +106,7 @@ auto target(const Where& where) {
     if (where != 0) refuse("the stream is the number ", where, ", but only 0 names a stream");
     return on(nullptr);
   } else {
+    static_assert(is_stream<Where>, "stencilkit: the last argument is a stream, sk::on(stream).with(...) or sk::host");
     return on(where);
   }
 }

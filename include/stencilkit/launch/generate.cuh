@@ -26,19 +26,17 @@ struct from_position {
 template <class Generator, class T, int Rank, class Where>
 void generate(const Generator& generator, const view<T, Rank>& dst, const Where& where) {
   using namespace detail;
+
   static_assert(!std::is_const_v<T>, "stencilkit: dst is a view of const pixels");
 
-#ifdef __CUDACC_EXTENDED_LAMBDA__
-  static_assert(!std::is_same_v<Where, host_t> || !__nv_is_extended_device_lambda_closure_type(Generator),
-                "stencilkit: a __device__ lambda is for the GPU; the host needs a struct");
-#endif
   require_well_formed("dst", dst);
   if (dst.empty()) return;
   require_reachable(target(where), "dst", dst.data());
   const index_t width = dst.width(), height = dst.height();
   const image_source<blank_reader, radius<0, 0>> positions{with_borders(blank_reader{}, width, height, {}), {}};
-  launch<intent::run, Rank>(target(where), {width, height, {0, 0, width, height}}, from_position<Generator>{generator},
-                            sink_of(dst), positions);
+  const auto callable = callable_on(generator, target(where));
+  launch<intent::run, Rank>(target(where), {width, height, {0, 0, width, height}},
+                            from_position<decltype(callable)>{callable}, sink_of(dst), positions);
 }
 
 }  // namespace stencilkit

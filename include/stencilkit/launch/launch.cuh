@@ -27,23 +27,27 @@ constexpr workload workload_of() {
   return work;
 }
 
+// The kernel bodies that could serve a launch.
 template <int Rank, bool AnyGrid, class Sink, class... Sources>
 struct tuned {
   static constexpr workload work = workload_of<Rank, Sink, Sources...>();
-  static constexpr variant on_grid(variant shape) { return AnyGrid ? tuning::for_any_grid(shape) : shape; }
 
-  struct grid_stride {
-    static constexpr variant shape = on_grid(tuning::grid_stride(work));
+  template <variant (*Tune)(const workload&)>
+  struct strided {
+    static constexpr variant shape = AnyGrid ? tuning::for_any_grid(Tune(work)) : Tune(work);
   };
-  struct unaligned_grid_stride {
-    static constexpr variant shape = on_grid(tuning::unaligned_grid_stride(work));
-  };
-  struct texture {
-    static constexpr variant shape = on_grid(tuning::texture(work));
-  };
-  struct tile {
+  struct tiled {
     static constexpr variant shape = tuning::tile(work, AnyGrid);
   };
+
+  using grid_stride = grid_stride_strategy<strided<tuning::grid_stride>>;
+  using unaligned_grid_stride = grid_stride_strategy<strided<tuning::unaligned_grid_stride>>;
+  using texture = grid_stride_strategy<strided<tuning::texture>>;
+  using tile = tile_strategy<tiled>;
+
+  static constexpr candidates shapes{
+      grid_stride::shape, unaligned_grid_stride::shape, texture::shape, tile::shape,
+      tile::template shared_bytes<Sink, std::decay_t<decltype(from_memory(std::declval<Sources>()))>...>};
 };
 
 template <class Source>
@@ -53,53 +57,54 @@ source_kind kind_of([[maybe_unused]] const Source& source) {
   else return source_kind::memory;
 }
 
-template <intent Intent, class Tuned, class Executor, class Functor, class Sink, class... Sources>
-kernel_launch launch_tuned(const Executor& where, const output_area& area, [[maybe_unused]] const Functor& functor,
-                           const Sink& sink, const Sources&... sources) {
-  static_assert(sizeof(Functor) <= 30000,
-                "stencilkit: a functor travels as a kernel parameter, so it must be under 30 KB");
-  using by_grid_stride = grid_stride_strategy<typename Tuned::grid_stride>;
-  using by_unaligned = grid_stride_strategy<typename Tuned::unaligned_grid_stride>;
-  using by_texture = grid_stride_strategy<typename Tuned::texture>;
-  using by_tile = tile_strategy<typename Tuned::tile>;
-  constexpr index_t tile_bytes = by_tile::template shared_bytes<Sink, std::decay_t<decltype(from_memory(sources))>...>;
+inline std::optional<grid> grid_of(planned_grid /*none*/) { return std::nullopt; }
+inline std::optional<grid> grid_of(grid fixed) { return fixed; }
 
+template <class Executor, class Sink, class... Sources>
+decision decide_for(const candidates& shapes, const Executor& where, const output_area& area, const Sink& sink,
+                    const Sources&... sources) {
   source_kind kind = source_kind::memory;
   for (const source_kind each : {kind_of(sources)...}) kind = each > kind ? each : kind;
-  std::optional<grid> fixed_grid;
-  if constexpr (Executor::has_grid) fixed_grid = where.grid;
-  const index_t shared_limit = tile_bytes > default_shared_limit ? where.device.shared_limit() : default_shared_limit;
-  const auto [planned, work] =
-      decide({area,
-              {sink.place(), from_memory(sources).place()...},
-              kind,
-              {by_grid_stride::shape, by_unaligned::shape, by_texture::shape, by_tile::shape, tile_bytes},
-              Executor::forced,
-              fixed_grid,
-              shared_limit});
+  const index_t shared_limit =
+      shapes.tile_bytes > default_shared_limit ? where.device.shared_limit() : default_shared_limit;
+  return decide({area,
+                 {sink.place(), from_memory(sources).place()...},
+                 kind,
+                 shapes,
+                 Executor::forced,
+                 grid_of(where.grid),
+                 shared_limit});
+}
 
-  if constexpr (Intent == intent::run) {
-    // Only the kernels that the planner can pick are compiled.
-    constexpr bool automatic = Executor::forced == strategy_kind::automatic;
-    constexpr bool may_tile = Executor::forced == strategy_kind::tile || (automatic && !Executor::has_grid);
-    constexpr bool may_stride = Executor::forced == strategy_kind::grid_stride || automatic;
-    constexpr bool tile_at_hand = may_tile && tile_bytes <= default_shared_limit;
-    const bool strides = planned.strategy == strategy_kind::grid_stride;
+template <bool Possible, class Strategy, class Device, class... Arguments>
+void launch_if([[maybe_unused]] bool picked, [[maybe_unused]] const Device& device,
+               [[maybe_unused]] const Arguments&... arguments) {
+  if constexpr (Possible)
+    if (picked) device.template launch<Strategy>(arguments...);
+}
 
-    if constexpr (may_stride && by_grid_stride::shape.in_registers)
-      if (strides && planned.variant.in_registers)
-        where.device.template launch<by_grid_stride>(planned, work, functor, sink, from_memory(sources)...);
-    if constexpr (may_stride && !tile_at_hand)
-      if (strides && !planned.variant.in_registers)
-        where.device.template launch<by_unaligned>(planned, work, functor, sink, from_memory(sources)...);
-    if constexpr (may_tile)
-      if (planned.strategy == strategy_kind::tile)
-        where.device.template launch<by_tile>(planned, work, functor, sink, from_memory(sources)...);
-    if constexpr ((Executor::forced == strategy_kind::texture || automatic) && (is_texture_source<Sources> || ...))
-      if (planned.strategy == strategy_kind::texture)
-        where.device.template launch<by_texture>(planned, work, functor, sink, sources...);
-  }
-  return planned;
+// Only the kernels that the planner can pick are compiled.
+template <class Tuned, class Executor, class Functor, class Sink, class... Sources>
+void enqueue(const decision& decided, const Executor& where, const Functor& functor, const Sink& sink,
+             const Sources&... sources) {
+  static_assert(sizeof(Functor) <= 30000, "stencilkit: a functor is a kernel parameter, so it must be under 30 KB");
+  constexpr bool automatic = Executor::forced == strategy_kind::automatic;
+  constexpr bool may_stride = automatic || Executor::forced == strategy_kind::grid_stride;
+  constexpr bool may_tile = (automatic && !Executor::has_grid) || Executor::forced == strategy_kind::tile;
+  constexpr bool may_fetch =
+      (automatic || Executor::forced == strategy_kind::texture) && (is_texture_source<Sources> || ...);
+  constexpr bool tile_at_hand = may_tile && Tuned::shapes.tile_bytes <= default_shared_limit;
+
+  const auto& [plan, work] = decided;
+  const bool strides = plan.strategy == strategy_kind::grid_stride;
+  launch_if<(may_stride && Tuned::shapes.grid_stride.in_registers), typename Tuned::grid_stride>(
+      strides && plan.variant.in_registers, where.device, plan, work, functor, sink, from_memory(sources)...);
+  launch_if<(may_stride && !tile_at_hand), typename Tuned::unaligned_grid_stride>(
+      strides && !plan.variant.in_registers, where.device, plan, work, functor, sink, from_memory(sources)...);
+  launch_if<may_tile, typename Tuned::tile>(plan.strategy == strategy_kind::tile, where.device, plan, work, functor,
+                                            sink, from_memory(sources)...);
+  launch_if<may_fetch, typename Tuned::texture>(plan.strategy == strategy_kind::texture, where.device, plan, work,
+                                                functor, sink, sources...);
 }
 
 // The area is not empty, and the sources and the sink have been checked.
@@ -113,8 +118,10 @@ kernel_launch launch([[maybe_unused]] const Target& where, [[maybe_unused]] cons
       host_strategy::run(area.width, area.height, area.computed, functor, sink, sources...);
     return {strategy_kind::host, {}, 0, host_strategy::threads(), 0, 0, "the caller chose it"};
   } else {
-    return launch_tuned<Intent, tuned<Rank, Target::has_grid, Sink, Sources...>>(where, area, functor, sink,
-                                                                                 sources...);
+    using kernels = tuned<Rank, Target::has_grid, Sink, Sources...>;
+    const decision decided = decide_for(kernels::shapes, where, area, sink, sources...);
+    if constexpr (Intent == intent::run) enqueue<kernels>(decided, where, functor, sink, sources...);
+    return decided.launch;
   }
 }
 

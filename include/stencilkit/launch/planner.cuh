@@ -38,12 +38,12 @@ struct decision {
 // The first column from `first` at which every buffer is aligned for a patch's wide accesses, in every row.
 inline std::optional<index_t> aligned_column(const request& asked, int patch_width, index_t first = 0) {
   const auto aligned_at = [&](index_t x) {
+    index_t excess = 0;
     for (const placement& place : asked.places) {
-      if (place.pixel_bytes == 0) continue;
       const auto start = static_cast<index_t>(place.address) + x * place.pixel_bytes;
-      if (((start | place.pitch) & (access_width(patch_width * place.pixel_bytes) - 1)) != 0) return false;
+      if (place.pixel_bytes != 0) excess |= (start | place.pitch) & (access_width(patch_width * place.pixel_bytes) - 1);
     }
-    return true;
+    return excess == 0;
   };
   for (index_t x = first; x < first + patch_width; ++x)
     if (aligned_at(x)) return x;
@@ -128,7 +128,12 @@ inline decision decide(const request& asked) {
   const choice chosen = choose(asked);
   const candidates& shapes = asked.shapes;
   if (chosen.strategy == strategy_kind::tile) return lay_out(asked, chosen, shapes.tile);
-  if (chosen.strategy == strategy_kind::texture) return lay_out(asked, chosen, shapes.texture);
+  if (chosen.strategy == strategy_kind::texture) {
+    const std::initializer_list<placement> sink_alone{*asked.places.begin()};  // a fetch needs no alignment
+    request fetched = asked;
+    fetched.places = sink_alone;
+    return lay_out(fetched, chosen, shapes.texture);
+  }
   const bool aligned = aligned_column(asked, shapes.grid_stride.patch_width).has_value();
   return lay_out(asked, chosen, aligned ? shapes.grid_stride : shapes.unaligned_grid_stride);
 }

@@ -22,7 +22,7 @@ class relaxed_capture {
 };
 
 inline std::string format_text(const cudaChannelFormatDesc& format) {
-  const char* kinds[] = {"signed", "unsigned", "float"};
+  const char* const kinds[] = {"signed", "unsigned", "float"};
   std::string lanes = std::to_string(format.x);
   for (const int bits : {format.y, format.z, format.w})
     if (bits != 0) lanes += "+" + std::to_string(bits);

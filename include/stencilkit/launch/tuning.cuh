@@ -1,6 +1,7 @@
 // The shapes that kernels are compiled for. Every number here was measured on an H100 80GB HBM3 with CUDA 13.0.
 #pragma once
 
+#include <stencilkit/core/geometry.cuh>
 #include <stencilkit/strategy/variant.cuh>
 #include <stencilkit/strategy/words.cuh>
 

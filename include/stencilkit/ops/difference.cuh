@@ -52,4 +52,9 @@ struct closed_difference {
   }
 };
 
+template <int Earlier, class Op>
+inline constexpr bool wraps_callable<neighbour_difference<Earlier, Op>> = true;
+template <class Op, class Scalar>
+inline constexpr bool wraps_callable<closed_difference<Op, Scalar>> = true;
+
 }  // namespace stencilkit::detail

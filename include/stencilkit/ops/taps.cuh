@@ -47,7 +47,8 @@ struct taps {
   }
 };
 
-template <int Width, int Height, class T, int X = Width / 2, int Y = Height / 2>
+template <int Width, int Height, class T, int X = Width / 2, int Y = Height / 2,
+          std::enable_if_t<!std::is_array_v<T>, int> = 0>
 taps<T, Width, Height, X, Y> copy_taps(const T* values, anchor_at_t<X, Y> /*anchor*/ = {}) {
   if (values == nullptr) refuse("the pointer to the ", Width, "x", Height, " weights or pattern is null");
   taps<T, Width, Height, X, Y> result{};
@@ -55,15 +56,11 @@ taps<T, Width, Height, X, Y> copy_taps(const T* values, anchor_at_t<X, Y> /*anch
   return result;
 }
 
-template <class T, std::size_t Width, class... Anchor>
-auto copy_array(const T (&row)[Width], Anchor... anchor) {
-  return copy_taps<Width, 1>(&row[0], anchor...);
-}
-
-template <class T, std::size_t Height, std::size_t Width, class... Anchor>
-auto copy_array(const T (&rows)[Height][Width], Anchor... anchor) {
-  T flat[Height * Width];
-  for (std::size_t i = 0; i < Height * Width; ++i) flat[i] = rows[i / Width][i % Width];
+template <int Width, int Height, class T, std::size_t RowLength, class... Anchor>
+auto copy_taps(const T (*rows)[RowLength], Anchor... anchor) {
+  static_assert(RowLength == Width, "stencilkit: the rows of the weights or pattern do not have the given width");
+  T flat[std::size_t{Width} * Height];
+  for (int i = 0; i < Width * Height; ++i) flat[i] = rows[i / Width][i % Width];
   return copy_taps<Width, Height>(&flat[0], anchor...);
 }
 
@@ -71,11 +68,11 @@ auto copy_array(const T (&rows)[Height][Width], Anchor... anchor) {
 #define STENCILKIT_TABLE_OVERLOADS(name, make_functor)                                                   \
   template <class T, std::size_t Width, std::enable_if_t<!std::is_array_v<T>, int> = 0, class... Anchor> \
   auto name(const T(&row)[Width], Anchor... anchor) {                                                    \
-    return make_functor(detail::copy_array(row, anchor...));                                             \
+    return make_functor(detail::copy_taps<Width, 1>(&row[0], anchor...));                                \
   }                                                                                                      \
   template <class T, std::size_t Height, std::size_t Width, class... Anchor>                             \
   auto name(const T(&rows)[Height][Width], Anchor... anchor) {                                           \
-    return make_functor(detail::copy_array(rows, anchor...));                                            \
+    return make_functor(detail::copy_taps<Width, Height>(&rows[0], anchor...));                          \
   }                                                                                                      \
   template <int Width, int Height = 1, class T, class... Anchor>                                         \
   auto name(const T* host_values, Anchor... anchor) {                                                    \

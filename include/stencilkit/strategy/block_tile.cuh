@@ -18,6 +18,9 @@ class block_tile {
   using tile_type = detail::input_tile<detail::scalar_of<T>, detail::channels_of<T>, Reach, Width, Height>;
 
  public:
+  using window_type =
+      window<detail::memory_patch<detail::scalar_of<T>, detail::channels_of<T>, Reach>, (detail::channels_of<T> > 1)>;
+
   struct alignas(detail::chunk_bytes) storage {
     char bytes[tile_type::bytes];
   };
@@ -35,9 +38,8 @@ class block_tile {
   }
 
   /// The window round (x, y) of the tile. It yields pixels if T has several channels.
-  [[nodiscard]] __device__ auto window_at(detail::integer x, detail::integer y = 0) const {
-    const auto patch = tile_.at(static_cast<int>(x.value), static_cast<int>(y.value));
-    return window<std::remove_const_t<decltype(patch)>, (detail::channels_of<T> > 1)>(patch, 0, 0);
+  [[nodiscard]] __device__ window_type window_at(detail::integer x, detail::integer y = 0) const {
+    return {tile_.at(static_cast<int>(x.value), static_cast<int>(y.value)), 0, 0};
   }
 
  private:

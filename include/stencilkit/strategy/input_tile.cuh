@@ -1,4 +1,8 @@
 // A tile and its halo in shared memory, with borders applied and every row aligned, whatever the image's alignment.
+//
+//     f f f f f f f f f f f     f: the fringe, which comes a scalar at a time, through the border
+//     f f [ 16 ][ 16 ][ 16 ]    [ 16 ]: chunks that lie wholly in the image
+//     f f [ 16 ][ 16 ][ 16 ]    A tile away from the image's edges has no fringe.
 #pragma once
 
 #include <stencilkit/strategy/cover.cuh>
@@ -22,47 +26,16 @@ class input_tile {
   // One thread's share of loading the neighbourhood of the first width x height centres.
   template <int Threads, class Image>
   STENCILKIT_INLINE void stage(int thread, const Image& image, int width, int height) const {
-    const int used_rows = Reach::up + height + Reach::down;
-    const int used_chunks = ceil_div(left_bytes + (width + Reach::right) * pixel_bytes, chunk_bytes);
-    const index_t first_row = corner_.y - Reach::up, first_byte = corner_.x * pixel_bytes - left_bytes;
-
-    // The chunks that lie in the image. A straddling one reads up to 15 bytes past each of its ends.
-    const bool aligned = ((phase_of(image.read.data) + first_byte) | image.read.pitch) % chunk_bytes == 0;
-    const int slack = aligned ? 0 : chunk_bytes - 1;
-    const auto limit = [](index_t value, int low, int high) {
-      return static_cast<int>(clamp<index_t>(value, low, high));
-    };
-    box wide{};
-    wide.left = ceil_div(limit(slack - first_byte, 0, used_chunks * chunk_bytes), chunk_bytes);
-    wide.right =
-        limit(image.x.size * pixel_bytes - slack - first_byte, wide.left * chunk_bytes, used_chunks * chunk_bytes) /
-        chunk_bytes;
-    wide.top = limit(-first_row, 0, used_rows);
-    wide.bottom = limit(image.y.size - first_row, wide.top, used_rows);
+    const int used_columns = Reach::left + width + Reach::right, used_rows = Reach::up + height + Reach::down;
+    const bool aligned = ((phase_of(image.read.data) + first_byte()) | image.read.pitch) % chunk_bytes == 0;
+    const box wide = whole_chunks(image, used_columns, used_rows, aligned);
     if (wide.left < wide.right && wide.top < wide.bottom) {
-      const char* first = reinterpret_cast<const char*>(image.read.data) +
-                          ((first_row + wide.top) * image.read.pitch + first_byte + wide.left * chunk_bytes);
+      const index_t offset = (first_row() + wide.top) * image.read.pitch + first_byte() + wide.left * chunk_bytes;
+      const char* first = reinterpret_cast<const char*>(image.read.data) + offset;
       if (aligned) copy_chunks<Threads>(thread, first, image.read.pitch, wide);
       else realign_chunks<Threads>(thread, first, image.read.pitch, wide);
     }
-
-    // The scalars round them, counted from the first of the halo.
-    const int scalars = (Reach::left + width + Reach::right) * Channels;
-    const auto scalar_at = [&](int chunk) {
-      return clamp((chunk * chunk_bytes - halo_start) / scalar_bytes, 0, scalars);
-    };
-    const frame<int> fringe{scalars,
-                            used_rows,
-                            scalar_at(wide.left),
-                            wide.top,
-                            scalar_at(wide.right) - scalar_at(wide.left),
-                            wide.bottom - wide.top};
-    STENCILKIT_NO_UNROLL
-    for (int i = thread; i < fringe.size(); i += Threads) {
-      const auto cell = fringe[i];
-      reinterpret_cast<Scalar*>(storage_ + cell.y * pitch + halo_start)[cell.x] =
-          image(corner_.x - Reach::left + cell.x / Channels, first_row + cell.y, cell.x % Channels);
-    }
+    fill_fringe<Threads>(thread, image, used_columns, used_rows, wide);
     finish_copies();
   }
 
@@ -88,18 +61,54 @@ class input_tile {
   struct box {
     int left, right, top, bottom;
 
-    // Chunk `index` of the tile if it is in the box. Else another, which is safe to load.
     struct chunk {
       index_t offset;  // in the image, from the box's first
       bool inside;
     };
+
+    // Chunk `index` of the tile if it is in the box. Else another, which is safe to load.
     [[nodiscard]] STENCILKIT_INLINE chunk locate(int index, index_t image_pitch) const {
-      const auto y = static_cast<unsigned>(index) / chunks_per_row - top,
-                 x = static_cast<unsigned>(index) % chunks_per_row - left;
+      const unsigned y = static_cast<unsigned>(index) / chunks_per_row - top;  // wraps to a large number above the box
+      const unsigned x = static_cast<unsigned>(index) % chunks_per_row - left;
       const unsigned row = stencilkit::min(y, bottom - top - 1), column = stencilkit::min(x, right - left - 1);
       return {row * image_pitch + column * chunk_bytes, row == y && column == x};
     }
   };
+
+  // Where the storage starts, in the image.
+  [[nodiscard]] STENCILKIT_INLINE index_t first_row() const { return corner_.y - Reach::up; }
+  [[nodiscard]] STENCILKIT_INLINE index_t first_byte() const { return corner_.x * pixel_bytes - left_bytes; }
+
+  template <class Image>
+  [[nodiscard]] STENCILKIT_INLINE box whole_chunks(const Image& image, int used_columns, int used_rows,
+                                                   bool aligned) const {
+    const auto limit = [](index_t value, int low, int high) {
+      return static_cast<int>(clamp<index_t>(value, low, high));
+    };
+    const int used_bytes = round_up(halo_start + used_columns * pixel_bytes, chunk_bytes);
+    const int slack = aligned ? 0 : chunk_bytes - 1;  // what a straddling chunk reads past each of its ends
+    const int begin = round_up(limit(slack - first_byte(), 0, used_bytes), chunk_bytes);
+    const int end = limit(image.x.size * pixel_bytes - slack - first_byte(), begin, used_bytes);
+    const int top = limit(-first_row(), 0, used_rows);
+    return {begin / chunk_bytes, end / chunk_bytes, top, limit(image.y.size - first_row(), top, used_rows)};
+  }
+
+  // Scalars are counted from the first of the halo.
+  template <int Threads, class Image>
+  STENCILKIT_INLINE void fill_fringe(int thread, const Image& image, int used_columns, int used_rows, box wide) const {
+    const int scalars = used_columns * Channels;
+    const auto scalar_at = [&](int chunk) {
+      return clamp((chunk * chunk_bytes - halo_start) / scalar_bytes, 0, scalars);
+    };
+    const int left = scalar_at(wide.left), right = scalar_at(wide.right);
+    const frame<int> fringe{scalars, used_rows, left, wide.top, right - left, wide.bottom - wide.top};
+    STENCILKIT_NO_UNROLL
+    for (int i = thread; i < fringe.size(); i += Threads) {
+      const auto cell = fringe[i];
+      reinterpret_cast<Scalar*>(storage_ + cell.y * pitch + halo_start)[cell.x] =
+          image(corner_.x - Reach::left + cell.x / Channels, first_row() + cell.y, cell.x % Channels);
+    }
+  }
 
   template <int Threads>
   STENCILKIT_INLINE void copy_chunks(int thread, const char* first, index_t image_pitch, box wide) const {

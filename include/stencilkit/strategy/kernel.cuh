@@ -1,6 +1,7 @@
 // The library's one kernel. A strategy is its body, written against a Block so that a test can run it on the CPU.
 #pragma once
 
+#include <stencilkit/core/functor.cuh>
 #include <stencilkit/strategy/cover.cuh>
 #include <stencilkit/strategy/variant.cuh>
 
@@ -50,7 +51,12 @@ template <class Strategy, class Functor, class Sink, class Sources>
 static __global__ void __launch_bounds__(Strategy::shape.threads)
     kernel(const __grid_constant__ cover work, const __grid_constant__ Functor functor, Sink sink,
            const __grid_constant__ Sources sources) {
-  sources.unpack([&](const auto&... each) { Strategy::run(cuda_block{}, work, functor, sink, each...); });
+  sources.unpack([&](const auto&... each) {
+    // Never taken. Only a call from device code makes a host-only functor an error; elsewhere nvcc drops its results.
+    if (cuda_block::count() == 0)
+      static_cast<void>(functor(window<decltype(each.around({})), is_whole_pixel<Functor>>(each.around({}), 0, 0)...));
+    Strategy::run(cuda_block{}, work, functor, sink, each...);
+  });
   sink.finish();
 }
 

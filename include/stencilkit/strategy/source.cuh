@@ -10,8 +10,8 @@ namespace stencilkit::detail {
 struct placement {
   std::uintptr_t address = 0;
   index_t pitch = 0;
-  int pixel_bytes = 0;                   // 0 for what touches no memory
-  std::optional<rect> clear_of_edges{};  // the outputs whose patches need no border, for a source
+  int pixel_bytes = 0;                                // 0 for what touches no memory
+  std::optional<rect> clear_of_edges = std::nullopt;  // the outputs whose patches need no border, for a source
 };
 
 // Reads nothing. It lets a functor that wants only positions run like any other.
@@ -26,7 +26,7 @@ struct blank_reader {
 // Only a hint: a warp that takes one path pays for one.
 STENCILKIT_INLINE bool throughout_warp(bool condition) {
 #ifdef __CUDA_ARCH__
-  return __all_sync(__activemask(), condition) != 0;
+  return __all_sync(__activemask(), static_cast<int>(condition)) != 0;
 #else
   return condition;
 #endif

@@ -16,7 +16,7 @@ namespace stencilkit::detail {
 // Four ints, each saturated to a byte.
 STENCILKIT_INLINE word pack_bytes(int a, int b, int c, int d) {
 #ifdef __CUDA_ARCH__
-  word high = 0, all = 0;
+  word high = 0, all = 0;  // NOLINT(misc-const-correctness): the asm writes them
   asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, 0;" : "=r"(high) : "r"(d), "r"(c));
   asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %3;" : "=r"(all) : "r"(b), "r"(a), "r"(high));
   return all;

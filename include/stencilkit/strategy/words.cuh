@@ -67,21 +67,27 @@ STENCILKIT_INLINE void load_words(word* to, const void* from) {
 }
 
 // PTX, because after a long computation the compiler splits a vector store and then fails to merge it again.
+// NOLINTBEGIN(bugprone-branch-clone): the instructions differ
 template <space Space, int Access>
 __device__ __forceinline__ void store_vector(void* to, const word* w) {
-  const std::size_t at = Space == space::shared ? __cvta_generic_to_shared(to) : __cvta_generic_to_global(to);
-  if constexpr (Access == 4) *static_cast<word*>(to) = w[0];
+  [[maybe_unused]] const std::size_t at =
+      Space == space::shared ? __cvta_generic_to_shared(to) : __cvta_generic_to_global(to);
+  // clang-format off
+  if constexpr (Access == 4)
+    *static_cast<word*>(to) = w[0];
   else if constexpr (Access == 8 && Space == space::shared)
-    asm volatile("st.shared.v2.b32 [%0], {%1, %2};" ::"l"(at), "r"(w[0]), "r"(w[1]) : "memory");
+    asm volatile("st.shared.v2.b32 [%0], {%1, %2};" :: "l"(at), "r"(w[0]), "r"(w[1]) : "memory");
   else if constexpr (Access == 8)
-    asm volatile("st.global.v2.b32 [%0], {%1, %2};" ::"l"(at), "r"(w[0]), "r"(w[1]) : "memory");
+    asm volatile("st.global.v2.b32 [%0], {%1, %2};" :: "l"(at), "r"(w[0]), "r"(w[1]) : "memory");
   else if constexpr (Space == space::shared)
-    asm volatile("st.shared.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(at), "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3])
-                 : "memory");
+    asm volatile("st.shared.v4.b32 [%0], {%1, %2, %3, %4};"
+                 :: "l"(at), "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3]) : "memory");
   else
-    asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};" ::"l"(at), "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3])
-                 : "memory");
+    asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};"
+                 :: "l"(at), "r"(w[0]), "r"(w[1]), "r"(w[2]), "r"(w[3]) : "memory");
+  // clang-format on
 }
+// NOLINTEND(bugprone-branch-clone)
 
 template <space Space, int Bytes>
 STENCILKIT_INLINE void store_words(void* to, const word* from) {

@@ -1,0 +1,16 @@
+#include <benchmark/benchmark.h>
+
+#include "harness.cuh"
+
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
+  bench::add_sobel_rows();
+  bench::add_filter_rows();
+  bench::add_difference_rows();
+#ifdef STENCILKIT_WITH_NPP
+  bench::add_npp_rows();
+#endif
+  benchmark::RunSpecifiedBenchmarks();
+  benchmark::Shutdown();
+}
