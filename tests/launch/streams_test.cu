@@ -151,7 +151,7 @@ TEST_CASE("two threads share one functor whose tile needs the shared-memory limi
   CHECK(dst[1].result().values == flat(40, 2, 200).values);
 }
 
-TEST_CASE("an earlier error of the caller's is neither blamed nor cleared", "[api-error]") {
+TEST_CASE("an earlier error of the caller's is neither blamed nor cleared") {
   require_gpu();
   const buffer<int> src(row_of({1, 4, 9})), dst(3, 1);
   REQUIRE(cudaSetDevice(9999) == cudaErrorInvalidDevice);
@@ -160,7 +160,7 @@ TEST_CASE("an earlier error of the caller's is neither blamed nor cleared", "[ap
   CHECK(dst.result().values == numbers{1, 3, 5});
 }
 
-TEST_CASE("a failed launch throws cuda_error with its code", "[api-error]") {
+TEST_CASE("a failed launch throws cuda_error with its code") {
   require_gpu();
   const buffer<int> src(row_of({1, 4, 9})), dst(3, 1);
   cudaStream_t blocking = nullptr;

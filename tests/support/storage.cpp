@@ -17,6 +17,13 @@ void check(cudaError_t status) {
   if (status != cudaSuccess) throw std::runtime_error(cudaGetErrorString(status));
 }
 
+// Millions of short rows copy far faster as one, which they are if there is no padding.
+void copy_rows(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch, std::size_t row_bytes,
+               std::size_t height) {
+  if (to_pitch == from_pitch) check(cudaMemcpy(to, from, row_bytes * height, cudaMemcpyDefault));
+  else check(cudaMemcpy2D(to, to_pitch, from, from_pitch, row_bytes, height, cudaMemcpyDefault));
+}
+
 }  // namespace
 
 storage::storage(bool on_gpu, std::size_t row_bytes, std::size_t height, std::size_t offset, std::size_t pitch,
@@ -30,7 +37,7 @@ storage::storage(bool on_gpu, std::size_t row_bytes, std::size_t height, std::si
   if (on_gpu) {
     check(cudaMalloc(&base_, size_));
     if (rows == nullptr) check(cudaMemset(base_, guard_byte, size_));
-    else check(cudaMemcpy2D(data(), pitch, rows, row_bytes, row_bytes, height, cudaMemcpyHostToDevice));
+    else copy_rows(data(), pitch, rows, row_bytes, row_bytes, height);
     check(cudaStreamSynchronize(nullptr));
     return;
   }
@@ -55,7 +62,7 @@ std::vector<char> storage::download(std::size_t start, std::size_t row_bytes, st
   if (bytes.empty()) return bytes;
   if (on_gpu_) {
     check(cudaDeviceSynchronize());
-    check(cudaMemcpy2D(bytes.data(), row_bytes, base_ + start, pitch, row_bytes, height, cudaMemcpyDeviceToHost));
+    copy_rows(bytes.data(), row_bytes, base_ + start, pitch, row_bytes, height);
   } else {
     for (std::size_t y = 0; y < height; ++y) std::memcpy(&bytes[y * row_bytes], base_ + start + y * pitch, row_bytes);
   }

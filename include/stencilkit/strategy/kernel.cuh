@@ -13,7 +13,7 @@ struct cuda_block {
   __device__ static int threads() { return static_cast<int>(blockDim.x); }
 
   __device__ static char* shared() {
-    extern __shared__ uint4 stencilkit_shared[];
+    extern __shared__ uint4 stencilkit_shared[];  // NOLINT(bugprone-dynamic-static-initializers)
     return reinterpret_cast<char*>(stencilkit_shared);
   }
 

@@ -16,10 +16,9 @@ struct variant {
   int patch_width = 1, patch_height = 1;  ///< the outputs that a thread computes together
   bool in_registers = false;              ///< fed by wide loads, or else read tap by tap
   int threads = 0;                        ///< the most that a block may have
-
-  int tile_width = 0, tile_height = 0;  ///< the outputs of a block, for the tile strategy
-  bool any_grid = false;        ///< whether threads loop; the planner's own grids have a thread for each piece of work
-  bool clear_of_edges = false;  ///< whether patches leave the edges to single pixels, and so have no border code
+  int tile_width = 0, tile_height = 0;    ///< the outputs of a block, for the tile strategy
+  bool any_grid = false;                  ///< threads loop, which they need not on the planner's own grids
+  bool clear_of_edges = false;            ///< patches leave the edges to single pixels, and have no border code
 };
 
 }  // namespace stencilkit
