@@ -12,13 +12,23 @@ set(everywhere
   algorithm/adjacent_difference_test.cu
   examples/programs_test.cu
   launch/generate_test.cu
+  ops/box_test.cu
   ops/correlate_test.cu
+  ops/derivatives_test.cu
+  ops/gaussian_test.cu
   ops/known_answers_test.cu
+  ops/median_test.cu
+  ops/morphology_test.cu
+  ops/run_time_weights_test.cu
+  ops/separable_test.cu
   ops/sobel_test.cu
   ops/squared_distance_test.cu
+  strategy/chain_test.cu
+  strategy/fold_test.cu
   strategy/functor_forms_test.cu
   strategy/grids_test.cu
   strategy/sources_and_sinks_test.cu
+  strategy/stride_and_full_test.cu
   support/storage.cpp)
 
 add_library(reference STATIC support/reference.cpp)
@@ -37,8 +47,9 @@ function(stencilkit_tests place on_gpu)
   catch_discover_tests(${name} TEST_PREFIX "${place}: " PROPERTIES LABELS ${place} SKIP_REGULAR_EXPRESSION "SKIPPED:")
 endfunction()
 
-stencilkit_tests(gpu 1 launch/large_test.cu launch/streams_test.cu launch/texture_test.cu strategy/own_kernels_test.cu)
-stencilkit_tests(host 0 core/core_test.cu examples/picture_test.cpp launch/planner_test.cu launch/refusals_test.cu)
+stencilkit_tests(gpu 1 launch/large_test.cu launch/scratch_test.cu launch/streams_test.cu launch/texture_test.cu strategy/own_kernels_test.cu)
+stencilkit_tests(host 0 core/core_test.cu examples/picture_test.cpp launch/planner_test.cu launch/refusals_test.cu
+  ops/parameters_test.cu)
 
 foreach(flag -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all ${OpenMP_CXX_FLAGS})
   target_compile_options(host_tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>${flag})
@@ -68,6 +79,8 @@ stencilkit_misuse(4 "a lambda stencil on the host" "the host needs a struct${and
 stencilkit_misuse(5 "a __device__ lambda generator on the host" "the host needs a struct${and_no_other}")
 stencilkit_misuse(6 "a host-only functor on the GPU" "error: calling a __host__ function")
 stencilkit_misuse(7 "a host-only operation on the GPU" "error: calling a constexpr __host__ function")
+stencilkit_misuse(8 "a fold whose sum changes type" "step returns the type that init does${and_no_other}")
+stencilkit_misuse(9 "a host-only fold on the GPU" "error: calling a __host__ function")
 
 foreach(how find_package FetchContent add_subdirectory)
   add_test(NAME "consumer: ${how}" COMMAND ${CMAKE_CTEST_COMMAND}

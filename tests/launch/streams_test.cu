@@ -1,50 +1,11 @@
 // The promises about streams, graphs, threads and the caller's errors.
-#include <atomic>
-#include <chrono>
-#include <thread>
-
-#include "support/places.cuh"
+#include "support/streams.cuh"
 
 using namespace test;
 
 namespace {
 
-struct stream {
-  cudaStream_t handle = nullptr;
-
-  stream() { sk::check(cudaStreamCreateWithFlags(&handle, cudaStreamNonBlocking)); }
-  ~stream() { cudaStreamDestroy(handle); }
-  stream(const stream&) = delete;
-  stream& operator=(const stream&) = delete;
-};
-
-// Holds a stream until released, or for five seconds at most.
-class gate {
- public:
-  explicit gate(cudaStream_t held) : held_(held) { sk::check(cudaLaunchHostFunc(held, wait, &open_)); }
-  ~gate() {
-    open_ = true;
-    cudaStreamSynchronize(held_);
-  }
-  gate(const gate&) = delete;
-  gate& operator=(const gate&) = delete;
-
- private:
-  static void wait(void* open) {
-    for (int waited = 0; waited < 5000 && !*static_cast<std::atomic<bool>*>(open); ++waited)
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
-
-  cudaStream_t held_;
-  std::atomic<bool> open_{false};
-};
-
 auto box_of(float weight) { return sk::correlate<3, 3>(std::vector<float>(9, weight).data()); }
-
-void fill(const buffer<u8>& pixels, int value, cudaStream_t on) {
-  const auto image = pixels.view();
-  sk::check(cudaMemset2DAsync(image.data(), image.pitch(), value, image.width(), image.height(), on));
-}
 
 struct far_centre {
   using reach = sk::radius<30, 30>;
@@ -53,23 +14,6 @@ struct far_centre {
     return in(0, 0);
   }
 };
-
-// Runs call(0) and call(1) `times` times, on two threads at once. True if none threw.
-template <class Call>
-bool on_two_threads(int times, const Call& call) {
-  std::atomic<bool> threw{false};
-  const auto repeat = [&](int which) {
-    try {
-      for (int i = 0; i < times; ++i) call(which);
-    } catch (const std::exception&) {
-      threw = true;
-    }
-  };
-  std::thread other(repeat, 1);
-  repeat(0);
-  other.join();
-  return !threw;
-}
 
 }  // namespace
 

@@ -21,6 +21,22 @@ struct functor {
   }
 };
 
+struct fold {
+  [[nodiscard]] static sk::extent<2> size() { return {3, 3}; }
+#if MISTAKE == 8
+  __host__ __device__ static int init(float /*centre*/) { return 0; }
+#else
+  __host__ __device__ static float init(float /*centre*/) { return 0; }
+#endif
+#if MISTAKE != 9
+  __host__ __device__
+#endif
+  static float step(float sum, float value, sk::tap /*at*/) {
+    return sum + value;
+  }
+  __host__ __device__ static float finish(float sum) { return sum; }
+};
+
 #if MISTAKE == 3
 using output = int2;
 #else
@@ -38,5 +54,7 @@ void run(sk::view<int, 2> src, sk::view<output, 2> dst) {
   sk::apply(functor{}, src, dst, sk::border::wrap, 0);
 #elif MISTAKE == 7
   sk::adjacent_difference(src, dst, sk::difference::backward, std::plus<>{}, 0);
+#elif MISTAKE == 8 || MISTAKE == 9
+  sk::apply(fold{}, src, dst, sk::border::wrap, sk::on(nullptr).with(sk::strategy::grid_stride));
 #endif
 }

@@ -1,27 +1,12 @@
-#include <array>
-
 #include "support/sweep.cuh"
 
 using namespace test;
 
 namespace {
 
-// Small weights of both signs that are multiples of `step`, with no symmetry.
-template <class Weight, int Width, int Height>
-struct random_table {
-  reference::table model;
-  std::array<Weight, std::size_t{Width} * Height> weights{};
-
-  explicit random_table(number step, int anchor_x = Width / 2, int anchor_y = Height / 2)
-      : model{Width, Height, anchor_x, anchor_y,
-              reference::random_image(Width, Height, 1, -3 * step, 4 * step, step, 9).values} {
-    std::transform(model.values.begin(), model.values.end(), weights.begin(), to_scalar<Weight>);
-  }
-};
-
 template <class In, class Out, class Weight, int Width, int Height>
 void sweep_correlate(number step) {
-  const random_table<Weight, Width, Height> table(step);
+  const random_table<Weight> table(Width, Height, step);
   sweep<In, Out>(sk::correlate<Width, Height>(table.weights.data()), reference::correlate(table.model));
 }
 
@@ -39,16 +24,15 @@ TEST_CASE("correlate 1x3 from two channels of int8 to int16") { sweep_correlate<
 TEST_CASE("correlate 3x1 on uint64, with int weights") { sweep_correlate<std::uint64_t, std::int64_t, int, 3, 1>(1); }
 
 TEST_CASE("convolve 4x2 with an anchor, on bfloat16") {
-  const random_table<float, 4, 2> table(0.125, 3, 0);
+  const random_table<float> table(4, 2, 0.125, 3, 0);
   sweep<__nv_bfloat16, __nv_bfloat16>(sk::convolve<4, 2>(table.weights.data(), sk::anchor_at<3, 0>),
                                       reference::convolve(table.model));
 }
 
 TEST_CASE("float sums keep the documented bound, and agree bit for bit everywhere") {
-  const random_table<float, 3, 3> table(0.1F);
+  const random_table<float> table(3, 3, 0.1F);
   const image input = stored_as<float>(reference::random_image(131, 19, 1, -1, 1, 1e-7L, 1));
-  reference::table model = table.model;
-  std::copy(table.weights.begin(), table.weights.end(), model.values.begin());
+  const reference::table& model = table.model;
   const image exact = reference::apply(reference::correlate(model), input, every_border()[1]);
   number weight_sum = 0;
   for (const number weight : model.values) weight_sum += std::fabs(weight);

@@ -11,12 +11,12 @@ template <class T>
 __global__ void by_window(sk::view<const T, 2> src, sk::view<T, 2> dst, sk::borders border) {
   const sk::point at(blockIdx.x * tile_width + threadIdx.x, blockIdx.y * tile_height + threadIdx.y);
   if (at.x < dst.width() && at.y < dst.height())
-    dst(at.x, at.y) = sk::saturate<T>(sk::sobel{}(sk::window_at<sk::sobel::reach>(src, at, border)));
+    dst(at.x, at.y) = sk::saturate<T>(sk::sobel{}(sk::window_at<sk::sobel<>::reach>(src, at, border)));
 }
 
 template <class T>
 __global__ void by_tile(sk::view<const T, 2> src, sk::view<T, 2> dst, sk::borders border) {
-  using tile = sk::block_tile<T, sk::sobel::reach, tile_width, tile_height, tile_width * tile_height>;
+  using tile = sk::block_tile<T, sk::sobel<>::reach, tile_width, tile_height, tile_width * tile_height>;
   __shared__ typename tile::storage storage;
   const tile in(storage, src, {blockIdx.x * tile_width, blockIdx.y * tile_height}, border);
   const auto window = in.window_at(threadIdx.x, threadIdx.y);

@@ -6,22 +6,6 @@
 
 namespace test {
 
-struct emulated_block {
-  stencilkit::index_t block, blocks;
-  int thread_count;
-  char* memory;
-
-  [[nodiscard]] __host__ __device__ stencilkit::index_t index() const { return block; }
-  [[nodiscard]] __host__ __device__ stencilkit::index_t count() const { return blocks; }
-  [[nodiscard]] __host__ __device__ int threads() const { return thread_count; }
-  [[nodiscard]] __host__ __device__ char* shared() const { return memory; }
-  template <class Step>
-  __host__ __device__ void each_thread(const Step& step) const {
-    for (int thread = 0; thread < thread_count; ++thread) step(thread);
-  }
-  __host__ __device__ void sync() const {}
-};
-
 // Stands in for the texture unit: pixel by pixel, with no address to load wide from.
 template <class Scalar, int Channels>
 struct fetching_reader : stencilkit::detail::memory_reader<Scalar, Channels> {
@@ -32,17 +16,21 @@ struct emulated_device {
   stencilkit::index_t shared_bytes = stencilkit::index_t{227} * 1024;
 
   [[nodiscard]] stencilkit::index_t shared_limit() const { return shared_bytes; }
+  static int multiprocessors() { return 1; }
   static void require_reachable(const char* /*name*/, const void* /*data*/) {}
+  template <class Bound>
+  static void require_device_code() {}
+  static auto allocate(stencilkit::index_t bytes) { return stencilkit::detail::host_device::allocate(bytes); }
 
-  template <class Strategy, class Functor, class Sink, class... Sources>
-  void launch(const stencilkit::kernel_launch& plan, const stencilkit::detail::cover& work, const Functor& functor,
-              const Sink& sink, const Sources&... sources) const {
+  template <class Strategy, class Work, class Functor, class Sink, class... Sources>
+  void launch(const stencilkit::kernel_launch& plan, const Work& work, const Functor& functor, const Sink& sink,
+              const Sources&... sources) const {
     for (stencilkit::index_t block = 0; block < plan.blocks; ++block) {
       // Of the exact size, and not zeros, so that a stray or early read shows.
       std::vector<char> shared(static_cast<std::size_t>(plan.shared_bytes), '\x5A');
       Sink copy = sink;
-      Strategy::run(emulated_block{block, plan.blocks, plan.threads, shared.data()}, work, functor, copy,
-                    fetched(sources)...);
+      Strategy::run(stencilkit::detail::host_block{block, plan.blocks, plan.threads, shared.data()}, work, functor,
+                    copy, fetched(sources)...);
       copy.finish();
     }
   }

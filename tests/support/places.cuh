@@ -17,16 +17,21 @@ inline auto device() {
 #endif
 }
 
+// Every place compiles kernels of its own. So most functors try only the planner's choice, and the host.
+enum class places : unsigned char { all, usual };
+
 // Calls visit(where) for each place that reads memory.
-template <class Visit>
+template <places Places = places::all, class Visit>
 void for_each_target(const Visit& visit) {
   require_gpu();
   const auto named = [&](const char* place, const auto& where) {
     INFO("on " << place);
     visit(where);
   };
-  named("grid_stride", device().with(sk::strategy::grid_stride));
-  named("tile", device().with(sk::strategy::tile));
+  if constexpr (Places == places::all) {
+    named("grid_stride", device().with(sk::strategy::grid_stride));
+    named("tile", device().with(sk::strategy::tile));
+  }
   named("auto", device());
   if constexpr (!on_gpu) named("the host", sk::host);
 }
@@ -45,21 +50,10 @@ struct layouts {
   layout src, dst;
 };
 
-// Applies `functor` everywhere, textures too, and passes each result to inspect().
-template <class In, class Out, class Functor, class Inspect>
-void apply_everywhere(const Functor& functor, const image& input, long width, long height, const sk::borders& border,
-                      layouts where, const Inspect& inspect) {
-  require_gpu();
-  const auto run = [&](const auto& call) {
-    const buffer<Out> dst(width, height, where.dst);
-    call(dst.view());
-    inspect(dst.result());
-  };
-  const buffer<In> src(input, where.src), aligned(input);
-  for_each_target(
-      [&](const auto& target) { run([&](auto dst) { sk::apply(functor, src.view(), dst, border, target); }); });
-
+template <class In, class Functor, class Run>
+void apply_by_texture(const Functor& functor, const image& input, const sk::borders& border, const Run& run) {
   INFO("on texture");
+  const buffer<In> aligned(input);
   const auto by_texture = device().with(sk::strategy::texture);
   if constexpr (on_gpu) {
     const sk::texture<In> pitched(aligned.view());
@@ -72,17 +66,39 @@ void apply_everywhere(const Functor& functor, const image& input, long width, lo
     using namespace sk::detail;
     const auto memory = input_of(aligned.view());
     const sk::detail::input<texture_reader<scalar_of<In>, channels_of<In>>, In, 2> textured{
-        {0, memory.reader}, memory.memory, memory.size, memory.centres};
+        {0, memory.reader}, memory.memory, memory.part};
     run([&](auto dst) { apply_to<intent::run>(functor, textured, dst, border, by_texture); });
   }
 }
 
+// Applies `functor` in each place, and passes each result to inspect(). With no outputs, it expects a refusal.
+template <class In, class Out, places Places = places::all, class Functor, class Border, class Inspect>
+void apply_everywhere(const Functor& functor, const image& input, long width, long height, const Border& border,
+                      layouts where, const Inspect& inspect) {
+  require_gpu();
+  const auto run = [&](const auto& call) {
+    const buffer<Out> dst(width, height, where.dst);
+    if (width == 0) {
+      CHECK(refusal([&] { call(dst.view()); }).rfind("border::valid leaves no output", 0) == 0);
+      return;
+    }
+    call(dst.view());
+    inspect(dst.result());
+  };
+  const buffer<In> src(input, where.src);
+  for_each_target<Places>(
+      [&](const auto& target) { run([&](auto dst) { sk::apply(functor, src.view(), dst, border, target); }); });
+  if constexpr (Places == places::all && std::is_convertible_v<Border, sk::borders>)
+    apply_by_texture<In>(functor, input, border, run);
+}
+
 // For a case whose answer is written out.
-template <class In, class Out = In, class Functor>
-void expect(const Functor& functor, const image& input, const sk::borders& border, const image& answer,
-            layouts where = {}) {
-  apply_everywhere<In, Out>(functor, input, answer.width, answer.height, border, where,
-                            [&](const image& found) { CHECK(reference::first_difference(found, answer) == ""); });
+template <class In, class Out = In, places Places = places::all, class Functor, class Border>
+void expect(const Functor& functor, const image& input, const Border& border, const image& answer, layouts where = {},
+            number tolerance = 0) {
+  apply_everywhere<In, Out, Places>(
+      functor, input, answer.width, answer.height, border, where,
+      [&](const image& found) { CHECK(reference::first_difference(found, answer, tolerance) == ""); });
 }
 
 }  // namespace test

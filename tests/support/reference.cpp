@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <random>
 #include <sstream>
 
@@ -37,6 +38,14 @@ stencil sum_over(const table& laid, int direction, number (*term)(number, number
   return result;
 }
 
+bool crosses_side(mode kind, const neighbourhood& in, const stencil& what) {
+  const border& sides = in.sides;
+  return (sides.left.kind == kind && in.x < what.left) ||
+         (sides.right.kind == kind && in.x + what.right >= in.source.width) ||
+         (sides.top.kind == kind && in.y < what.up) ||
+         (sides.bottom.kind == kind && in.y + what.down >= in.source.height);
+}
+
 number product(number a, number b) { return a * b; }
 
 }  // namespace
@@ -64,15 +73,61 @@ stencil sobel(const std::function<number(number, number)>& combine) {
   return {1, 1, 1, 1, [=](const neighbourhood& in) { return combine(gx.output(in), gy.output(in)); }};
 }
 
-image apply(const stencil& what, const image& source, const border& sides) {
-  const auto crosses = [&](mode kind, long x, long y) {
-    return (sides.left.kind == kind && x < what.left) || (sides.right.kind == kind && x + what.right >= source.width) ||
-           (sides.top.kind == kind && y < what.up) || (sides.bottom.kind == kind && y + what.down >= source.height);
+table outer_product(const table& row, const table& column) {
+  table dense{row.width, column.width, row.anchor_x, column.anchor_x, {}};
+  for (const number down : column.values)
+    for (const number across : row.values) dense.values.push_back(down * across);
+  return dense;
+}
+
+table gaussian(number sigma, int radius) {
+  numbers bell;
+  for (int x = -radius; x <= radius; ++x) bell.push_back(std::exp(-x * x / (2 * sigma * sigma)));
+  const number sum = std::accumulate(bell.begin(), bell.end(), number{0});
+  for (number& value : bell) value /= sum;
+  return {2 * radius + 1, 1, radius, 0, bell};
+}
+
+table ones(int width, int height, int anchor_x, int anchor_y) {
+  return {width, height, anchor_x, anchor_y,
+          numbers(static_cast<std::size_t>(width) * static_cast<std::size_t>(height), 1)};
+}
+
+stencil gather(const table& mask, const std::function<number(numbers&)>& of) {
+  stencil result = correlate(mask);
+  result.output = [=](const neighbourhood& in) {
+    numbers values;
+    auto entry = mask.values.begin();
+    for (int y = 0; y < mask.height; ++y)
+      for (int x = 0; x < mask.width; ++x)
+        if (*entry++ != 0) values.push_back(in(x - mask.anchor_x, y - mask.anchor_y));
+    return of(values);
   };
+  return result;
+}
+
+stencil mean(const table& mask) {
+  return gather(mask, [](const numbers& values) {
+    return std::accumulate(values.begin(), values.end(), number{0}) / static_cast<number>(values.size());
+  });
+}
+
+image apply_full(const stencil& what, const image& source, const border& sides) {
+  image result{0, 0, source.channels, {}};
+  for (long y = -what.down; y < source.height + what.up; y += what.stride, ++result.height) {
+    result.width = 0;
+    for (long x = -what.right; x < source.width + what.left; x += what.stride, ++result.width)
+      for (int c = 0; c < source.channels; ++c) result.values.push_back(what.output({source, sides, x, y, c}));
+  }
+  return result;
+}
+
+image apply(const stencil& what, const image& source, const border& sides) {
+  const auto crosses = [&](mode kind, long x, long y) { return crosses_side(kind, {source, sides, x, y, 0}, what); };
   image result{0, 0, what.channels != 0 ? what.channels : source.channels, {}};
-  for (long y = 0; y < source.height; ++y) {
+  for (long y = sides.top.kind == mode::valid ? what.up : 0; y < source.height; y += what.stride) {
     long width = 0;
-    for (long x = 0; x < source.width; ++x) {
+    for (long x = sides.left.kind == mode::valid ? what.left : 0; x < source.width; x += what.stride) {
       if (crosses(mode::valid, x, y)) continue;
       ++width;
       for (int c = 0; c < result.channels; ++c) {

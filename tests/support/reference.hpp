@@ -42,6 +42,7 @@ struct stencil {
   int left, right, up, down;
   std::function<number(const neighbourhood&)> output;
   int channels = 0;  // of the output, if not the source's
+  int stride = 1;
 };
 
 struct table {
@@ -54,7 +55,17 @@ stencil convolve(const table& weights);
 stencil squared_distance(const table& pattern);
 stencil sobel(const std::function<number(number gx, number gy)>& combine);
 
+// The dense table that a row and a column make. Each is given as a row.
+table outer_product(const table& row, const table& column);
+table gaussian(number sigma, int radius);
+table ones(int width, int height, int anchor_x, int anchor_y);
+// of(values) of the neighbours where the table is not 0.
+stencil gather(const table& mask, const std::function<number(numbers&)>& of);
+stencil mean(const table& mask);
+
 image apply(const stencil& what, const image& source, const border& sides);
+// With an output for every window that touches the source.
+image apply_full(const stencil& what, const image& source, const border& sides);
 
 // Multiples of `step` from low to high, the two ends more often than the rest.
 image random_image(long width, long height, int channels, number low, number high, number step, unsigned seed);

@@ -50,27 +50,57 @@ inline constexpr layouts every_layout[] = {{},                // aligned
                                            {{2, 3}, {}},      // only src is
                                            {}};               // seven, to stay out of step with the borders
 
-template <class In, class Out, class Functor>
-void sweep(const Functor& functor, const reference::stencil& model, values range = values::of<scalar_of<In>>(),
-           number tolerance = 0) {
+// One case. A chain's model is several stencils in turn.
+template <class In, class Out, places Places = places::all, class Functor>
+void compare(const Functor& functor, const std::vector<reference::stencil>& model, const image& input,
+             const reference::border& sides, layouts where = {}, number tolerance = 0) {
+  image answer = input;
+  for (const reference::stencil& stage : model) answer = reference::apply(stage, answer, sides);
+  expect<In, Out, Places>(functor, input, borders_from(sides), stored_as<Out>(answer), where, tolerance);
+}
+
+template <class In, class Out, places Places = places::all, class Functor>
+void sweep(const Functor& functor, const std::vector<reference::stencil>& model,
+           values range = values::of<scalar_of<In>>(), number tolerance = 0) {
   // Under a patch, whole patches, ragged, and more than one tile each way.
   const long wide = 560 / static_cast<long>(sizeof(In)) + 33;
-  const std::pair<long, long> sizes[] = {{1, 1}, {2, 3}, {1, 11}, {17, 1}, {32, 8}, {67, 21}, {wide, 43}};
+  const std::pair<long, long> sizes[] = {{1, 1}, {2, 3}, {1, 11}, {17, 1}, {32, 8}, {67, 21}, {wide, 43}, {19, 135}};
+  const bool changes_channels =
+      std::any_of(model.begin(), model.end(), [](const auto& stage) { return stage.channels != 0; });
   unsigned turn = 0;
   for (const auto& [width, height] : sizes) {
     const image input =
         reference::random_image(width, height, channels_of<In>, range.low, range.high, range.step, turn);
     for (const reference::border& sides : every_border()) {
       const layouts where = every_layout[turn++ % std::size(every_layout)];
-      const bool copies = sides.right.kind == reference::mode::fixed;
-      if (copies && channels_of<In> != channels_of<Out>) continue;
+      if (sides.right.kind == reference::mode::fixed && changes_channels) continue;
       INFO("case " << turn << ": " << input.width << "x" << input.height);
-      const image answer = stored_as<Out>(reference::apply(model, input, sides));
-      apply_everywhere<In, Out>(
-          functor, input, answer.width, answer.height, borders_from(sides), where,
-          [&](const image& found) { REQUIRE(reference::first_difference(found, answer, tolerance) == ""); });
+      compare<In, Out, Places>(functor, model, input, sides, where, tolerance);
     }
   }
 }
+
+template <class In, class Out, places Places = places::all, class Functor>
+void sweep(const Functor& functor, const reference::stencil& model, values range = values::of<scalar_of<In>>(),
+           number tolerance = 0) {
+  sweep<In, Out, Places>(functor, std::vector{model}, range, tolerance);
+}
+
+// Small weights of both signs that are multiples of `step`, with no symmetry.
+template <class Weight>
+struct random_table {
+  reference::table model;
+  std::vector<Weight> weights;
+
+  random_table(int width, int height, number step, int anchor_x, int anchor_y)
+      : model{width, height, anchor_x, anchor_y,
+              reference::random_image(width, height, 1, -3 * step, 4 * step, step, 9).values} {
+    for (number& value : model.values) value = to_number(weights.emplace_back(to_scalar<Weight>(value)));
+  }
+  random_table(int width, int height, number step) : random_table(width, height, step, width / 2, height / 2) {}
+
+  [[nodiscard]] sk::extent<2> size() const { return {model.width, model.height}; }
+  [[nodiscard]] sk::anchor anchor() const { return {model.anchor_x, model.anchor_y}; }
+};
 
 }  // namespace test

@@ -41,6 +41,7 @@ void subtract(const view<T, Rank>& src, const Dst& dst, difference::forward_t /*
   if (src.width() > 0 && dst.width() != src.width() - 1)
     refuse("dst is ", dst.width(), " wide, but difference::forward on a src of width ", src.width(), " gives ",
            src.width() - 1);
+  if (src.width() == 1 && dst.empty()) return;
   stencilkit::apply(neighbour_difference<0, Op>{op}, src, dst, border::valid, where);
 }
 

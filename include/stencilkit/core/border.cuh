@@ -102,4 +102,22 @@ struct borders {
   [[nodiscard]] STENCILKIT_INLINE borders y(const border_side& both) const { return y(both, both); }
 };
 
+/// A border, and an output for every window that touches the image, so that the output grows by the reach.
+/// It is a type of its own because only calls that use it should compile its kernels.
+struct full_borders {
+  borders outside;
+};
+
+namespace border {
+
+struct full_t {
+  full_borders operator()(const borders& outside) const { return {outside}; }
+  operator full_borders() const { return {constant(0)}; }
+};
+
+/// `border::full` has zeros outside; `border::full(border::reflect)` has another border.
+inline constexpr full_t full{};
+
+}  // namespace border
+
 }  // namespace stencilkit

@@ -98,9 +98,22 @@ struct bordered_image {
   Reader read;
   bordered_axis<scalar, channels> x, y;
 
-  // One channel from memory. In a corner between two constants, the one above or below wins.
+  // One channel. In a corner between two constants, the one above or below wins.
   STENCILKIT_INLINE scalar operator()(index_t column, index_t row, int c) const {
-    return y.overlay(x.overlay(read.address(x.resolve(column), y.resolve(row))[c], c, column), c, row);
+    return y.overlay(x.overlay(stored(x.resolve(column), y.resolve(row), c), c, column), c, row);
+  }
+
+  // One channel of a pixel inside.
+  [[nodiscard]] STENCILKIT_INLINE scalar stored(index_t column, index_t row, int c) const {
+    if constexpr (Reader::in_memory) return read.address(column, row)[c];
+    else return read(column, row)[c];
+  }
+
+  [[nodiscard]] STENCILKIT_INLINE pixel<scalar, channels> at(index_t column, index_t row) const {
+    auto value = read(x.resolve(column), y.resolve(row));
+    STENCILKIT_UNROLL
+    for (int c = 0; c < channels; ++c) value[c] = y.overlay(x.overlay(value[c], c, column), c, row);
+    return value;
   }
 };
 

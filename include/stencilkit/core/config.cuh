@@ -8,9 +8,11 @@
 #ifdef __CUDA_ARCH__
 #define STENCILKIT_INLINE __host__ __device__ __forceinline__
 #define STENCILKIT_UNROLL _Pragma("unroll")
+#define STENCILKIT_UNROLL_BY_8 _Pragma("unroll 8")
 #define STENCILKIT_NO_UNROLL _Pragma("unroll 1")
 #else
 #define STENCILKIT_INLINE __host__ __device__ inline
 #define STENCILKIT_UNROLL
+#define STENCILKIT_UNROLL_BY_8
 #define STENCILKIT_NO_UNROLL
 #endif

@@ -25,6 +25,12 @@ template <class F>
 inline constexpr bool fits_lanes<F, std::void_t<decltype(F::byte_bound)>> =
     F::byte_bound <= lanes::largest && !is_whole_pixel<F>;
 
+// `static constexpr int stride = N`: output i is centred on input i * N, along each axis.
+template <class F, class = void>
+inline constexpr int stride_of = 1;
+template <class F>
+inline constexpr int stride_of<F, std::enable_if_t<!std::is_member_pointer_v<decltype(&F::stride)>>> = F::stride;
+
 template <class Reach, class Lambda, bool WholePixel>
 struct lambda_functor {
   using reach = Reach;

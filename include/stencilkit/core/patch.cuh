@@ -73,13 +73,18 @@ struct bordered_patch {
   [[nodiscard]] STENCILKIT_INLINE pixel<scalar, channels> at(int x, int y) const {
     auto value = image.read(columns(image.x, origin.x, x), source_row(y));
     STENCILKIT_UNROLL
-    for (int c = 0; c < channels; ++c) {
-      value[c] = image.x.overlay(value[c], c, origin.x + x, x < 0, x >= Width);
-      value[c] = image.y.overlay(value[c], c, origin.y + y, y < 0, y >= Height);
-    }
+    for (int c = 0; c < channels; ++c) value[c] = overlay(value[c], x, y, c);
     return value;
   }
-  STENCILKIT_INLINE scalar operator()(int x, int y, int c) const { return at(x, y)[c]; }
+  STENCILKIT_INLINE scalar operator()(int x, int y, int c) const {
+    return overlay(image.stored(columns(image.x, origin.x, x), source_row(y), c), x, y, c);
+  }
+
+ private:
+  [[nodiscard]] STENCILKIT_INLINE scalar overlay(scalar value, int x, int y, int c) const {
+    return image.y.overlay(image.x.overlay(value, c, origin.x + x, x < 0, x >= Width), c, origin.y + y, y < 0,
+                           y >= Height);
+  }
 };
 
 }  // namespace stencilkit::detail

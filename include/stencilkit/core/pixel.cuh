@@ -111,6 +111,15 @@ STENCILKIT_INLINE auto widen(T value) {
 template <class T>
 using widened = decltype(widen(std::declval<T>()));
 
+// A plain cast of each channel.
+template <class To, class From, int N>
+STENCILKIT_INLINE pixel<To, N> convert(const pixel<From, N>& value) {
+  pixel<To, N> result{};
+  STENCILKIT_UNROLL
+  for (int c = 0; c < N; ++c) result[c] = static_cast<To>(widen(value[c]));
+  return result;
+}
+
 // In arithmetic with a pixel, a scalar stands for each channel.
 template <class T>
 STENCILKIT_INLINE auto operand(const T& value, [[maybe_unused]] int c) {

@@ -1,6 +1,8 @@
 // How far a functor looks from its centre.
 #pragma once
 
+#include <stencilkit/core/config.cuh>
+
 namespace stencilkit {
 
 /// The offsets Low..High along one axis, both included.
@@ -29,6 +31,26 @@ template <class T>
 inline constexpr bool is_reach = false;
 template <class X, class Y>
 inline constexpr bool is_reach<reach<X, Y>> = true;
+
+// A reach as a run-time value.
+struct margins {
+  int left = 0, right = 0, up = 0, down = 0;
+
+  [[nodiscard]] STENCILKIT_INLINE constexpr int width() const { return left + 1 + right; }
+  [[nodiscard]] STENCILKIT_INLINE constexpr int height() const { return up + 1 + down; }
+
+  friend STENCILKIT_INLINE constexpr margins operator+(margins a, margins b) {
+    return {a.left + b.left, a.right + b.right, a.up + b.up, a.down + b.down};
+  }
+  friend constexpr bool operator==(margins a, margins b) {
+    return a.left == b.left && a.right == b.right && a.up == b.up && a.down == b.down;
+  }
+};
+
+template <class Reach>
+STENCILKIT_INLINE constexpr margins margins_of() {
+  return {Reach::left, Reach::right, Reach::up, Reach::down};
+}
 
 }  // namespace detail
 }  // namespace stencilkit

@@ -24,9 +24,15 @@ STENCILKIT_INLINE To integer_to_integer(From value) {
 template <class To, class From>
 STENCILKIT_INLINE To float_to_integer(From value) {
 #ifdef __CUDA_ARCH__
-  // This instruction already rounds to even, saturates and turns NaN into 0.
-  if constexpr (std::is_same_v<From, float> && limits<To>::digits <= 31) {
+  // These instructions already round to even, saturate and turn NaN into 0.
+  if constexpr (std::is_same_v<From, float> && std::is_same_v<To, std::uint8_t>) {
+    unsigned byte = 0;  // NOLINT(misc-const-correctness): the asm writes it
+    asm("cvt.rni.u8.f32 %0, %1;" : "=r"(byte) : "f"(value));
+    return static_cast<To>(byte);
+  } else if constexpr (std::is_same_v<From, float> && limits<To>::digits <= 31) {
     return integer_to_integer<To>(__float2int_rn(value));
+  } else if constexpr (!limits<To>::is_signed && limits<To>::digits <= 31) {  // a double's NaN becomes the least int
+    return integer_to_integer<To>(__double2int_rn(value));
   } else
 #endif
   {

@@ -40,6 +40,11 @@ class window {
   /// The window on channel `c` alone. It refers to this one.
   STENCILKIT_INLINE window<const patch_type&, false> operator[](int c) const { return {patch_, x_, y_, c}; }
 
+  /// The window round a neighbour. It refers to this one, and reads must stay within this one's reach.
+  [[nodiscard]] STENCILKIT_INLINE window<const patch_type&, WholePixel> moved(int dx, int dy = 0) const {
+    return {patch_, x_ + dx, y_ + dy, channel_};
+  }
+
   /// The channel that a per-channel functor is computing.
   [[nodiscard]] STENCILKIT_INLINE int channel() const {
     static_assert(!WholePixel, "stencilkit: a whole_pixel functor sees every channel at once");

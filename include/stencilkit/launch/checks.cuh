@@ -65,13 +65,25 @@ void require_apart(const Src& src, const Dst& dst, bool zero_reach) {
            " bytes after src); only a functor of zero reach may work in place, with dst exactly src");
 }
 
+inline void require_scratch_fits(const view<char, 1>& scratch, index_t needed, const footprint& src,
+                                 const footprint& dst) {
+  constexpr int alignment = 16;
+  if (scratch.width() < needed) refuse("the scratch has ", scratch.width(), " bytes, but the plan needs ", needed);
+  require_well_formed("the scratch", scratch);
+  if (const auto excess = reinterpret_cast<std::uintptr_t>(scratch.data()) % alignment; excess != 0)
+    refuse("the scratch starts ", excess, " bytes past a multiple of ", alignment);
+  const footprint used(scratch.crop({0, needed}));
+  if (overlap(used, src) || overlap(used, dst))
+    refuse("the scratch shares bytes with ", overlap(used, src) ? "src" : "dst");
+}
+
 // Rounding or clamping a constant would change results without a word, so an integer image must hold it exactly.
 template <class Scalar, int Channels>
 void require_constant_fits(const char* name, const border_side& side) {
   if (side.mode() != border_mode::constant) return;
   if (side.channels() != 1 && side.channels() != Channels)
     refuse(name, " has ", side.channels(), " channels, but src has ", Channels);
-  if constexpr (is_integer<Scalar>)
+  if constexpr (std::is_integral_v<Scalar> && sizeof(Scalar) <= 8)
     for (int c = 0; c < side.channels(); ++c)
       if (const auto real = side.value<double>(c);
           side.value<int128>(c) != side.value<Scalar>(c) || real != std::rint(real))

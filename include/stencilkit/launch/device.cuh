@@ -1,6 +1,7 @@
 // Everything that the launch layer asks of the CUDA runtime. Nothing here waits, caches, or reads the last error.
 #pragma once
 
+#include <memory>
 #include <stencilkit/core/error.cuh>
 #include <stencilkit/launch/launch_plan.cuh>
 #include <stencilkit/strategy/kernel.cuh>
@@ -25,6 +26,20 @@ struct cuda_device {
   }
 
   static index_t shared_limit() { return attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin); }
+  static int multiprocessors() { return attribute(cudaDevAttrMultiProcessorCount); }
+
+  // In the order of the stream, so the memory is there for the work that is enqueued while the owner lives.
+  [[nodiscard]] auto allocate(index_t bytes) const {
+    void* memory = nullptr;
+    check(cudaMallocAsync(&memory, static_cast<std::size_t>(bytes), stream), "cannot allocate scratch memory");
+    const auto release = [on = stream](void* owned) { static_cast<void>(cudaFreeAsync(owned, on)); };
+    return std::unique_ptr<void, decltype(release)>(memory, release);
+  }
+
+  template <class Bound>
+  static void require_device_code() {
+    static_cast<void>(&calls_device_code<Bound>);
+  }
 
   static void require_reachable(const char* name, const void* data) {
     cudaPointerAttributes memory{};
@@ -39,21 +54,20 @@ struct cuda_device {
       refuse(name, " belongs to device ", memory.device, ", and the current device ", current(), " cannot reach it");
   }
 
-  template <class Strategy, class Functor, class Sink, class... Sources>
-  void launch(const kernel_launch& plan, const cover& work, const Functor& functor, const Sink& sink,
+  template <class Strategy, class Work, class Functor, class Sink, class... Sources>
+  void launch(const kernel_launch& plan, const Work& work, const Functor& functor, const Sink& sink,
               const Sources&... sources) const {
-    const auto entry = kernel<Strategy, Functor, Sink, source_list<Sources...>>;
-    // A kernel's tile has one size, so no thread ever lowers the limit under another.
+    const auto entry = kernel<Strategy, Work, Functor, Sink, source_list<Sources...>>;
+    // All threads share a kernel's limit. Always asking for the most means that none lowers it under another.
     if (plan.shared_bytes > default_shared_limit)
-      check(
-          cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(plan.shared_bytes)),
-          "cannot reserve shared memory");
+      check(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(shared_limit())),
+            "cannot reserve shared memory");
     cudaLaunchConfig_t config{};
     config.gridDim = static_cast<unsigned>(plan.blocks);
     config.blockDim = static_cast<unsigned>(plan.threads);
     config.dynamicSmemBytes = static_cast<std::size_t>(plan.shared_bytes);
     config.stream = stream;
-    check(cudaLaunchKernelEx(&config, entry, work, functor, sink, source_list<Sources...>(sources...)),
+    check(cudaLaunchKernelEx(&config, entry, work, functor, sink, source_list<Sources...>{sources...}),
           "cannot launch the kernel");
   }
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cuda/stream_ref>
+#include <optional>
 #include <stencilkit/launch/device.cuh>
 
 namespace stencilkit {
@@ -35,7 +36,7 @@ namespace detail {
 struct planned_grid {};
 }  // namespace detail
 
-/// What `on` returns. Each `with` gives a copy that has one more option.
+/// What `on` returns. Each method gives a copy that has one more option.
 template <class Device, strategy_kind Forced = strategy_kind::automatic, class Grid = detail::planned_grid>
 struct executor {
   static constexpr strategy_kind forced = Forced;
@@ -43,13 +44,20 @@ struct executor {
 
   Device device;
   Grid grid;
+  std::optional<view<char, 1>> given_scratch = std::nullopt;
 
   template <strategy_kind Kind>
   [[nodiscard]] executor<Device, Kind, Grid> with(strategy_tag<Kind> /*strategy*/) const {
-    return {device, grid};
+    return {device, grid, given_scratch};
   }
   [[nodiscard]] executor<Device, Forced, stencilkit::grid> with(stencilkit::grid fixed) const {
-    return {device, fixed};
+    return {device, fixed, given_scratch};
+  }
+
+  /// Device memory for a call whose plan needs scratch, in place of cudaMallocAsync. It must be aligned to 16 bytes and
+  /// outlive the work, and calls that may run at the same time need one each.
+  [[nodiscard]] executor scratch(void* memory, detail::integer bytes) const {
+    return {device, grid, view<char, 1>(static_cast<char*>(memory), bytes.value)};
   }
 };
 

@@ -13,9 +13,15 @@ namespace stencilkit::detail {
 // `plan` stops after planning, and compiles no kernel.
 enum class intent : unsigned char { plan, run };
 
-template <int Rank, class Sink, class... Sources>
+inline constexpr std::size_t most_functor_bytes = 30000;
+
+// Register patches hold no 128-bit integers, which only a chain passes on.
+template <class Reader, class Sink, class Scalar = typename Reader::scalar>
+inline constexpr bool has_narrow_scalars = sizeof(Scalar) <= 8 && Sink::pixel_bytes / Sink::channels <= 8;
+
+template <int Rank, class Functor, class Sink, class... Sources>
 constexpr workload workload_of() {
-  workload work{Rank, 1, 1, 1, 1, 0, 0, Sink::channels};
+  workload work{Rank, 1, 1, 1, 1, 0, 0, Sink::channels, is_window_pair<Functor>};
   for (const int bytes : {Sink::pixel_bytes, Sources::pixel_bytes...}) {
     work.widest_pixel = stencilkit::max(work.widest_pixel, bytes);
     while (work.word_pixels * bytes % word_bytes != 0) work.word_pixels *= 2;
@@ -28,9 +34,9 @@ constexpr workload workload_of() {
 }
 
 // The kernel bodies that could serve a launch.
-template <int Rank, bool AnyGrid, class Sink, class... Sources>
+template <int Rank, bool AnyGrid, class Functor, class Sink, class... Sources>
 struct tuned {
-  static constexpr workload work = workload_of<Rank, Sink, Sources...>();
+  static constexpr workload work = workload_of<Rank, Functor, Sink, Sources...>();
 
   template <variant (*Tune)(const workload&)>
   struct strided {
@@ -85,9 +91,10 @@ void launch_if([[maybe_unused]] bool picked, [[maybe_unused]] const Device& devi
 
 // Only the kernels that the planner can pick are compiled.
 template <class Tuned, class Executor, class Functor, class Sink, class... Sources>
-void enqueue(const decision& decided, const Executor& where, const Functor& functor, const Sink& sink,
+void enqueue(const decision& chosen, const Executor& where, const Functor& functor, const Sink& sink,
              const Sources&... sources) {
-  static_assert(sizeof(Functor) <= 30000, "stencilkit: a functor is a kernel parameter, so it must be under 30 KB");
+  static_assert(sizeof(Functor) <= most_functor_bytes,
+                "stencilkit: a functor is a kernel parameter, so it must be under 30 KB");
   constexpr bool automatic = Executor::forced == strategy_kind::automatic;
   constexpr bool may_stride = automatic || Executor::forced == strategy_kind::grid_stride;
   constexpr bool may_tile = (automatic && !Executor::has_grid) || Executor::forced == strategy_kind::tile;
@@ -95,7 +102,7 @@ void enqueue(const decision& decided, const Executor& where, const Functor& func
       (automatic || Executor::forced == strategy_kind::texture) && (is_texture_source<Sources> || ...);
   constexpr bool tile_at_hand = may_tile && Tuned::shapes.tile_bytes <= default_shared_limit;
 
-  const auto& [plan, work] = decided;
+  const auto& [plan, work] = chosen;
   const bool strides = plan.strategy == strategy_kind::grid_stride;
   launch_if<(may_stride && Tuned::shapes.grid_stride.in_registers), typename Tuned::grid_stride>(
       strides && plan.variant.in_registers, where.device, plan, work, functor, sink, from_memory(sources)...);
@@ -107,6 +114,10 @@ void enqueue(const decision& decided, const Executor& where, const Functor& func
                                                 functor, sink, sources...);
 }
 
+inline kernel_launch host_launch(const char* reason) {
+  return {strategy_kind::host, {}, 0, host_strategy::threads(), 0, 0, reason};
+}
+
 // The area is not empty, and the sources and the sink have been checked.
 template <intent Intent, int Rank, class Target, class Functor, class Sink, class... Sources>
 kernel_launch launch([[maybe_unused]] const Target& where, [[maybe_unused]] const output_area& area,
@@ -116,12 +127,12 @@ kernel_launch launch([[maybe_unused]] const Target& where, [[maybe_unused]] cons
     static_assert(!(is_texture_source<Sources> || ...), "stencilkit: sk::host cannot read a texture");
     if constexpr (Intent == intent::run)
       host_strategy::run(area.width, area.height, area.computed, functor, sink, sources...);
-    return {strategy_kind::host, {}, 0, host_strategy::threads(), 0, 0, "the caller chose it"};
+    return host_launch("the caller chose it");
   } else {
-    using kernels = tuned<Rank, Target::has_grid, Sink, Sources...>;
-    const decision decided = decide_for(kernels::shapes, where, area, sink, sources...);
-    if constexpr (Intent == intent::run) enqueue<kernels>(decided, where, functor, sink, sources...);
-    return decided.launch;
+    using kernels = tuned<Rank, Target::has_grid, Functor, Sink, Sources...>;
+    const decision chosen = decide_for(kernels::shapes, where, area, sink, sources...);
+    if constexpr (Intent == intent::run) enqueue<kernels>(chosen, where, functor, sink, sources...);
+    return chosen.launch;
   }
 }
 

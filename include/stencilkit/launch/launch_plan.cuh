@@ -20,7 +20,7 @@ struct kernel_launch {
 
 struct launch_plan {
   std::vector<kernel_launch> launches;  ///< none for an empty dst
-  index_t scratch_bytes = 0;            ///< window functors need none
+  index_t scratch_bytes = 0;            ///< for `on(stream).scratch(...)`; most calls need none
 };
 
 // Templates, so that only those who print pay for <ostream>.
@@ -43,6 +43,7 @@ template <class Traits>
 std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const launch_plan& plan) {
   if (plan.launches.empty()) return out << "nothing to run (dst is empty)";
   for (const kernel_launch& launch : plan.launches) out << (&launch == plan.launches.data() ? "" : "; then ") << launch;
+  if (plan.scratch_bytes != 0) out << "; " << plan.scratch_bytes << " bytes of scratch";
   return out;
 }
 

@@ -4,14 +4,10 @@
 #include <initializer_list>
 #include <optional>
 #include <stencilkit/launch/executor.cuh>
+#include <stencilkit/launch/outputs.cuh>
 #include <stencilkit/strategy/source.cuh>
 
 namespace stencilkit::detail {
-
-struct output_area {
-  index_t width, height;
-  rect computed;  // the rest is copied from the source
-};
 
 enum class source_kind : unsigned char { memory, pitched_texture, cuda_array };
 
@@ -30,10 +26,12 @@ struct request {
   index_t shared_limit;  // of the device
 };
 
-struct decision {
+template <class Work>
+struct decided {
   kernel_launch launch;
-  cover work;
+  Work work;
 };
+using decision = decided<cover>;
 
 // The first column from `first` at which every buffer is aligned for a patch's wide accesses, in every row.
 inline std::optional<index_t> aligned_column(const request& asked, int patch_width, index_t first = 0) {
@@ -55,17 +53,29 @@ struct choice {
   const char* reason;
 };
 
-inline choice honour_forced(const request& asked) {
-  if (asked.forced == strategy_kind::texture && asked.sources == source_kind::memory)
+inline void require_readable(strategy_kind forced, source_kind sources) {
+  if (forced == strategy_kind::texture && sources == source_kind::memory)
     refuse("strategy::texture cannot serve: src is not an sk::texture");
-  if (asked.forced != strategy_kind::texture && asked.sources == source_kind::cuda_array)
-    refuse("strategy::", name(asked.forced), " cannot serve: src is a CUDA array, which only strategy::texture reads");
+  if (forced != strategy_kind::texture && forced != strategy_kind::automatic && sources == source_kind::cuda_array)
+    refuse("strategy::", name(forced), " cannot serve: src is a CUDA array, which only strategy::texture reads");
+}
+
+inline void set_grid(kernel_launch& launch, grid size) {
+  if (launch.strategy == strategy_kind::tile && size.threads != launch.variant.threads)
+    refuse("strategy::tile cannot serve: the grid has ", size.threads, " threads in a block, but a tile needs ",
+           launch.variant.threads);
+  if (size.blocks < 1 || size.blocks > limits<int>::max() || size.threads < 1 || size.threads > 1024)
+    refuse("the grid has ", size.blocks, " blocks of ", size.threads,
+           " threads, but needs 1 to 2147483647 blocks of 1 to 1024");
+  launch.blocks = size.blocks;
+  launch.threads = static_cast<int>(size.threads);
+}
+
+inline choice honour_forced(const request& asked) {
+  require_readable(asked.forced, asked.sources);
   if (asked.forced == strategy_kind::tile && asked.shapes.tile_bytes > asked.shared_limit)
     refuse("strategy::tile cannot serve: the reach needs ", asked.shapes.tile_bytes,
            " bytes of shared memory, but the device has ", asked.shared_limit);
-  if (asked.forced == strategy_kind::tile && asked.fixed_grid && asked.fixed_grid->threads != asked.shapes.tile.threads)
-    refuse("strategy::tile cannot serve: the grid has ", asked.fixed_grid->threads,
-           " threads in a block, but a tile needs ", asked.shapes.tile.threads);
   return {asked.forced, "the caller chose it"};
 }
 
@@ -115,13 +125,9 @@ inline decision lay_out(const request& asked, choice chosen, const variant& shap
   // One unit or pixel each: the hardware balances short blocks better than a loop would.
   const index_t threads = shape.threads, pixels = work.rest.size();
   const index_t blocks = tiled ? work.units + ceil_div(pixels, threads) : ceil_div(work.units + pixels, threads);
-  const grid size = asked.fixed_grid.value_or(grid(blocks, threads));
-  if (size.blocks < 1 || size.blocks > limits<int>::max() || size.threads < 1 || size.threads > 1024)
-    refuse("the grid has ", size.blocks, " blocks of ", size.threads,
-           " threads, but needs 1 to 2147483647 blocks of 1 to 1024");
-  return {{chosen.strategy, shape, size.blocks, static_cast<int>(size.threads), tiled ? asked.shapes.tile_bytes : 0,
-           pixels, chosen.reason},
-          work};
+  kernel_launch launch{chosen.strategy, shape, 0, 0, tiled ? asked.shapes.tile_bytes : 0, pixels, chosen.reason};
+  set_grid(launch, asked.fixed_grid.value_or(grid(blocks, threads)));
+  return {launch, work};
 }
 
 inline decision decide(const request& asked) {

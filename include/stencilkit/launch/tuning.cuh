@@ -16,16 +16,31 @@ struct workload {
   int source_bytes;      // of one pixel of every source
   int source_registers;  // the same, unpacked
   int channels;          // of an output
+  bool separable;        // rows are filtered first, so only their results stay in registers
 
   // Registers for the unpacked neighbours of one run of outputs.
   [[nodiscard]] constexpr index_t unpacked(int width) const {
-    return index_t{reach_height} * (width + reach_width - 1) * source_registers;
+    const index_t row = width + reach_width - 1;
+    return (separable ? row + index_t{reach_height} * width : reach_height * row) * source_registers;
   }
   // Registers for a whole patch, still packed.
   [[nodiscard]] constexpr index_t loaded(int width, int height) const {
     return index_t{height + reach_height - 1} * (width + reach_width - 1) * source_bytes / word_bytes;
   }
-  [[nodiscard]] constexpr index_t taps() const { return index_t{reach_width} * reach_height; }
+  [[nodiscard]] constexpr index_t taps() const {
+    return separable ? reach_width + reach_height : index_t{reach_width} * reach_height;
+  }
+};
+
+// The same for a fold. Sizes are those of one pixel.
+struct fold_workload {
+  int input_bytes, sum_bytes, result_bytes;  // in shared memory or registers, so at least 4 for each channel
+  int channels;
+  int stride;
+
+  [[nodiscard]] constexpr int widest() const {
+    return stencilkit::max(input_bytes * stride * stride, stencilkit::max(sum_bytes, result_bytes));
+  }
 };
 
 // No shape caps the registers: a cap that suits one functor makes another spill, and a spill costs more than it gains.
@@ -38,21 +53,24 @@ inline constexpr int for_widening = 96;      // above it, a patch stays narrower
 inline constexpr int for_grid_stride = 112;  // above it, a tile is faster: 9x9 floats pass, 11x11 do not
 inline constexpr int for_tile = 160;         // above it, taps are read straight from shared memory
 
-inline constexpr int most_loaded = 112;          // for a patch that is loaded whole before it is used
-inline constexpr int most_outputs = 96;          // each is an unrolled copy of the functor
-inline constexpr int most_unrolled_taps = 1600;  // longer code is slower, whatever loads it saves
+inline constexpr int most_loaded = 112;             // for a patch that is loaded whole before it is used
+inline constexpr int most_outputs = 96;             // each is an unrolled copy of the functor
+inline constexpr int most_separable_outputs = 128;  // a taller patch shares more row results
+inline constexpr int most_unrolled_taps = 1600;     // longer code is slower, whatever loads it saves
 
 constexpr int patch_width(const workload& work) {
   int width = work.word_pixels;
-  while (width * work.widest_pixel % chunk_bytes != 0 && work.unpacked(2 * width) <= for_widening) width *= 2;
+  while (width * work.widest_pixel % chunk_bytes != 0 &&
+         work.unpacked(2 * width) <= (work.separable && work.channels == 4 ? for_grid_stride : for_widening))
+    width *= 2;
   return width;
 }
 
 constexpr int patch_height(const workload& work, int width, int tallest, bool loaded_whole) {
   const auto too_large = [&](int height) {
     const int outputs = width * height * work.channels;
-    return outputs > most_outputs || outputs * work.taps() > most_unrolled_taps ||
-           (loaded_whole && work.loaded(width, height) > most_loaded);
+    return outputs > (work.separable ? most_separable_outputs : most_outputs) ||
+           outputs * work.taps() > most_unrolled_taps || (loaded_whole && work.loaded(width, height) > most_loaded);
   };
   int height = work.rank == 1 ? 1 : tallest;
   while (height > 1 && too_large(height)) height /= 2;
@@ -61,7 +79,10 @@ constexpr int patch_height(const workload& work, int width, int tallest, bool lo
 
 // Border code makes a thread load its whole patch before it computes. A heavy window is 15% faster without it, as the
 // compiler then weaves the loads into the arithmetic. 5x5 floats and 3x3 bytes are light; the next sizes are heavy.
-constexpr bool is_heavy(const workload& work) { return work.unpacked(patch_width(work)) > 56 * work.channels; }
+constexpr bool is_heavy(const workload& work) {
+  if (work.separable) return work.reach_height > 3 && work.source_bytes == work.channels;
+  return work.unpacked(patch_width(work)) > 56 * work.channels;
+}
 
 // A column of outputs, so that neighbouring threads make neighbouring narrow accesses.
 constexpr variant unaligned_grid_stride(const workload& work) {
@@ -103,6 +124,56 @@ constexpr variant tile(const workload& work, bool any_grid) {
   shape.any_grid = any_grid;
   return shape;
 }
+
+// A fold of 3x3 to 7x7 runs as a window, and so does a separable one of 3 or 5 taps.
+inline constexpr int widest_unrolled_radius = 3, widest_unrolled_pair_radius = 2;
+
+inline constexpr int run_bytes = 128;  // of a thread's sums, and of the values that it holds for them
+
+constexpr int run_length(int pixel_bytes, int shortest) {
+  int length = run_bytes / word_bytes;
+  while (length > shortest && length * pixel_bytes > run_bytes) length /= 2;
+  return length;
+}
+
+// How the runs of a tile lie.
+enum class runs : unsigned char { across, down, in_one_row };
+
+constexpr variant fold_tile(const fold_workload& work, runs lie, bool any_grid) {
+  const int length = run_length(work.widest(), 4);
+  if (lie == runs::down) return {1, length, true, threads, 32, length * threads / 32, any_grid};
+  // Runs that follow each other in one row meet in the same banks, unless they are an odd number of chunks long.
+  const int in_row =
+      run_length(
+          stencilkit::max(stencilkit::max(work.input_bytes * work.stride, work.sum_bytes), work.result_bytes / 2), 8) -
+      4;
+  if (lie == runs::in_one_row) return {in_row, 1, true, threads, 0, 1, any_grid};
+  const int rows = length == 32 ? 64 : 32;
+  return {length, 1, true, threads, length * threads / rows, rows, any_grid};
+}
+
+inline constexpr index_t most_marching_bytes = index_t{113} * 1024;  // two blocks on a multiprocessor
+inline constexpr int strips_per_multiprocessor = 8;
+constexpr int tallest_strip(int kept) { return stencilkit::max(256, 8 * kept); }
+
+constexpr variant march(const fold_workload& row, const fold_workload& column, bool any_grid) {
+  const int scalar_bytes = stencilkit::max(column.input_bytes, column.sum_bytes) / column.channels;
+  // With 16 rows or 32, a thread's row has the same phase in every step, whatever the pitch.
+  const int rows = run_length(scalar_bytes, chunk_bytes), length = stencilkit::min(run_length(row.widest(), 4), rows);
+  return {length, rows, true, threads, length * threads / rows, 0, any_grid};
+}
+
+inline constexpr int widest_marching_merge = 64;  // beyond it, two passes of constant cost are faster
+inline constexpr int most_mark_bytes = 32 * 1024;
+
+constexpr variant scan(const fold_workload& work, bool any_grid) {
+  return {1, work.widest() / work.channels > 8 ? 8 : 16, true, threads, threads / work.channels, 0, any_grid};
+}
+
+inline constexpr index_t most_chain_bytes = index_t{75} * 1024;
+inline constexpr int shortest_chain_tile = 16, widest_link = 64;
+
+constexpr variant chain_tile(bool any_grid) { return {1, 8, true, any_grid ? threads : 2 * threads, 64, 64, any_grid}; }
 
 }  // namespace tuning
 }  // namespace stencilkit::detail

@@ -1,11 +1,44 @@
-// Weighted sums whose size is known at compile time. The weights travel in the functor.
+// Weighted sums: windows if the size is known at compile time, and folds if it is not.
 #pragma once
 
-#include <stencilkit/ops/accumulator.cuh>
 #include <stencilkit/ops/taps.cuh>
+#include <stencilkit/ops/weighted_fold.cuh>
 
 namespace stencilkit {
 namespace detail {
+
+template <class Table>
+struct dense_weights : recipe {
+  Table weights;
+
+  template <class Scalar>
+  static constexpr bool has_large = Table::on_host;
+  template <class Scalar>
+  static constexpr bool has_wide = weighting<Scalar, edition::usual, Table>::has_wide;
+
+  template <class Scalar>
+  [[nodiscard]] edition needs() const {
+    return weighting<Scalar, edition::usual, Table>::needs(carried_in_square, weights);
+  }
+
+  [[nodiscard]] margins reach() const { return weights.reach; }
+
+  template <class Scalar, int Channels, edition Edition, class Tables>
+  [[nodiscard]] auto bind(const Tables& tables) const {
+    using sums = weighting<Scalar, Edition, Table>;
+    auto fold = sums::template fold<Scalar, typename sums::result, carried_in_square>(weights, tables);
+    return bound_fold<decltype(fold), Scalar, Channels>{fold, reach()};
+  }
+};
+
+template <class Table>
+dense_weights<Table> run_time_correlation(Table weights) {
+  return {{}, std::move(weights)};
+}
+template <class Table>
+dense_weights<Table> run_time_convolution(const Table& weights) {
+  return {{}, weights.flipped()};
+}
 
 template <class Taps>
 struct weighted_sum {
@@ -56,7 +89,15 @@ auto convolution(const Taps& weights) {
 ///     correlate({1, 10}, anchor_at<0>)
 STENCILKIT_TABLE_OVERLOADS(correlate, detail::correlation)
 
+/// The same with a size that is known only at run time.
+///
+///     correlate(host_pointer, {width, height})        or a std::vector; the values are copied
+///     correlate(device_view)                          read when the work runs
+///     correlate(device_view, anchor{0, 0})
+STENCILKIT_RUN_TIME_TABLE_OVERLOADS(correlate, "the weights", detail::run_time_correlation)
+
 /// `correlate` with the weights and the anchor flipped on both axes.
 STENCILKIT_TABLE_OVERLOADS(convolve, detail::convolution)
+STENCILKIT_RUN_TIME_TABLE_OVERLOADS(convolve, "the weights", detail::run_time_convolution)
 
 }  // namespace stencilkit

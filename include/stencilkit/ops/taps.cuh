@@ -64,19 +64,23 @@ auto copy_taps(const T (*rows)[RowLength], Anchor... anchor) {
   return copy_taps<Width, Height>(&flat[0], anchor...);
 }
 
+template <class... Anchor>
+using if_anchor_at = std::enable_if_t<(std::is_empty_v<Anchor> && ...), int>;
+
 // The three ways to give a table. An entry point is `make_functor(copy of the table)`.
-#define STENCILKIT_TABLE_OVERLOADS(name, make_functor)                                                   \
-  template <class T, std::size_t Width, std::enable_if_t<!std::is_array_v<T>, int> = 0, class... Anchor> \
-  auto name(const T(&row)[Width], Anchor... anchor) {                                                    \
-    return make_functor(detail::copy_taps<Width, 1>(&row[0], anchor...));                                \
-  }                                                                                                      \
-  template <class T, std::size_t Height, std::size_t Width, class... Anchor>                             \
-  auto name(const T(&rows)[Height][Width], Anchor... anchor) {                                           \
-    return make_functor(detail::copy_taps<Width, Height>(&rows[0], anchor...));                          \
-  }                                                                                                      \
-  template <int Width, int Height = 1, class T, class... Anchor>                                         \
-  auto name(const T* host_values, Anchor... anchor) {                                                    \
-    return make_functor(detail::copy_taps<Width, Height>(host_values, anchor...));                       \
+#define STENCILKIT_TABLE_OVERLOADS(name, make_functor)                                                            \
+  template <class T, std::size_t Width, std::enable_if_t<!std::is_array_v<T>, int> = 0, class... Anchor,          \
+            detail::if_anchor_at<Anchor...> = 0>                                                                  \
+  auto name(const T(&row)[Width], Anchor... anchor) {                                                             \
+    return make_functor(detail::copy_taps<Width, 1>(&row[0], anchor...));                                         \
+  }                                                                                                               \
+  template <class T, std::size_t Height, std::size_t Width, class... Anchor, detail::if_anchor_at<Anchor...> = 0> \
+  auto name(const T(&rows)[Height][Width], Anchor... anchor) {                                                    \
+    return make_functor(detail::copy_taps<Width, Height>(&rows[0], anchor...));                                   \
+  }                                                                                                               \
+  template <int Width, int Height = 1, class T, class... Anchor, detail::if_anchor_at<Anchor...> = 0>             \
+  auto name(const T* host_values, Anchor... anchor) {                                                             \
+    return make_functor(detail::copy_taps<Width, Height>(host_values, anchor...));                                \
   }
 
 }  // namespace detail

@@ -1,7 +1,7 @@
 // The library's one kernel. A strategy is its body, written against a Block so that a test can run it on the CPU.
 #pragma once
 
-#include <stencilkit/core/functor.cuh>
+#include <stencilkit/core/stage.cuh>
 #include <stencilkit/strategy/cover.cuh>
 #include <stencilkit/strategy/variant.cuh>
 
@@ -23,6 +23,14 @@ struct cuda_block {
     step(static_cast<int>(threadIdx.x));
   }
   __device__ static void sync() { __syncthreads(); }
+  __device__ static void sync_warp() { __syncwarp(); }
+
+  // What each thread keeps across a barrier.
+  template <class T, int Threads>
+  struct per_thread {
+    T mine;
+    STENCILKIT_INLINE T& operator[](int /*thread*/) { return mine; }
+  };
 };
 
 // The sources as one kernel parameter, because g++ cannot take the address of a kernel that has a const pack.
@@ -47,17 +55,33 @@ struct source_list<First, Rest...> {
 };
 
 // Static, because each shared object registers its own copy of a kernel, and none may bind to another's.
-template <class Strategy, class Functor, class Sink, class Sources>
+template <class Strategy, class Work, class Functor, class Sink, class Sources>
 static __global__ void __launch_bounds__(Strategy::shape.threads)
-    kernel(const __grid_constant__ cover work, const __grid_constant__ Functor functor, Sink sink,
+    kernel(const __grid_constant__ Work work, const __grid_constant__ Functor functor, Sink sink,
            const __grid_constant__ Sources sources) {
   sources.unpack([&](const auto&... each) {
     // Never taken. Only a call from device code makes a host-only functor an error; elsewhere nvcc drops its results.
-    if (cuda_block::count() == 0)
-      static_cast<void>(functor(window<decltype(each.around({})), is_whole_pixel<Functor>>(each.around({}), 0, 0)...));
+    if constexpr (has_reach<Functor>)
+      if (cuda_block::count() == 0)
+        static_cast<void>(
+            functor(window<decltype(each.around({})), is_whole_pixel<Functor>>(each.around({}), 0, 0)...));
     Strategy::run(cuda_block{}, work, functor, sink, each...);
   });
   sink.finish();
+}
+
+// Never launched: the same check, for a stage that reaches its kernel inside one of our wrappers.
+template <class Bound>
+static __global__ void calls_device_code(const Bound* stage) {
+  if constexpr (is_bound_window<Bound>) {
+    using patch = memory_patch<typename Bound::scalar, Bound::channels, typename Bound::functor_reach>;
+    static_cast<void>(stage->functor(window<patch, is_whole_pixel<decltype(stage->functor)>>({}, 0, 0)));
+  } else {
+    const typename Bound::argument value{};
+    auto sum = stage->fold.step(stage->fold.init(value), value, tap{});
+    if constexpr (Bound::merges) sum = stage->fold.merge(sum, sum);
+    static_cast<void>(stage->fold.finish(sum));
+  }
 }
 
 }  // namespace stencilkit::detail

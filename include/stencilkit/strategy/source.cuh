@@ -57,6 +57,11 @@ struct image_source {
       const bool inside_y =
           Reach::height == 1 || (centre.y >= Reach::up && centre.y + Height + Reach::down <= image.y.size);
       if (ClearOfEdges || Reach::width * Reach::height == 1 || throughout_warp(inside_x && inside_y)) {
+        // Such a patch's loads are spread through its arithmetic, which for wide pixels is too little to hide them.
+        if constexpr (ClearOfEdges && pixel_bytes >= word_bytes) {
+          STENCILKIT_UNROLL
+          for (int y = 0; y < Height + Reach::down; ++y) prefetch(image.read.address(centre.x, centre.y + y));
+        }
         patch.template load<space::global>(image.read.address(centre.x, centre.y), image.read.pitch);
         return patch;
       }

@@ -1,7 +1,7 @@
 // Sources -> functor -> sink, for one patch and for one pixel. Strategies differ only in who takes which step.
 #pragma once
 
-#include <stencilkit/core/functor.cuh>
+#include <stencilkit/core/separable.cuh>
 #include <stencilkit/strategy/cover.cuh>
 #include <stencilkit/strategy/register_patch.cuh>
 
@@ -13,18 +13,38 @@ template <int Channels, class Reach, int Width, int Height>
 inline constexpr bool holds_byte_pairs<register_patch<std::uint8_t, Channels, Reach, Width, Height>> =
     Width % 2 == 0 && (Width * Channels) % (2 * word_bytes) == 0;
 
+template <int Width, class Functor, class Sink, class... Patches>
+STENCILKIT_INLINE void compute_run(point at, int y, const Functor& functor, Sink& sink, const Patches&... patches) {
+  decltype(evaluate(functor, 0, 0, patches...)) run[Width];
+  STENCILKIT_UNROLL
+  for (int x = 0; x < Width; ++x) run[x] = evaluate(functor, x, y, patches...);
+  sink.take(at + point(0, y), run);
+}
+
+// Each row is filtered once. An output row follows as soon as it can, which frees the registers of the oldest.
+template <int Width, int Height, class Row, class Column, class Sink, class Patch>
+STENCILKIT_INLINE void compute_separated(point at, const Row& row, const Column& column, Sink& sink,
+                                         const Patch& patch) {
+  using reach = typename Column::reach;
+  result_patch<decltype(evaluate(row, 0, 0, patch)), reach, Width, Height> rows;
+  rows.origin = patch.origin;
+  STENCILKIT_UNROLL
+  for (int y = -reach::up; y < Height + reach::down; ++y) {
+    STENCILKIT_UNROLL
+    for (int x = 0; x < Width; ++x) rows.at(x, y) = evaluate(row, x, y, patch);
+    if (y >= reach::down) compute_run<Width>(at, y - reach::down, column, sink, rows);
+  }
+}
+
 template <int Width, int Height, class Functor, class Sink, class... Patches>
 STENCILKIT_INLINE void compute_patch(point at, const Functor& functor, Sink& sink, const Patches&... patches) {
-  if constexpr (fits_lanes<Functor> && Sink::takes_lanes && (holds_byte_pairs<Patches> && ...)) {
+  if constexpr (is_window_pair<Functor>) {
+    compute_separated<Width, Height>(at, functor.row, functor.column, sink, patches...);
+  } else if constexpr (fits_lanes<Functor> && Sink::takes_lanes && (holds_byte_pairs<Patches> && ...)) {
     compute_patch<Width / 2, Height>(at, functor, sink, paired_patch<Patches>{patches}...);
   } else {
     STENCILKIT_UNROLL
-    for (int y = 0; y < Height; ++y) {
-      decltype(evaluate(functor, 0, 0, patches...)) run[Width];
-      STENCILKIT_UNROLL
-      for (int x = 0; x < Width; ++x) run[x] = evaluate(functor, x, y, patches...);
-      sink.take(at + point(0, y), run);
-    }
+    for (int y = 0; y < Height; ++y) compute_run<Width>(at, y, functor, sink, patches...);
   }
 }
 

@@ -6,6 +6,10 @@
 //   place()                 for the planner
 //   take(at, pixel)         one result
 //   take(at, pixel[N])      a run of results along x, starting where place() is aligned
+//   take_scalars(at, first, results[N], width, height)
+//                           a block of scalars that starts `first` after pixel `at`, as far as width and height allow
+//   is_aligned(at)          whether blocks four scalars wide are faster there than narrow ones
+//   from(corner)            the sink whose output (0, 0) is this one's `corner`
 //   finish()                called once by every thread, so it may use block-wide collectives
 #pragma once
 
@@ -74,6 +78,38 @@ struct view_sink {
     }
     store_words<Space, bytes>(address(at), words);
   }
+
+  template <class Result, int Width, int Height>
+  STENCILKIT_INLINE void take_scalars(point at, int first, const pixel<Result, Width> (&results)[Height], int width,
+                                      int height) const {
+    Scalar* to = address(at) + first;
+    constexpr int bytes = Width * sizeof(Scalar);
+    const bool aligned = Width == 1 || (sizeof(Scalar) <= 8 && bytes % word_bytes == 0 &&
+                                        (phase_of(to) | pitch) % access_width(bytes) == 0);
+    if (aligned && width >= Width && height >= Height && pitch <= limits<int>::max()) {
+      const int step = in_scalars<Scalar>(pitch);
+      STENCILKIT_UNROLL
+      for (int y = 0; y < Height; ++y, to += step) {
+        const pixel<Result, Width> run[] = {results[y]};
+        if constexpr (Width == 1) *to = saturate<Scalar>(results[y][0]);
+        else if constexpr (sizeof(Scalar) <= 8 && bytes % word_bytes == 0)
+          view_sink<Scalar, Width>{to, 0}.take({}, run);
+      }
+    } else {
+      STENCILKIT_UNROLL
+      for (int y = 0; y < Height; ++y, to = advance_bytes(to, pitch)) {
+        STENCILKIT_UNROLL
+        for (int x = 0; x < Width; ++x)
+          if (x < width && y < height) to[x] = saturate<Scalar>(results[y][x]);
+      }
+    }
+  }
+
+  [[nodiscard]] STENCILKIT_INLINE bool is_aligned(point at) const {
+    return (phase_of(address(at)) | pitch) % access_width(4 * sizeof(Scalar)) == 0;
+  }
+
+  [[nodiscard]] view_sink from(point corner) const { return {address(corner), pitch}; }
 
   STENCILKIT_INLINE void finish() const {}
 };

@@ -26,6 +26,12 @@ STENCILKIT_INLINE int phase_of(const void* address) {
   return static_cast<int>(reinterpret_cast<std::uintptr_t>(address) % chunk_bytes);
 }
 
+// A pitch below 2 GiB, in scalars. Stepping a pointer by an int is one instruction, where 64 bits take two.
+template <class Scalar>
+STENCILKIT_INLINE int in_scalars(std::int64_t pitch) {
+  return static_cast<int>(static_cast<unsigned>(pitch) / sizeof(Scalar));
+}
+
 template <class To, class From>
 STENCILKIT_INLINE To bit_copy(const From& from) {
   static_assert(sizeof(To) == sizeof(From));
@@ -102,6 +108,12 @@ STENCILKIT_INLINE void store_words(void* to, const word* from) {
 #endif
 }
 
+STENCILKIT_INLINE void prefetch([[maybe_unused]] const void* global) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(__cvta_generic_to_global(global)));
+#endif
+}
+
 // Byte i of the result is the byte of (high, low) that nibble i of `selector` numbers.
 STENCILKIT_INLINE word permute_bytes(word low, word high, word selector) {
 #ifdef __CUDA_ARCH__
@@ -143,14 +155,31 @@ STENCILKIT_INLINE void insert(word* words, int index, Scalar value) {
   }
 }
 
-// Copies an aligned chunk to shared memory without passing through registers. It has arrived after finish_copies().
+// Copies aligned bytes to shared memory without passing through registers. They have arrived after finish_copies().
+template <int Bytes = chunk_bytes>
 STENCILKIT_INLINE void start_copy(void* shared, const void* global) {
 #ifdef __CUDA_ARCH__
-  __pipeline_memcpy_async(shared, global, chunk_bytes);
+  __pipeline_memcpy_async(shared, global, Bytes);
 #else
-  assert(phase_of(shared) == 0 && phase_of(global) == 0);
-  memcpy(shared, global, chunk_bytes);
+  assert(phase_of(shared) % Bytes == 0 && phase_of(global) % Bytes == 0);
+  memcpy(shared, global, Bytes);
 #endif
+}
+
+// Up to Count chunks, Step bytes apart, that start within `bytes`. The compiler would branch round each.
+template <int Count, int Step>
+STENCILKIT_INLINE void start_copies(char* shared, const char* global, int bytes) {
+  STENCILKIT_UNROLL
+  for (int byte = 0; byte < Count * Step; byte += Step) {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("{ .reg .pred p; setp.gt.s32 p, %2, %3; @p cp.async.cg.shared.global [%0], [%1], 16; }" ::"r"(
+                     static_cast<unsigned>(__cvta_generic_to_shared(shared)) + byte),
+                 "l"(__cvta_generic_to_global(global) + byte), "r"(bytes), "r"(byte)
+                 : "memory");
+#else
+    if (byte < bytes) start_copy(shared + byte, global + byte);
+#endif
+  }
 }
 
 STENCILKIT_INLINE void finish_copies() {

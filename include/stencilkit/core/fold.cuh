@@ -1,0 +1,191 @@
+// The fold form of a functor: a size that may be known only at run time, and one step for each tap.
+//
+//     extent<2> size() const;            anchor anchor() const;    optional: size / 2
+//     Sum init(Value centre) const;      Sum step(Sum sum, Value value, tap at) const;
+//     Result finish(Sum sum) const;      Sum merge(Sum a, Sum b) const;    optional
+#pragma once
+
+#include <optional>
+#include <stencilkit/core/error.cuh>
+#include <stencilkit/core/functor.cuh>
+
+namespace stencilkit {
+
+/// The tap that lies on the centre, counted from the top left.
+struct anchor {
+  index_t x, y;
+
+  STENCILKIT_INLINE constexpr anchor(detail::integer column, detail::integer row = 0) : x(column.value), y(row.value) {}
+};
+
+/// A neighbour's offset from the centre, and its number in row order. Steps come in that order.
+struct tap {
+  int dx, dy, index;
+};
+
+namespace detail {
+
+// Checks a size and its anchor. `what` names them in an error.
+inline margins margins_round(const char* what, extent<2> size, std::optional<anchor> centre) {
+  constexpr index_t most_taps = index_t{1} << 30;
+  if (size.width < 1 || size.height < 1)
+    refuse("the size of ", what, " is ", size.width, "x", size.height, ", but must be at least 1x1");
+  if (size.width > most_taps / size.height)
+    refuse("the size of ", what, " is ", size.width, "x", size.height, ", which is more than ", most_taps, " taps");
+  const anchor at = centre.value_or(anchor(size.width / 2, size.height / 2));
+  if (at.x < 0 || at.x >= size.width || at.y < 0 || at.y >= size.height)
+    refuse("the anchor (", at.x, ", ", at.y, ") lies outside ", what, " of ", size.width, "x", size.height);
+  return {static_cast<int>(at.x), static_cast<int>(size.width - 1 - at.x), static_cast<int>(at.y),
+          static_cast<int>(size.height - 1 - at.y)};
+}
+
+// NOLINTBEGIN(readability-static-accessed-through-instance): a user's members may be static or not
+template <class F>
+using size_of = std::decay_t<decltype(std::declval<const F&>().size())>;
+// NOLINTEND(readability-static-accessed-through-instance)
+
+template <class F, class = void>
+inline constexpr bool is_fold = false;
+template <class F>
+inline constexpr bool is_fold<F, std::void_t<size_of<F>>> = std::is_same_v<size_of<F>, extent<2>>;
+
+template <class F, class = void>
+inline constexpr bool names_anchor = false;
+template <class F>
+inline constexpr bool names_anchor<F, std::void_t<decltype(&F::anchor)>> = true;
+
+// Any member of that name is called, so that one which is not a const function cannot go unnoticed.
+template <class F>
+std::optional<anchor> anchor_of([[maybe_unused]] const F& fold) {
+  if constexpr (names_anchor<F>) return fold.anchor();
+  else return std::nullopt;
+}
+
+// If `step` is no template, its parameter says what values are converted to: once, rather than at every tap.
+template <class Result, class Sum, class Value, class Tap>
+std::decay_t<Value> value_parameter(Result (*)(Sum, Value, Tap));
+template <class F, class Result, class Sum, class Value, class Tap>
+std::decay_t<Value> value_parameter(Result (F::*)(Sum, Value, Tap) const);
+
+template <class F, class Scalar, int Channels, class = void>
+struct fold_argument {
+  using type = std::conditional_t<is_whole_pixel<F>, pixel<widened<Scalar>, Channels>, widened<Scalar>>;
+};
+template <class F, class Scalar, int Channels>
+struct fold_argument<F, Scalar, Channels, std::void_t<decltype(value_parameter(&F::step))>> {
+  using type = decltype(value_parameter(&F::step));
+};
+
+template <class F, class Value>
+using sum_of = std::decay_t<decltype(std::declval<const F&>().init(std::declval<Value>()))>;
+template <class F, class Value>
+using step_of = std::decay_t<decltype(std::declval<const F&>().step(std::declval<sum_of<F, Value>>(),
+                                                                    std::declval<Value>(), tap{}))>;
+template <class F, class Value>
+using finish_of = std::decay_t<decltype(std::declval<const F&>().finish(std::declval<sum_of<F, Value>>()))>;
+
+template <class F, class Value, class = void>
+inline constexpr bool has_fold_steps = false;
+template <class F, class Value>
+inline constexpr bool has_fold_steps<F, Value, std::void_t<step_of<F, Value>, finish_of<F, Value>>> =
+    std::is_same_v<step_of<F, Value>, sum_of<F, Value>>;
+
+template <class F, class Scalar, int Channels>
+constexpr bool fold_fits() {
+  constexpr bool fits = has_fold_steps<F, typename fold_argument<F, Scalar, Channels>::type>;
+  static_assert(fits,
+                "stencilkit: a fold needs const init(centre), step(sum, value, tap) and finish(sum), and step returns "
+                "the type that init does");
+  return fits;
+}
+
+// `Sum merge(Sum, Sum)`: steps ignore their tap, init its centre, and partial sums may be joined in any order.
+template <class F, class Sum, class = void>
+inline constexpr bool has_merge = false;
+template <class F, class Sum>
+inline constexpr bool has_merge<F, Sum, std::void_t<decltype(std::declval<const F&>().merge(Sum{}, Sum{}))>> =
+    is_scalar<Sum> && !is_whole_pixel<F>;
+
+// A fold on one pixel type, with its checked reach. Its methods take whole pixels, whether or not the fold does.
+template <class Fold, class Scalar, int Channels>
+struct bound_fold {
+  using fold_type = Fold;
+  using scalar = Scalar;
+  using argument = typename fold_argument<Fold, Scalar, Channels>::type;
+  using held = widened<scalar_of<argument>>;  // a channel, as a tile holds it
+  using sum = sum_of<Fold, argument>;
+  static constexpr int channels = Channels, stride = stride_of<Fold>;
+  static constexpr bool whole_pixel = is_whole_pixel<Fold>, merges = has_merge<Fold, sum> && stride == 1;
+
+  template <int N>
+  struct sums {
+    sum of[whole_pixel ? 1 : N];
+  };
+  using state = sums<Channels>;
+  using result =
+      std::conditional_t<whole_pixel, pixel_of<finish_of<Fold, argument>>, pixel<finish_of<Fold, argument>, Channels>>;
+
+  Fold fold;
+  margins reach;
+
+  template <class T, int N>
+  [[nodiscard]] STENCILKIT_INLINE sums<N> init(const pixel<T, N>& centre) const {
+    sums<N> started{};
+    STENCILKIT_UNROLL
+    for (int c = 0; c < (whole_pixel ? 1 : N); ++c) started.of[c] = fold.init(argument_from(centre, c));
+    return started;
+  }
+
+  template <class T, int N>
+  STENCILKIT_INLINE void step(sums<N>& so_far, const pixel<T, N>& value, tap at) const {
+    STENCILKIT_UNROLL
+    for (int c = 0; c < (whole_pixel ? 1 : N); ++c) so_far.of[c] = fold.step(so_far.of[c], argument_from(value, c), at);
+  }
+
+  template <int N>
+  STENCILKIT_INLINE void merge(sums<N>& so_far, const sums<N>& other) const {
+    STENCILKIT_UNROLL
+    for (int c = 0; c < N; ++c) so_far.of[c] = fold.merge(so_far.of[c], other.of[c]);
+  }
+
+  template <int N>
+  [[nodiscard]] STENCILKIT_INLINE auto finish(const sums<N>& done) const {
+    if constexpr (whole_pixel) {
+      return to_pixel(fold.finish(done.of[0]));
+    } else {
+      pixel<scalar_of<result>, N> results{};
+      STENCILKIT_UNROLL
+      for (int c = 0; c < N; ++c) results[c] = fold.finish(done.of[c]);
+      return results;
+    }
+  }
+
+ private:
+  template <class T, int N>
+  static STENCILKIT_INLINE argument argument_from(const pixel<T, N>& value, [[maybe_unused]] int c) {
+    if constexpr (whole_pixel) return saturate<argument>(convert<held>(value));
+    else return static_cast<argument>(widen(value[c]));
+  }
+};
+
+// A fold whose reach turns out to be Reach, as a window.
+template <class Bound, class Reach>
+struct fold_as_window {
+  using reach = Reach;
+  static constexpr bool whole_pixel = true;
+  Bound fold;
+
+  template <class Window>
+  STENCILKIT_INLINE auto operator()(const Window& in) const {
+    auto so_far = fold.init(in(0, 0));
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Reach::width * Reach::height; ++i) {
+      const tap at{i % Reach::width - Reach::left, i / Reach::width - Reach::up, i};
+      fold.step(so_far, in(at.dx, at.dy), at);
+    }
+    return fold.finish(so_far);
+  }
+};
+
+}  // namespace detail
+}  // namespace stencilkit

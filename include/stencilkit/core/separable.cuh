@@ -1,0 +1,147 @@
+// Two functors that count as one stage: the first runs along each row, and the second down its results.
+// Only the source has a border, so the pair equals the dense filter.
+#pragma once
+
+#include <stencilkit/core/fold.cuh>
+
+namespace stencilkit::detail {
+
+// What a stage passes on: a comparison's bool is no pixel type.
+template <class Result>
+using passed_scalar = std::conditional_t<std::is_same_v<scalar_of<Result>, bool>, std::uint8_t, scalar_of<Result>>;
+
+// Results that wait in registers for the next functor. Row 0 is the first centre's.
+template <class Result, class Reach, int Width, int Height>
+struct result_patch {
+  using scalar = passed_scalar<Result>;
+  using reach = Reach;
+  static constexpr int channels = channels_of<Result>;
+
+  point origin;
+  Result rows[Reach::height - 1 + Height][Width];
+
+  STENCILKIT_INLINE Result& at(int x, int y) { return rows[y + Reach::up][x]; }
+  STENCILKIT_INLINE scalar operator()(int x, int y, int c) const {
+    return rows[y + Reach::up][x][channels == 1 ? 0 : c];
+  }
+};
+
+template <class Row, class Column>
+struct window_pair {
+  static_assert(Row::reach::height == 1 && Column::reach::width == 1,
+                "stencilkit: separable takes a functor that stays in its row, then one that stays in its column");
+  using reach =
+      stencilkit::reach<range<-Row::reach::left, Row::reach::right>, range<-Column::reach::up, Column::reach::down>>;
+  static constexpr bool whole_pixel = is_whole_pixel<Row> || is_whole_pixel<Column>, separable = true;
+
+  Row row;
+  Column column;
+
+  template <class Window>
+  STENCILKIT_INLINE auto operator()(const Window& in) const {
+    const auto along = [&](int dy) {
+      if constexpr (Window::whole_pixel && !is_whole_pixel<Row>) return per_channel(row, in.moved(0, dy));
+      else return to_pixel(row(in.moved(0, dy)));
+    };
+    result_patch<decltype(along(0)), typename Column::reach, 1, 1> rows{in.position(), {}};
+    STENCILKIT_UNROLL
+    for (int dy = -reach::up; dy <= reach::down; ++dy) rows.at(0, dy) = along(dy);
+    if constexpr (Window::whole_pixel) return evaluate(column, 0, 0, rows);
+    else if constexpr (is_whole_pixel<Column>) return evaluate(column, 0, 0, rows)[0];
+    else return column(window<const decltype(rows)&, false>(rows, 0, 0, in.channel()));
+  }
+};
+
+template <class F, class = void>
+inline constexpr bool is_window_pair = false;
+template <class F>
+inline constexpr bool is_window_pair<F, std::void_t<decltype(F::separable), decltype(F::row), decltype(F::column)>> =
+    true;
+
+// Both are bound folds.
+template <class Row, class Column>
+struct fold_pair {
+  using result = typename Column::result;
+
+  Row row;
+  Column column;
+
+  [[nodiscard]] STENCILKIT_INLINE margins reach() const { return row.reach + column.reach; }
+};
+
+template <class T>
+inline constexpr bool is_fold_pair = false;
+template <class Row, class Column>
+inline constexpr bool is_fold_pair<fold_pair<Row, Column>> = true;
+
+template <class Bound>
+inline constexpr bool is_separable = is_fold_pair<Bound>;
+template <class Fold, class Scalar, int Channels>
+inline constexpr bool is_separable<bound_fold<Fold, Scalar, Channels>> = bound_fold<Fold, Scalar, Channels>::merges;
+
+template <class Scalar, int Channels, class Row, class Column>
+auto pair_of(const Row& row, const Column& column, margins reach) {
+  using first = bound_fold<Row, Scalar, Channels>;
+  using between = typename first::result;
+  using second = bound_fold<Column, passed_scalar<between>, channels_of<between>>;
+  return fold_pair<first, second>{{row, {reach.left, reach.right, 0, 0}}, {column, {0, 0, reach.up, reach.down}}};
+}
+
+// A fold that merges is separable: partial sums along one axis, and then their merge along the other.
+template <class Bound>
+struct partial_sums {
+  using sum = typename Bound::sum;
+  using value = typename Bound::argument;
+  typename Bound::fold_type fold;
+
+  [[nodiscard]] STENCILKIT_INLINE sum init(value centre) const { return fold.init(centre); }
+  [[nodiscard]] STENCILKIT_INLINE sum step(sum so_far, value next, tap at) const { return fold.step(so_far, next, at); }
+  [[nodiscard]] STENCILKIT_INLINE sum merge(sum a, sum b) const { return fold.merge(a, b); }
+  [[nodiscard]] STENCILKIT_INLINE sum finish(sum done) const { return done; }
+};
+
+template <class Bound>
+struct merged_sums {
+  using sum = typename Bound::sum;
+  typename Bound::fold_type fold;
+
+  [[nodiscard]] STENCILKIT_INLINE sum init(sum /*centre*/) const { return fold.init(typename Bound::argument{}); }
+  [[nodiscard]] STENCILKIT_INLINE sum step(sum so_far, sum next, tap /*at*/) const { return fold.merge(so_far, next); }
+  [[nodiscard]] STENCILKIT_INLINE sum merge(sum a, sum b) const { return fold.merge(a, b); }
+  [[nodiscard]] STENCILKIT_INLINE auto finish(sum done) const { return fold.finish(done); }
+};
+
+template <class Bound>
+auto halves_of(const Bound& whole) {
+  return pair_of<typename Bound::scalar, Bound::channels>(partial_sums<Bound>{whole.fold},
+                                                          merged_sums<Bound>{whole.fold}, whole.reach);
+}
+
+// A pair whose column has one tap, as one fold.
+template <class Row, class Column>
+struct row_then_one_tap {
+  using sum = typename Row::state;
+  using value = pixel<typename Row::held, Row::channels>;
+  static constexpr bool whole_pixel = true;
+  fold_pair<Row, Column> pair;
+
+  [[nodiscard]] STENCILKIT_INLINE sum init(value centre) const { return pair.row.init(centre); }
+  [[nodiscard]] STENCILKIT_INLINE sum step(sum so_far, value next, tap at) const {
+    pair.row.step(so_far, next, at);
+    return so_far;
+  }
+  [[nodiscard]] STENCILKIT_INLINE auto finish(sum done) const {
+    const auto between = pair.row.finish(done);
+    auto so_far = pair.column.init(between);
+    pair.column.step(so_far, between, {});
+    return pair.column.finish(so_far);
+  }
+};
+
+template <class Row, class Column>
+bound_fold<row_then_one_tap<Row, Column>, typename Row::scalar, Row::channels> as_one_row(
+    const fold_pair<Row, Column>& pair) {
+  return {{pair}, pair.row.reach};
+}
+
+}  // namespace stencilkit::detail

@@ -1,0 +1,117 @@
+// A stage is a window, a fold or a recipe. Binding it to a pixel type gives what a kernel runs.
+#pragma once
+
+#include <stencilkit/core/separable.cuh>
+
+namespace stencilkit::detail {
+
+// What a recipe binds to. Each edition is a type with kernels of its own, and serves all that the ones before it do.
+enum class edition : unsigned char {
+  usual,  // the weights travel in the functor
+  large,  // for many taps: the weights are uploaded
+  wide    // the sums are wider, too
+};
+
+// A built-in that owns host data, or picks its sum's type by the pixel's. It stays on the host, and has:
+//   reach()                                   its margins
+//   bind<Scalar, Channels, Edition>(tables)   a bound_fold or a fold_pair; `tables` gets weights to the device
+// One that has more editions than the usual hides the members below.
+struct recipe {
+  template <class Scalar>
+  static constexpr bool has_large = false;
+  template <class Scalar>
+  static constexpr bool has_wide = false;
+
+  template <class Scalar>
+  [[nodiscard]] edition needs() const {
+    return edition::usual;
+  }
+};
+
+template <class F>
+inline constexpr bool is_recipe = std::is_base_of_v<recipe, F>;
+template <class F>
+inline constexpr bool is_stage = has_reach<F> || is_fold<F> || is_recipe<F>;
+
+// A window that can also be given as a recipe, which is faster once the window outgrows the registers.
+template <class F, class = void>
+inline constexpr bool has_recipe = false;
+template <class F>
+inline constexpr bool has_recipe<F, std::void_t<decltype(std::declval<const F&>().as_recipe())>> = true;
+
+// What says which editions a stage has.
+template <class Stage>
+using editions_of = std::conditional_t<is_recipe<Stage>, Stage, recipe>;
+
+template <class Scalar, class Stage>
+edition edition_for([[maybe_unused]] const Stage& stage) {
+  if constexpr (is_recipe<Stage>) return stage.template needs<Scalar>();
+  else if constexpr (has_recipe<Stage>) return edition_for<Scalar>(stage.as_recipe());
+  else return edition::usual;
+}
+
+template <class Stage>
+margins reach_of([[maybe_unused]] const Stage& stage) {
+  if constexpr (is_recipe<Stage>) return stage.reach();
+  else if constexpr (is_fold<Stage>) return margins_round("the fold", stage.size(), anchor_of(stage));
+  else return margins_of<typename Stage::reach>();
+}
+
+template <class Functor, class Scalar, int Channels>
+struct bound_window {
+  using scalar = Scalar;
+  using functor_reach = typename Functor::reach;
+  using result = decltype(evaluate(std::declval<const Functor&>(), 0, 0,
+                                   std::declval<memory_patch<Scalar, Channels, functor_reach>>()));
+  static constexpr int channels = Channels, stride = stride_of<Functor>;
+
+  Functor functor;
+  margins reach = margins_of<functor_reach>();
+};
+
+template <class T>
+inline constexpr bool is_bound_window = false;
+template <class Functor, class Scalar, int Channels>
+inline constexpr bool is_bound_window<bound_window<Functor, Scalar, Channels>> = true;
+
+// Stands in for a launch's tables where only types are wanted.
+struct no_tables {
+  template <class Held, class Values>
+  const Held* upload(const Values& /*values*/) const {
+    return nullptr;
+  }
+  template <class Held, class T>
+  const Held* borrow(const view<const T, 2>& /*values*/, bool /*flipped*/) const {
+    return nullptr;
+  }
+  template <class Bound>
+  void require_device_code() const {}
+};
+
+template <class Scalar, int Channels, edition Edition = edition::usual, class Stage, class Tables>
+auto bind(const Stage& stage, const Tables& tables) {
+  if constexpr (is_recipe<Stage>) {
+    return stage.template bind<Scalar, Channels, Edition>(tables);
+  } else if constexpr (is_fold<Stage>) {
+    static_assert(fold_fits<Stage, Scalar, Channels>());
+    tables.template require_device_code<bound_fold<Stage, Scalar, Channels>>();
+    return bound_fold<Stage, Scalar, Channels>{stage, reach_of(stage)};
+  } else {
+    static_assert(!is_lambda_functor<Stage>,
+                  "stencilkit: a chain or border::full needs a struct, because the host cannot see a lambda's type");
+    static_assert(takes_windows<Stage, Scalar, Channels>(),
+                  "stencilkit: a functor needs template <class Window> auto operator()(Window in) const");
+    tables.template require_device_code<bound_window<Stage, Scalar, Channels>>();
+    return bound_window<Stage, Scalar, Channels>{stage};
+  }
+}
+
+// The pixel that a stage passes on.
+template <class Stage, class Scalar, int Channels>
+struct stage_output {
+  using result = typename decltype(detail::bind<Scalar, Channels>(std::declval<const Stage&>(), no_tables{}))::result;
+  using scalar = passed_scalar<result>;
+  static constexpr int channels = channels_of<result>;
+};
+
+}  // namespace stencilkit::detail

@@ -1,0 +1,40 @@
+// The CPU in a GPU's place. It runs the blocks of a kernel's body, shared among OpenMP threads if there are any.
+#pragma once
+
+#include <memory>
+#include <stencilkit/launch/device.cuh>
+#include <stencilkit/strategy/host_block.cuh>
+
+namespace stencilkit::detail {
+
+struct host_device {
+  static constexpr index_t shared_limit() { return index_t{227} * 1024; }
+  static constexpr int multiprocessors() { return 8; }
+  static void require_reachable(const char* name, const void* data) { require_on_host(name, data); }
+
+  template <class Bound>
+  static void require_device_code() {}
+
+  // Not zeroed, and aligned as the widest access needs.
+  static auto allocate(index_t bytes) { return std::unique_ptr<char[]>(new char[static_cast<std::size_t>(bytes)]); }
+
+  template <class Strategy, class Work, class Functor, class Sink, class... Sources>
+  static void launch(const kernel_launch& plan, const Work& work, const Functor& functor, const Sink& shared_sink,
+                     const Sources&... sources) {
+#ifdef _OPENMP
+#pragma omp parallel
+#endif
+    {
+      const auto memory = allocate(plan.shared_bytes);
+      Sink sink = shared_sink;
+#ifdef _OPENMP
+#pragma omp for
+#endif
+      for (index_t block = 0; block < plan.blocks; ++block)
+        Strategy::run(host_block{block, plan.blocks, plan.threads, memory.get()}, work, functor, sink, sources...);
+      sink.finish();
+    }
+  }
+};
+
+}  // namespace stencilkit::detail

@@ -1,0 +1,145 @@
+// Gaussian blur, with the weights and the default radius of scipy.ndimage, and a level of a Gaussian pyramid.
+#pragma once
+
+#include <stencilkit/ops/separable.cuh>
+
+namespace stencilkit {
+namespace detail {
+
+inline constexpr index_t largest_gaussian_radius = (index_t{1} << 29) - 1;
+
+inline void require_sigma(double sigma) {
+  if (!(sigma >= 0) || std::isinf(sigma)) refuse("sigma is ", sigma, ", but must be finite and not negative");
+}
+
+// They sum to 1. With sigma 0, the centre has it all.
+inline host_table<double> gaussian_weights(double sigma, index_t radius) {
+  require_sigma(sigma);
+  if (radius < 0 || radius > largest_gaussian_radius)
+    refuse("the radius is ", radius, ", but must be from 0 to ", largest_gaussian_radius);
+  std::vector<double> weights;
+  double sum = 0;
+  for (index_t x = -radius; x <= radius; ++x) {
+    const double deviations = x == 0 ? 0 : static_cast<double>(x) / sigma;
+    sum += weights.emplace_back(std::exp(-deviations * deviations / 2));
+  }
+  for (double& weight : weights) weight /= sum;
+  return {std::move(weights), {static_cast<int>(radius), static_cast<int>(radius)}};
+}
+
+inline index_t default_radius(double sigma) {
+  require_sigma(sigma);
+  if (4 * sigma > largest_gaussian_radius)
+    refuse("sigma is ", sigma, ", but its radius of 4 sigma may be at most ", largest_gaussian_radius);
+  return static_cast<index_t>(std::floor(4 * sigma + 0.5));
+}
+
+struct gaussian_blur : recipe {
+  host_table<double> row, column;
+
+  // A float near 65535 loses up to 2^-9 at each tap, and 256 of those are half a level.
+  static constexpr std::size_t most_float_taps = 240;
+  template <class Scalar>
+  static constexpr bool has_large = true;
+  template <class Scalar>
+  static constexpr bool has_wide = is_integer<Scalar> && sizeof(Scalar) == 2;
+
+  template <class Scalar>
+  [[nodiscard]] edition needs() const {
+    if (has_wide<Scalar> && row.values.size() + column.values.size() > most_float_taps) return edition::wide;
+    return row.fits(carried_in_line) && column.fits(carried_in_line) ? edition::usual : edition::large;
+  }
+
+  [[nodiscard]] margins reach() const { return row.reach + margins{0, 0, column.reach.left, column.reach.right}; }
+
+  template <class Scalar, int Channels, edition Edition, class Tables>
+  [[nodiscard]] auto bind(const Tables& tables) const {
+    using real = std::conditional_t<Edition == edition::wide, double, real_for<Scalar>>;
+    using fold = weighted_fold<decltype(row.bind<real, carried_in_line, Edition>(tables)), real, real, real>;
+    const fold along{row.bind<real, carried_in_line, Edition>(tables)};
+    return pair_of<Scalar, Channels>(along, fold{column.bind<real, carried_in_line, Edition>(tables)}, reach());
+  }
+};
+
+// One axis of a Gaussian of fixed size. It has its weights in both types, because the pixel's is not known yet.
+template <class Reach>
+struct gaussian_line {
+  using reach = Reach;
+  static constexpr int count = Reach::width * Reach::height;
+  double precise[count] = {};
+  float rounded[count] = {};
+
+  explicit gaussian_line(double sigma) {
+    const std::vector<double> weights = gaussian_weights(sigma, count / 2).values;
+    for (int i = 0; i < count; ++i) rounded[i] = static_cast<float>(precise[i] = weights[static_cast<std::size_t>(i)]);
+  }
+
+  [[nodiscard]] host_table<double> table() const { return {{precise, precise + count}, {count / 2, count / 2}}; }
+
+  template <class Window>
+  STENCILKIT_INLINE auto operator()(const Window& in) const {
+    using real = real_for<typename Window::scalar_type>;
+    real sum = 0;
+    STENCILKIT_UNROLL
+    for (int i = 0; i < count; ++i) {
+      const auto value = static_cast<real>(in(i % Reach::width - Reach::left, i / Reach::width - Reach::up));
+      if constexpr (std::is_same_v<real, float>) sum = multiply_add(rounded[i], value, sum);
+      else sum = multiply_add(precise[i], value, sum);
+    }
+    return sum;
+  }
+};
+
+template <int Radius>
+struct gaussian_window : window_pair<gaussian_line<radius<Radius, 0>>, gaussian_line<radius<0, Radius>>> {
+  [[nodiscard]] gaussian_blur as_recipe() const { return {{}, this->row.table(), this->column.table()}; }
+};
+
+}  // namespace detail
+
+/// A blur of 2 * radius + 1 taps along each axis. `sigma` and `radius` are one number, or {x, y}.
+/// Sigma 0 leaves that axis alone, whatever its radius.
+inline detail::gaussian_blur gaussian(detail::per_axis<double> sigma, detail::per_axis<index_t> radius) {
+  const auto weights = [](double deviation, index_t reach) {
+    return detail::gaussian_weights(deviation, deviation == 0 && reach > 0 ? 0 : reach);
+  };
+  return {{}, weights(sigma.x, radius.x), weights(sigma.y, radius.y)};
+}
+
+/// The same with a radius of 4 * sigma, rounded.
+inline detail::gaussian_blur gaussian(detail::per_axis<double> sigma) {
+  return gaussian(sigma, {detail::default_radius(sigma.x), detail::default_radius(sigma.y)});
+}
+
+/// The same with Taps x Taps weights, as a window.
+template <int Taps>
+detail::gaussian_window<Taps / 2> gaussian(detail::per_axis<double> sigma) {
+  static_assert(Taps > 0 && Taps % 2 == 1, "stencilkit: a Gaussian has an odd number of taps");
+  return {{detail::gaussian_line<radius<Taps / 2, 0>>(sigma.x), detail::gaussian_line<radius<0, Taps / 2>>(sigma.y)}};
+}
+
+/// The next level of a Gaussian pyramid: weights of 1 4 6 4 1 along each axis, at every second pixel.
+struct pyramid_down {
+  using reach = radius<2, 2>;
+  static constexpr int stride = 2;
+
+  template <class Window>
+  STENCILKIT_INLINE auto operator()(const Window& in) const {
+    if constexpr (Window::whole_pixel) {
+      return per_channel(*this, in);
+    } else {
+      using real = detail::real_for<typename Window::scalar_type>;
+      const auto blend = [](const auto& at) {
+        real sum = 0;
+        STENCILKIT_UNROLL
+        for (int i = -2; i <= 2; ++i)
+          sum = detail::multiply_add(real{i == 0 ? 0.375F : (i * i == 1 ? 0.25F : 0.0625F)}, static_cast<real>(at(i)),
+                                     sum);
+        return sum;
+      };
+      return blend([&](int dy) { return blend([&](int dx) { return in(dx, dy); }); });
+    }
+  }
+};
+
+}  // namespace stencilkit

@@ -1,0 +1,99 @@
+// The median of a 3x3 or 5x5 window, from sorting networks.
+//
+// The networks are built from sorted columns and pairs of them. Neighbouring outputs have those in common, so the
+// compiler computes each once, and it drops every comparison whose result is not used.
+#pragma once
+
+#include <stencilkit/core/functor.cuh>
+#include <stencilkit/ops/order.cuh>
+
+namespace stencilkit {
+namespace detail {
+
+template <class T, int N>
+struct sorted {
+  T at[N];
+};
+
+// Count values from First, Step apart.
+template <int First, int Count, int Step = 1, class T, int N>
+STENCILKIT_INLINE sorted<T, Count> slice(const sorted<T, N>& values) {
+  sorted<T, Count> part;
+  STENCILKIT_UNROLL
+  for (int i = 0; i < Count; ++i) part.at[i] = values.at[First + i * Step];
+  return part;
+}
+
+// Batcher's odd-even merge.
+template <class T, int M, int N>
+STENCILKIT_INLINE sorted<T, M + N> merged(const sorted<T, M>& a, const sorted<T, N>& b) {
+  if constexpr (M < N) {
+    return merged(b, a);
+  } else if constexpr (M == 1) {
+    return {{lesser(a.at[0], b.at[0]), other_than_lesser(a.at[0], b.at[0])}};
+  } else {
+    const auto even = merged(slice<0, (M + 1) / 2, 2>(a), slice<0, (N + 1) / 2, 2>(b));
+    const auto odd = [&] {
+      if constexpr (N == 1) return slice<1, M / 2, 2>(a);
+      else return merged(slice<1, M / 2, 2>(a), slice<1, N / 2, 2>(b));
+    }();
+    constexpr int evens = (M + 1) / 2 + (N + 1) / 2, odds = M / 2 + N / 2;
+    sorted<T, M + N> all;
+    all.at[0] = even.at[0];
+    STENCILKIT_UNROLL
+    for (int i = 0; i < odds && i + 1 < evens; ++i) {
+      all.at[2 * i + 1] = lesser(odd.at[i], even.at[i + 1]);
+      all.at[2 * i + 2] =
+          M == 2 && N == 1 ? other_than_lesser(odd.at[i], even.at[i + 1]) : greater(odd.at[i], even.at[i + 1]);
+    }
+    if constexpr (evens == odds) all.at[M + N - 1] = odd.at[odds - 1];
+    else if constexpr (evens == odds + 2) all.at[M + N - 1] = even.at[evens - 1];
+    return all;
+  }
+}
+
+template <int Top, int Count, class Window>
+STENCILKIT_INLINE auto sorted_column(const Window& in, int dx) {
+  if constexpr (Count == 1) return sorted<decltype(in(0, 0)), 1>{{in(dx, Top)}};
+  else return merged(sorted_column<Top, Count / 2>(in, dx), sorted_column<Top + Count / 2, Count - Count / 2>(in, dx));
+}
+
+template <class T>
+STENCILKIT_INLINE T middle_of(T a, T b, T c) {
+  return greater(lesser(a, b), lesser(other_than_lesser(a, b), c));
+}
+
+}  // namespace detail
+
+/// The median of Size x Size pixels. A window with NaN gives one of its values, but not a particular one.
+template <int Size>
+struct median {
+  static_assert(Size == 3 || Size == 5, "stencilkit: a median is 3x3 or 5x5");
+  using reach = radius<Size / 2, Size / 2>;
+  static constexpr int byte_bound = 2 * 255;
+
+  template <class Window>
+  STENCILKIT_INLINE auto operator()(const Window& in) const {
+    using namespace detail;
+    if constexpr (Window::whole_pixel) {
+      return per_channel(*this, in);
+    } else {
+      const auto column = [&](int dx) { return sorted_column<-Size / 2, Size>(in, dx); };
+      if constexpr (Size == 3) {
+        const auto a = column(-1), b = column(0), c = column(1);
+        return middle_of(greater(greater(a.at[0], b.at[0]), c.at[0]), middle_of(a.at[1], b.at[1], c.at[1]),
+                         lesser(lesser(a.at[2], b.at[2]), c.at[2]));
+      } else {
+        // Of four columns, the seven least and the seven greatest values cannot be the median of five.
+        const auto four = merged(merged(column(-2), column(-1)), merged(column(0), column(1)));
+        const auto fifth = column(2);
+        auto middle = four.at[12];
+        STENCILKIT_UNROLL
+        for (int i = 0; i < 5; ++i) middle = lesser(middle, greater(four.at[11 - i], fifth.at[i]));
+        return middle;
+      }
+    }
+  }
+};
+
+}  // namespace stencilkit

@@ -1,0 +1,99 @@
+// Erosion and dilation: the least and the greatest value under a rectangle or a mask.
+#pragma once
+
+#include <stencilkit/ops/order.cuh>
+#include <stencilkit/ops/table.cuh>
+
+namespace stencilkit {
+namespace detail {
+
+enum class extreme : unsigned char { least, greatest };
+
+template <extreme Which, class Scalar>
+struct extreme_fold {
+  using value = widened<Scalar>;
+
+  // What any pixel replaces. For floats that is NaN, so a window of nothing but NaN gives NaN.
+  [[nodiscard]] STENCILKIT_INLINE value init(value /*centre*/) const {
+    if constexpr (!is_integer<Scalar>) return limits<value>::quiet_NaN();
+    else return Which == extreme::least ? limits<Scalar>::max() : limits<Scalar>::min();
+  }
+  [[nodiscard]] STENCILKIT_INLINE value step(value so_far, value next, tap /*at*/) const { return merge(so_far, next); }
+  [[nodiscard]] STENCILKIT_INLINE value merge(value a, value b) const {
+    return Which == extreme::least ? lesser(a, b) : greater(a, b);
+  }
+  [[nodiscard]] STENCILKIT_INLINE value finish(value so_far) const { return so_far; }
+};
+
+template <extreme Which, class Scalar, class Mask>
+struct masked_extreme_fold {
+  using value = widened<Scalar>;
+  using unmasked = extreme_fold<Which, Scalar>;
+  Mask mask;
+
+  [[nodiscard]] STENCILKIT_INLINE value init(value centre) const { return unmasked{}.init(centre); }
+  [[nodiscard]] STENCILKIT_INLINE value step(value so_far, value next, tap at) const {
+    return widen(mask[at.index]) != 0 ? unmasked{}.merge(so_far, next) : so_far;
+  }
+  [[nodiscard]] STENCILKIT_INLINE value finish(value so_far) const { return so_far; }
+};
+
+template <extreme Which>
+struct extreme_of_rectangle : recipe {
+  margins window;
+
+  [[nodiscard]] margins reach() const { return window; }
+
+  template <class Scalar, int Channels, edition Edition, class Tables>
+  [[nodiscard]] bound_fold<extreme_fold<Which, Scalar>, Scalar, Channels> bind(const Tables& /*tables*/) const {
+    return {{}, window};
+  }
+};
+
+template <extreme Which, class Table>
+struct extreme_under_mask : recipe {
+  Table mask;
+
+  template <class Scalar>
+  static constexpr bool has_large = Table::on_host;
+
+  template <class Scalar>
+  [[nodiscard]] edition needs() const {
+    return mask.fits(carried_in_square) ? edition::usual : edition::large;
+  }
+
+  [[nodiscard]] margins reach() const { return mask.reach; }
+
+  template <class Scalar, int Channels, edition Edition, class Tables>
+  [[nodiscard]] auto bind(const Tables& tables) const {
+    auto values = mask.template bind<typename Table::value_type, carried_in_square, Edition>(tables);
+    return bound_fold<masked_extreme_fold<Which, Scalar, decltype(values)>, Scalar, Channels>{{values}, mask.reach};
+  }
+};
+
+template <extreme Which, class Table>
+extreme_under_mask<Which, Table> under_mask(Table mask) {
+  if constexpr (Table::on_host)
+    if (mask.gain() == 0) refuse("the mask is all zeros, so it selects no pixel");
+  return {{}, std::move(mask)};
+}
+
+}  // namespace detail
+
+/// The least value in size x size pixels, or in {width, height}. NaN is passed over.
+inline detail::extreme_of_rectangle<detail::extreme::least> erode(detail::per_axis<index_t> size,
+                                                                  std::optional<anchor> centre = std::nullopt) {
+  return {{}, detail::margins_round("the rectangle", {size.x, size.y}, centre)};
+}
+
+/// The greatest.
+inline detail::extreme_of_rectangle<detail::extreme::greatest> dilate(detail::per_axis<index_t> size,
+                                                                      std::optional<anchor> centre = std::nullopt) {
+  return {{}, detail::margins_round("the rectangle", {size.x, size.y}, centre)};
+}
+
+/// The same where a mask is not 0. It is given as `correlate`'s run-time weights are, and neither function flips it.
+STENCILKIT_RUN_TIME_TABLE_OVERLOADS(erode, "the mask", detail::under_mask<detail::extreme::least>)
+STENCILKIT_RUN_TIME_TABLE_OVERLOADS(dilate, "the mask", detail::under_mask<detail::extreme::greatest>)
+
+}  // namespace stencilkit

@@ -1,0 +1,110 @@
+// Filters that are a row of weights times a column, and the same for functors of your own.
+#pragma once
+
+#include <stencilkit/ops/weighted_fold.cuh>
+
+namespace stencilkit {
+namespace detail {
+
+template <class RowTable, class ColumnTable>
+struct separable_weights : recipe {
+  RowTable row;
+  ColumnTable column;  // as a row too
+
+  template <class Scalar, edition Edition = edition::usual>
+  using sums = weighting<Scalar, Edition, RowTable, ColumnTable>;
+  template <class Scalar>
+  static constexpr bool has_large = RowTable::on_host || ColumnTable::on_host;
+  template <class Scalar>
+  static constexpr bool has_wide = sums<Scalar>::exact && weighting<Scalar, edition::usual, RowTable>::has_wide;
+
+  [[nodiscard]] margins reach() const { return row.reach + margins{0, 0, column.reach.left, column.reach.right}; }
+
+  template <class Scalar>
+  [[nodiscard]] edition needs() const {
+    if constexpr (has_wide<Scalar>)
+      if (weighting<Scalar, edition::usual, RowTable>::overflows(row)) return edition::wide;
+    return sums<Scalar>::needs(carried_in_line, row, column);
+  }
+
+  template <class Scalar, int Channels, edition Edition, class Tables>
+  [[nodiscard]] auto bind(const Tables& tables) const {
+    using both = sums<Scalar, Edition>;
+    using first = std::conditional_t<both::exact, weighting<Scalar, Edition, RowTable>, both>;
+    using sum = typename first::sum;
+    if constexpr (both::exact && !both::has_wide)
+      if (both::overflows(row, column)) refuse("the row and column weights are so large that a sum may pass 127 bits");
+    const auto along = first::template fold<Scalar, sum, carried_in_line>(row, tables);
+    return pair_of<Scalar, Channels>(
+        along, both::template fold<sum, typename both::result, carried_in_line>(column, tables), reach());
+  }
+};
+
+template <class Row, class Column>
+struct separable_folds : recipe {
+  Row row;
+  Column column;
+
+  [[nodiscard]] margins reach() const { return reach_of(row) + reach_of(column); }
+
+  template <class Scalar, int Channels, edition Edition, class Tables>
+  [[nodiscard]] auto bind(const Tables& tables) const {
+    using between = stage_output<Row, Scalar, Channels>;
+    const auto first = detail::bind<Scalar, Channels>(row, tables);
+    const auto second = detail::bind<typename between::scalar, between::channels>(column, tables);
+    return pair_of<Scalar, Channels>(first.fold, second.fold, reach());
+  }
+};
+
+template <class Row, class Column>
+auto separable_tables(const Row& row, const Column& column, std::optional<anchor> centre) {
+  auto first = table_of("the row weights", row, std::nullopt);
+  auto second = table_of("the column weights", column, std::nullopt);
+  if (first.reach.height() > 1 || second.reach.height() > 1)
+    refuse("the view of the ", first.reach.height() > 1 ? "row" : "column", " weights has several rows, but needs one");
+  const margins reach = margins_round("the weights", {first.reach.width(), second.reach.width()}, centre);
+  first.reach = {reach.left, reach.right};
+  second.reach = {reach.up, reach.down};
+  return separable_weights<decltype(first), decltype(second)>{{}, std::move(first), std::move(second)};
+}
+
+}  // namespace detail
+
+/// `correlate` with the weights row[x] * column[y], at the cost of their two lengths. Each is a braced list, an array,
+/// a vector, or a 1-D view that is read when the work runs.
+template <class Row, class Column, std::enable_if_t<!detail::is_stage<Row>, int> = 0>
+auto separable(const Row& row, const Column& column, std::optional<anchor> centre = std::nullopt) {
+  return detail::separable_tables(row, column, centre);
+}
+template <class T, class U>
+auto separable(std::initializer_list<T> row, std::initializer_list<U> column,
+               std::optional<anchor> centre = std::nullopt) {
+  return detail::separable_tables(row, column, centre);
+}
+template <class T, class Column>
+auto separable(std::initializer_list<T> row, const Column& column, std::optional<anchor> centre = std::nullopt) {
+  return detail::separable_tables(row, column, centre);
+}
+template <class Row, class U>
+auto separable(const Row& row, std::initializer_list<U> column, std::optional<anchor> centre = std::nullopt) {
+  return detail::separable_tables(row, column, centre);
+}
+
+/// One stage from two windows or two folds: `row` stays in its row, and `column` runs down that one's results.
+template <class Row, class Column, std::enable_if_t<detail::is_stage<Row>, int> = 0>
+auto separable(const Row& row, const Column& column) {
+  using namespace detail;
+  static_assert(stride_of<Row> == 1 && stride_of<Column> == 1, "stencilkit: the halves of separable have no stride");
+  if constexpr (has_reach<Row> && has_reach<Column>) {
+    return window_pair<Row, Column>{row, column};
+  } else {
+    static_assert(is_fold<Row> && is_fold<Column>, "stencilkit: separable takes weights, two windows or two folds");
+    if (const int height = reach_of(row).height(); height != 1)
+      refuse("the row fold is ", height, " high, but must be 1");
+    if (const int width = reach_of(column).width(); width != 1)
+      refuse("the column fold is ", width, " wide, but must be 1");
+    return separable_folds<Row, Column>{{}, row, column};
+  }
+}
+
+}  // namespace stencilkit

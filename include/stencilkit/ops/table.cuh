@@ -1,0 +1,148 @@
+// Weights or a mask whose size is known only at run time: a copy of host values, or a view that is read later.
+#pragma once
+
+#include <algorithm>
+#include <initializer_list>
+#include <stencilkit/core/stage.cuh>
+#include <stencilkit/ops/accumulator.cuh>
+#include <vector>
+
+namespace stencilkit::detail {
+
+// Values in the functor. Kernel parameters are read through the constant cache, and need no registers.
+template <class T, int Capacity>
+struct carried_values {
+  T values[Capacity];
+
+  STENCILKIT_INLINE T operator[](int index) const { return values[index]; }
+};
+
+inline constexpr int carried_in_line = 128, carried_in_square = 31 * 31;
+
+inline margins turned(margins reach) { return {reach.right, reach.left, reach.down, reach.up}; }
+
+template <class T>
+struct host_table {
+  static_assert(is_pixel_type<T> && channels_of<T> == 1,
+                "stencilkit: weights and masks are one flat array of plain numbers");
+  using value_type = T;
+  static constexpr bool on_host = true;
+  static constexpr int usual_gain_bits = 23;
+
+  std::vector<T> values;  // row by row
+  margins reach;
+
+  [[nodiscard]] host_table flipped() const { return {{values.rbegin(), values.rend()}, turned(reach)}; }
+
+  // The sum of the values' magnitudes.
+  [[nodiscard]] double gain() const {
+    double sum = 0;
+    for (const T value : values) sum += std::fabs(static_cast<double>(widen(value)));
+    return sum;
+  }
+
+  [[nodiscard]] bool fits(std::size_t capacity) const { return values.size() <= capacity; }
+
+  template <class Held, int Capacity, edition Edition, class Tables>
+  [[nodiscard]] auto bind([[maybe_unused]] const Tables& tables) const {
+    if constexpr (Edition == edition::usual) {
+      carried_values<Held, Capacity> carried{};
+      std::transform(values.begin(), values.end(), carried.values,
+                     [](T value) { return static_cast<Held>(widen(value)); });
+      return carried;
+    } else {
+      return tables.template upload<Held>(values);
+    }
+  }
+};
+
+template <class T>
+struct borrowed_table {
+  static_assert(channels_of<T> == 1, "stencilkit: weights and masks are plain numbers");
+  using value_type = T;
+  static constexpr bool on_host = false;
+  static constexpr int usual_gain_bits = magnitude_bits<T> + 10;
+
+  view<const T, 2> values;
+  margins reach;
+  bool reversed = false;
+
+  [[nodiscard]] borrowed_table flipped() const { return {values, turned(reach), !reversed}; }
+
+  // For integers. The values cannot be read yet, so this is the most that their type allows.
+  [[nodiscard]] double gain() const { return std::ldexp(reach.width() * reach.height(), magnitude_bits<T>); }
+
+  [[nodiscard]] static bool fits(std::size_t /*capacity*/) { return true; }
+
+  template <class Held, int Capacity, edition Edition, class Tables>
+  [[nodiscard]] const Held* bind(const Tables& tables) const {
+    return tables.template borrow<Held>(values, reversed);
+  }
+};
+
+// A mask may be of bools, which no pixel is.
+template <class T>
+using table_for = host_table<std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>>;
+
+template <class T>
+table_for<T> table_of(const char* what, const T* values, extent<2> size, std::optional<anchor> centre) {
+  const margins reach = margins_round(what, size, centre);
+  if (values == nullptr) refuse("the pointer to ", what, " is null");
+  return {{values, values + size.width * size.height}, reach};
+}
+
+template <class Values>
+table_for<typename Values::value_type> table_of(const char* what, const Values& values, extent<2> size,
+                                                std::optional<anchor> centre) {
+  const margins reach = margins_round(what, size, centre);
+  if (static_cast<index_t>(values.size()) != size.width * size.height)
+    refuse("the size of ", what, " is ", size.width, "x", size.height, ", but ", values.size(), " values were given");
+  return {{values.begin(), values.end()}, reach};
+}
+
+template <class T, int Rank>
+borrowed_table<std::remove_const_t<T>> table_of(const char* what, const view<T, Rank>& values,
+                                                std::optional<anchor> centre) {
+  const extent<2> size(values.width(), values.height());
+  return {{values.data(), size, values.pitch()}, margins_round(what, size, centre)};
+}
+
+// One row, from a vector or an array.
+template <class Values, class = decltype(std::size(std::declval<const Values&>()))>
+auto table_of(const char* what, const Values& row, std::optional<anchor> centre) {
+  return table_of(what, std::data(row), {std::size(row), 1}, centre);
+}
+
+// The three ways to give a table at run time. An entry point is `make_functor(table)`.
+#define STENCILKIT_RUN_TIME_TABLE_OVERLOADS(name, what, make_functor)                            \
+  template <class T>                                                                             \
+  auto name(const T* host_values, extent<2> size, std::optional<anchor> centre = std::nullopt) { \
+    return make_functor(detail::table_of(what, host_values, size, centre));                      \
+  }                                                                                              \
+  template <class Values, class = typename Values::value_type>                                   \
+  auto name(const Values& values, extent<2> size, std::optional<anchor> centre = std::nullopt) { \
+    return make_functor(detail::table_of(what, values, size, centre));                           \
+  }                                                                                              \
+  template <class T, int Rank>                                                                   \
+  auto name(const view<T, Rank>& values, std::optional<anchor> centre = std::nullopt) {          \
+    return make_functor(detail::table_of(what, values, centre));                                 \
+  }
+
+// A parameter that takes one number for both axes, or {x, y}.
+template <class T>
+struct per_axis {
+  T x, y;
+
+  template <class X, class Y = X>
+  using if_numbers = std::enable_if_t<std::is_arithmetic_v<std::common_type_t<X, Y>> &&
+                                          (std::is_floating_point_v<T> || std::is_integral_v<std::common_type_t<X, Y>>),
+                                      int>;
+
+  template <class X, if_numbers<X> = 0>
+  per_axis(X both) : per_axis(both, both) {}
+  template <class X, class Y, if_numbers<X, Y> = 0>
+  per_axis(X along_x, Y along_y) : x(static_cast<T>(along_x)), y(static_cast<T>(along_y)) {}
+  per_axis(extent<2> size) : per_axis(size.width, size.height) {}
+};
+
+}  // namespace stencilkit::detail

@@ -1,0 +1,57 @@
+// The weighted sum as a fold, and the types that it sums in.
+#pragma once
+
+#include <stencilkit/ops/table.cuh>
+
+namespace stencilkit::detail {
+
+// Integer operands stay narrower than their sum, which makes a step one widening instruction.
+template <class Weights, class Value, class Sum, class Result>
+struct weighted_fold {
+  Weights weights;
+
+  [[nodiscard]] STENCILKIT_INLINE Sum init(Value /*centre*/) const { return 0; }
+  [[nodiscard]] STENCILKIT_INLINE Sum step(Sum sum, Value value, tap at) const {
+    return multiply_add(static_cast<Sum>(weights[at.index]), static_cast<Sum>(value), sum);
+  }
+  [[nodiscard]] STENCILKIT_INLINE Result finish(Sum sum) const { return static_cast<Result>(sum); }
+};
+
+// How pixels of Scalar are summed with the weights of one table, or of two in turn.
+template <class Scalar, edition Edition, class... Tables>
+struct weighting {
+  static constexpr bool exact = is_integer<Scalar> && (is_integer<typename Tables::value_type> && ...);
+  static_assert(((!is_integer<typename Tables::value_type> || sizeof(typename Tables::value_type) <= 4) && ...),
+                "stencilkit: integer weights have at most 32 bits, so that every sum is exact");
+
+  // Integer weights leave the choice of a float type to the others.
+  static constexpr bool has_doubles = (std::is_same_v<typename Tables::value_type, double> || ...);
+  using real = std::conditional_t<has_doubles, double, real_for<Scalar>>;
+  // Wide enough for the weights that people use; `overflows` finds the rest.
+  using whole =
+      exact_integer<Edition == edition::wide ? 127 : magnitude_bits<Scalar> + (Tables::usual_gain_bits + ...)>;
+  using sum = std::conditional_t<exact, whole, real>;
+  using result = std::conditional_t<std::is_same_v<sum, int>, std::int64_t, sum>;
+  static constexpr bool has_wide = exact && sizeof(whole) < sizeof(int128);
+
+  // Whether some image makes the sum pass its type. A chain's 128-bit pixels are counted as 64.
+  static bool overflows(const Tables&... tables) {
+    const double gain = (stencilkit::max(tables.gain(), 1.0) * ...);
+    return std::ldexp(gain, stencilkit::min(magnitude_bits<Scalar>, 64)) >= std::ldexp(1, magnitude_bits<whole> - 1);
+  }
+
+  static edition needs(int capacity, const Tables&... tables) {
+    if (has_wide && overflows(tables...)) return edition::wide;
+    return (tables.fits(static_cast<std::size_t>(capacity)) && ...) ? edition::usual : edition::large;
+  }
+
+  template <class Input, class Result, int Capacity, class Table, class Launch>
+  static auto fold(const Table& table, const Launch& tables) {
+    using weight = std::conditional_t<exact, widened<typename Table::value_type>, sum>;
+    const auto weights = table.template bind<weight, Capacity, Edition>(tables);
+    return weighted_fold<std::decay_t<decltype(weights)>, std::conditional_t<exact, widened<Input>, sum>, sum, Result>{
+        weights};
+  }
+};
+
+}  // namespace stencilkit::detail

@@ -1,0 +1,185 @@
+// A chain in one pass. A block takes a tile through each link in turn, between two planes of shared memory.
+//
+//     +-----------+     +---------+     +-----+
+//     |  source   | ->  |  first  | ->  | ... | -> sink       each plane is the next one's tile and halo
+//     +-----------+     +---------+     +-----+
+//
+// Where a plane hangs over the edge of its stage's image, the border is applied to it afresh.
+#pragma once
+
+#include <stencilkit/core/stage.cuh>
+#include <stencilkit/strategy/fold_run.cuh>
+#include <stencilkit/strategy/tiling.cuh>
+#include <stencilkit/strategy/variant.cuh>
+
+namespace stencilkit::detail {
+
+// Where a plane lies, from the centre of the tile's first output.
+struct plane_layout {
+  int x = 0, y = 0, width = 0, height = 0, pitch = 0;
+};
+
+struct chain_end {};
+
+// A window, a fold or half of a pair, and all that follows it. Windows run along y, which needs no alignment.
+template <class Stage, axis Axis, class Next>
+struct chain_link {
+  using result = typename Stage::result;
+  using scalar = passed_scalar<result>;
+  using output_plane = plane<widened<scalar>, channels_of<result>>;
+  static constexpr axis direction = Axis;
+  static constexpr int length = sizeof(result) > 16 ? 4 : 8;
+  static constexpr bool last = std::is_same_v<Next, chain_end>;
+
+  Stage stage;
+  bool ends_stage;                                  // false for the first half of a pair, whose results have no border
+  point input_corner;                               // of the image that it reads, in the source
+  point output_corner;                              // of the image that it makes
+  bordered_axis<scalar, channels_of<result>> x, y;  // of that image
+  Next next;
+  plane_layout output{};
+};
+
+struct chain_work {
+  tiling tiles;
+  plane_layout input;
+  int second_plane;  // its offset in shared memory
+};
+
+template <class Tuning>
+struct chain_tile_strategy {
+  static constexpr variant shape = Tuning::shape;
+  static constexpr int threads = shape.threads;
+
+  template <class Block, class Links, class Sink, class Source>
+  static STENCILKIT_INLINE void run(const Block& block, const chain_work& work, const Links& links, Sink& sink,
+                                    const Source& source) {
+    constexpr int stride = decltype(links.stage)::stride;  // only a lone window has one
+    const plane<widened<typename Source::scalar>, Source::channels> input{block.shared(), work.input.pitch};
+    work.tiles.each_tile<shape.any_grid>(block, [&](const output_tile_area& tile) {
+      const point centre = source.first_centre + point(tile.corner.x * stride, tile.corner.y * stride);
+      block.each_thread([&](int thread) {
+        start_filling<threads>(input, thread, source.image, centre + point(work.input.x, work.input.y),
+                               work.input.width, work.input.height);
+        finish_copies();
+      });
+      block.sync();
+      pass_on(block, links, input, work.input, block.shared() + work.second_plane, sink, tile, centre);
+    });
+  }
+
+ private:
+  template <class Block, class Link, class Input, class Sink>
+  static STENCILKIT_INLINE void pass_on(const Block& block, const Link& link, Input input, const plane_layout& laid,
+                                        void* spare, Sink& sink, const output_tile_area& tile, point centre) {
+    const plane_layout& area = link.output;
+    const typename Link::output_plane output{static_cast<char*>(spare), area.pitch};
+    const Input first_centre = input.from(area.x - laid.x, area.y - laid.y);
+    const point corner = centre + point(area.x, area.y);
+
+    block.each_thread([&](int thread) {
+      if constexpr (is_bound_window<decltype(link.stage)>) apply_window(thread, link, first_centre, output, corner);
+      else apply_fold(thread, link, first_centre.from(-link.stage.reach.left, -link.stage.reach.up), output);
+    });
+    block.sync();
+
+    if constexpr (Link::last) {
+      block.each_thread(
+          [&](int thread) { drain<threads>(output, thread, sink, tile.corner, tile.width, tile.height); });
+    } else {
+      if (link.ends_stage) apply_border(block, link, output, corner);
+      pass_on(block, link.next, output, area, input.data, sink, tile, centre);
+    }
+  }
+
+  template <class Link, class Input, class Output>
+  static STENCILKIT_INLINE void apply_fold(int thread, const Link& link, Input input, Output output) {
+    constexpr bool along_x = Link::direction == axis::x;
+    const plane_layout& area = link.output;
+    const margins reach = link.stage.reach;
+    share_cells(thread, threads, along_x ? area.height : area.width, along_x ? area.width : area.height, Link::length,
+                [&](int lane, int start) {
+                  const int x = along_x ? start : lane, y = along_x ? lane : start;
+                  fold_run<decltype(link.stage), Link::length> run;
+                  run.init(link.stage, along<Link::direction>(input.from(x + reach.left, y + reach.up)));
+                  run.template add_band<Link::direction>(link.stage, input.from(x, y),
+                                                         {0, 0, reach.width(), reach.height()});
+                  run.store(link.stage, along<Link::direction>(output.from(x, y)));
+                });
+  }
+
+  template <class Stage, class Input>
+  struct plane_patch {
+    using scalar = typename Stage::scalar;
+    using reach = typename Stage::functor_reach;
+    static constexpr int channels = Stage::channels;
+
+    Input centre;
+    point origin;
+
+    STENCILKIT_INLINE auto operator()(int x, int y, int c) const { return centre(x, y)[c]; }
+  };
+
+  // A window can ask for its position, so it never runs for an output that does not exist.
+  template <class Link, class Input, class Output>
+  static STENCILKIT_INLINE void apply_window(int thread, const Link& link, Input input, Output output, point corner) {
+    using stage = decltype(link.stage);
+    constexpr int stride = stage::stride;
+    share_cells(thread, threads, link.output.width, link.output.height, Link::length, [&](int x, int y) {
+      const point top((corner.x - link.output_corner.x) / stride + x, (corner.y - link.output_corner.y) / stride + y);
+      const auto patch_at = [&](int row, index_t image_x, index_t image_y) {
+        return plane_patch<stage, Input>{input.from(x * stride, row * stride),
+                                         {link.output_corner.x - link.input_corner.x + image_x * stride,
+                                          link.output_corner.y - link.input_corner.y + image_y * stride}};
+      };
+      const auto result = [&](const auto& patch, int i) { return evaluate(link.stage.functor, 0, i * stride, patch); };
+
+      if (top.x >= 0 && top.x < link.x.size && top.y >= 0 && top.y + Link::length <= link.y.size) {
+        typename Link::result results[Link::length];
+        STENCILKIT_UNROLL
+        for (int i = 0; i < Link::length; ++i) results[i] = result(patch_at(y, top.x, top.y), i);
+        along<axis::y>(output.from(x, y)).template store<Link::length>([&](int i) { return results[i]; });
+        return;
+      }
+      STENCILKIT_NO_UNROLL
+      for (int i = 0; i < Link::length; ++i)
+        if (is_computed<Link>(link.x, top.x) && is_computed<Link>(link.y, top.y + i))
+          output(x, y + i) = convert<widened<typename Link::scalar>>(
+              result(patch_at(y + i, link.x.resolve(top.x), link.y.resolve(top.y + i)), 0));
+    });
+  }
+
+  // Along an axis that wraps, the source goes on for ever, and so does every stage's image.
+  template <class Link, class Axis>
+  static STENCILKIT_INLINE bool is_computed(const Axis& image, index_t index) {
+    return (index >= 0 && index < image.size) || (!Link::last && image.low == border_mode::wrap);
+  }
+
+  // Pixels outside that no output needs may mirror pixels beyond the plane. They take the nearest one instead.
+  template <class Block, class Link, class Output>
+  static STENCILKIT_INLINE void apply_border(const Block& block, const Link& link, Output output, point corner) {
+    const plane_layout& area = link.output;
+    const index_t left = corner.x - link.output_corner.x, top = corner.y - link.output_corner.y;
+    if (left >= 0 && left + area.width <= link.x.size && top >= 0 && top + area.height <= link.y.size) return;
+
+    const auto repeated = [](const auto& image, index_t first, int at, int count) {
+      if (is_computed<Link>(image, first + at)) return at;
+      return static_cast<int>(clamp<index_t>(image.resolve(first + at) - first, 0, count - 1));
+    };
+    block.each_thread([&](int thread) {
+      share_cells(thread, threads, area.width, area.height, 1, [&](int x, int y) {
+        if (is_computed<Link>(link.x, left + x) && is_computed<Link>(link.y, top + y)) return;
+        auto value = output(repeated(link.x, left, x, area.width), repeated(link.y, top, y, area.height));
+        STENCILKIT_UNROLL
+        for (int c = 0; c < channels_of<typename Link::result>; ++c) {
+          const auto scalar = static_cast<typename Link::scalar>(value[c]);
+          value[c] = widen(link.y.overlay(link.x.overlay(scalar, c, left + x), c, top + y));
+        }
+        output(x, y) = value;
+      });
+    });
+    block.sync();
+  }
+};
+
+}  // namespace stencilkit::detail

@@ -1,0 +1,101 @@
+// The promises about streams, graphs and threads, for calls with run-time weights or several passes.
+#include "support/streams.cuh"
+
+using namespace test;
+
+namespace {
+
+constexpr double in_one_pass = 2, through_scratch = 60;
+
+template <class Functor, class Where>
+void blur(const Functor& functor, const buffer<u8>& src, const buffer<u8>& dst, const Where& where) {
+  sk::apply(functor, src.view(), dst.view(), sk::border::replicate, where);
+}
+
+}  // namespace
+
+TEST_CASE("uploads and scratch can be captured in a process's first call, and outlive their functor") {
+  require_gpu();
+  for (const double sigma : {through_scratch, in_one_pass}) {
+    const stream captured;
+    const buffer<u8> src(70, 9), dst(70, 9);
+    sk::check(cudaStreamBeginCapture(captured.handle, cudaStreamCaptureModeGlobal));
+    blur(sk::gaussian(sigma), src, dst, captured.handle);
+    cudaGraph_t graph = nullptr;
+    cudaGraphExec_t replay = nullptr;
+    sk::check(cudaStreamEndCapture(captured.handle, &graph));
+    sk::check(cudaGraphInstantiate(&replay, graph));
+    for (const int value : {10, 90}) {
+      fill(src, value, captured.handle);
+      sk::check(cudaGraphLaunch(replay, captured.handle));
+      CHECK(dst.result().values == flat(70, 9, value).values);
+    }
+    cudaGraphExecDestroy(replay);
+    cudaGraphDestroy(graph);
+  }
+}
+
+TEST_CASE("one const Gaussian serves two streams") {
+  require_gpu();
+  const stream streams[2];
+  const buffer<u8> src[2] = {buffer<u8>(flat(200, 50, 10)), buffer<u8>(flat(200, 50, 200))};
+  for (const double sigma : {in_one_pass, through_scratch}) {
+    const auto functor = sk::gaussian(sigma);
+    const buffer<u8> dst[2] = {{200, 50}, {200, 50}};
+    CHECK(on_two_threads(50, [&](int which) { blur(functor, src[which], dst[which], streams[which].handle); }));
+    CHECK(dst[0].result().values == flat(200, 50, 10).values);
+    CHECK(dst[1].result().values == flat(200, 50, 200).values);
+  }
+}
+
+TEST_CASE("two threads run one kernel with tiles of two sizes above 48 KB") {
+  require_gpu();
+  const stream streams[2];
+  const buffer<u8> src(flat(40, 2, 10)), dst[2] = {{40, 2}, {40, 2}};
+  const auto functor = [](int which) { return sk::gaussian(9, 27 + 12 * which); };
+  const auto shared_bytes = [&](int which) {
+    return sk::plan(functor(which), src.view(), dst[0].view(), sk::border::replicate, 0).launches.at(0).shared_bytes;
+  };
+  REQUIRE((48L * 1024 < shared_bytes(0) && shared_bytes(0) < shared_bytes(1)));
+  CHECK(on_two_threads(1000, [&](int which) { blur(functor(which), src, dst[which], streams[which].handle); }));
+  for (const buffer<u8>& each : dst) CHECK(each.result().values == flat(40, 2, 10).values);
+}
+
+TEST_CASE("every pass stays on the caller's stream, and waits for nothing", "[timing]") {
+  require_gpu();
+  const stream held;
+  const buffer<u8> src(flat(70, 9, 1)), dst(70, 9);
+  blur(sk::gaussian(through_scratch), src, dst, held.handle);  // CUDA may wait while it loads a kernel
+  sk::check(cudaDeviceSynchronize());
+  {
+    const gate closed(held.handle);
+    fill(src, 7, held.handle);
+    blur(sk::gaussian(through_scratch), src, dst, held.handle);
+    CHECK(cudaStreamQuery(held.handle) == cudaErrorNotReady);
+  }
+  CHECK(dst.result().values == flat(70, 9, 7).values);
+}
+
+TEST_CASE("the caller's scratch is used up to the plan's size, and their earlier error is kept") {
+  require_gpu();
+  const buffer<u8> src(flat(70, 9, 3)), dst(70, 9);
+  const auto functor = sk::gaussian(through_scratch);
+  const sk::index_t bytes = sk::plan(functor, src.view(), dst.view(), sk::border::replicate, 0).scratch_bytes;
+  const buffer<u8> scratch(bytes, 1);
+  REQUIRE(cudaSetDevice(9999) == cudaErrorInvalidDevice);
+  blur(functor, src, dst, 0);
+  blur(functor, src, dst, sk::on(nullptr).scratch(scratch.row().data(), bytes));
+  CHECK(cudaGetLastError() == cudaErrorInvalidDevice);
+  CHECK(scratch.result().values != flat(bytes, 1, 0xCD).values);
+  CHECK(dst.result().values == flat(70, 9, 3).values);
+}
+
+TEST_CASE("a view of weights in host memory is refused on the GPU") {
+  require_gpu();
+  const buffer<u8> src(8, 8), dst(8, 8);
+  std::vector<float> weights(3);
+  CHECK(
+      refusal(
+          [&] { sk::plan(sk::correlate(sk::view(weights.data(), 3)), src.view(), dst.view(), sk::border::wrap, 0); }) ==
+      "the view of weights is in pageable host memory, but the call runs on the GPU; copy it there, or pass sk::host");
+}

@@ -1,0 +1,192 @@
+// Folds of a user's, through the public API.
+#include <numeric>
+
+#include "support/sweep.cuh"
+
+using namespace test;
+
+namespace {
+
+// Depends on the centre, on every member of a tap, and on the order of the steps.
+struct signature {
+  int width, height, anchor_x, anchor_y;
+
+  [[nodiscard]] sk::extent<2> size() const { return {width, height}; }
+  [[nodiscard]] sk::anchor anchor() const { return {anchor_x, anchor_y}; }
+
+  template <class Value>
+  __host__ __device__ unsigned init(Value centre) const {
+    return static_cast<unsigned>(centre);
+  }
+  template <class Value>
+  __host__ __device__ unsigned step(unsigned sum, Value value, sk::tap at) const {
+    return 3 * sum + static_cast<unsigned>(value) + static_cast<unsigned>(5 * at.dx + 7 * at.dy + 11 * at.index);
+  }
+  __host__ __device__ static int finish(unsigned sum) { return static_cast<int>(sum >> 1); }
+
+  template <class At>
+  [[nodiscard]] int by_hand(const At& at) const {
+    unsigned sum = init(at(0, 0));
+    for (int i = 0; i < width * height; ++i) {
+      const int dx = i % width - anchor_x, dy = i / width - anchor_y;
+      sum = step(sum, at(dx, dy), {dx, dy, i});
+    }
+    return finish(sum);
+  }
+
+  [[nodiscard]] reference::stencil model() const {
+    return {anchor_x, width - 1 - anchor_x, anchor_y, height - 1 - anchor_y,
+            [*this](const reference::neighbourhood& in) {
+              return by_hand([&](int dx, int dy) { return static_cast<int>(in(dx, dy)); });
+            }};
+  }
+};
+
+// How many neighbours are nearer to the centre than 100, and the sum of their first channels.
+struct similar_neighbours {
+  using colour = sk::pixel<float, 3>;
+  struct tally {
+    colour centre;
+    float count, first;
+  };
+  static constexpr bool whole_pixel = true;
+
+  [[nodiscard]] static sk::extent<2> size() { return {4, 3}; }
+  __host__ __device__ static tally init(colour centre) { return {centre, 0, 0}; }
+  __host__ __device__ static tally step(tally so_far, colour value, sk::tap /*at*/) {
+    const colour apart = sk::abs(value - so_far.centre);
+    const float near = apart[0] + apart[1] + apart[2] < 100 ? 1 : 0;
+    return {so_far.centre, so_far.count + near, so_far.first + near * value[0]};
+  }
+  __host__ __device__ static float2 finish(const tally& done) { return {done.count, done.first}; }
+};
+
+// It merges, and its step is more than a merge.
+struct sum_of_squares {
+  int side;
+
+  [[nodiscard]] sk::extent<2> size() const { return {side, side}; }
+  __host__ __device__ static int init(int /*centre*/) { return 0; }
+  __host__ __device__ static int step(int sum, int value, sk::tap /*at*/) { return sum + value * value; }
+  __host__ __device__ static int merge(int a, int b) { return a + b; }
+  __host__ __device__ static int finish(int sum) { return -sum; }
+};
+
+// Its sum is wide, which shortens the steps of a march.
+struct column_spread {
+  struct moments {
+    double sum, squares;
+  };
+
+  [[nodiscard]] static sk::extent<2> size() { return {1, 9}; }
+  __host__ __device__ static moments init(double /*centre*/) { return {0, 0}; }
+  __host__ __device__ static moments step(moments so_far, double value, sk::tap /*at*/) {
+    return {so_far.sum + value, so_far.squares + value * value};
+  }
+  __host__ __device__ static double finish(moments all) { return 9 * all.squares - all.sum * all.sum; }
+};
+
+struct one_pixel {
+  [[nodiscard]] static sk::extent<2> size() { return {1, 1}; }
+  __host__ __device__ static int init(int centre) { return centre; }
+  __host__ __device__ static int step(int centre, int /*value*/, sk::tap /*at*/) { return centre; }
+  __host__ __device__ static int finish(int centre) { return centre; }
+};
+
+}  // namespace
+
+TEST_CASE("a fold gets its centre, and its taps in row order") {
+  const signature fold{5, 2, 3, 1};
+  sweep<short, int>(fold, fold.model());
+}
+
+TEST_CASE("a fold keeps that order as a window, and across bands") {
+  const image input = reference::random_image(40, 35, 1, -99, 99, 1, 1);
+  for (const signature fold : {signature{3, 3, 1, 1}, {5, 5, 2, 2}, {2, 180, 1, 170}, {270, 2, 260, 1}})
+    compare<short, int, places::usual>(fold, {fold.model()}, input, every_border()[4]);
+}
+
+TEST_CASE("a whole-pixel fold, with a struct for its sum and another channel count") {
+  const reference::stencil model{2,
+                                 1,
+                                 1,
+                                 1,
+                                 [](const reference::neighbourhood& in) {
+                                   number total = 0;
+                                   for (int i = 0; i < 12; ++i) {
+                                     number apart = 0;
+                                     for (int c = 0; c < 3; ++c)
+                                       apart +=
+                                           std::fabs(in.of_channel(c, i % 4 - 2, i / 4 - 1) - in.of_channel(c, 0, 0));
+                                     if (apart < 100)
+                                       total += in.channel == 0 ? 1 : in.of_channel(0, i % 4 - 2, i / 4 - 1);
+                                   }
+                                   return total;
+                                 },
+                                 2};
+  sweep<uchar3, ushort2, places::usual>(similar_neighbours{}, model, {0, 120});
+}
+
+TEST_CASE("a fold that merges") {
+  const image input = reference::random_image(6, 5, 1, -9, 9, 1, 2);
+  for (const int side : {2, 3, 17, 200}) {
+    const auto model = reference::gather(reference::ones(side, side, side / 2, side / 2), [](const numbers& values) {
+      return -std::inner_product(values.begin(), values.end(), values.begin(), number{0});
+    });
+    compare<short, int, places::usual>(sum_of_squares{side}, {model}, input, every_border()[7]);
+  }
+}
+
+TEST_CASE("two folds as one separable stage") {
+  const signature row{3, 1, 2, 0}, column{1, 4, 0, 1};
+  const reference::stencil model{
+      2, 0, 1, 2, [&](const reference::neighbourhood& in) {
+        return column.by_hand([&](int /*dx*/, int dy) {
+          return row.by_hand([&](int dx, int /*dy*/) { return static_cast<int>(in(dx, dy)); });
+        });
+      }};
+  compare<short, int, places::usual>(sk::separable(row, column), {model},
+                                     reference::random_image(40, 35, 1, -99, 99, 1, 3), every_border()[7]);
+  CHECK(refusal([&] { sk::separable(column, column); }) == "the row fold is 4 high, but must be 1");
+}
+
+TEST_CASE("a column fold with a wide sum, on bytes with an odd pitch") {
+  const auto model = reference::gather(reference::ones(1, 9, 0, 4), [](const numbers& values) {
+    const number sum = std::accumulate(values.begin(), values.end(), number{0});
+    return 9 * std::inner_product(values.begin(), values.end(), values.begin(), number{0}) - sum * sum;
+  });
+  const image input = reference::random_image(151, 50, 1, 0, 255, 1, 5),
+              answer = reference::apply(model, input, every_border()[2]);
+  require_gpu();
+  const buffer<u8> src(input, {0, 0});
+  const buffer<int> dst(151, 50);
+  sk::apply(sk::separable(one_pixel{}, column_spread{}), src.view(), dst.view(), sk::border::reflect,
+            device().with(sk::strategy::tile));
+  CHECK(reference::first_difference(dst.result(), answer) == "");
+}
+
+TEST_CASE("a fold's tile fits every card, however short the image") {
+  require_gpu();
+  for (const long height : {1, 2, 3, 8, 17}) {
+    const buffer<short> src(5000, height);
+    const buffer<int> dst(5000, height);
+    CHECK(sk::plan(signature{9, 9, 4, 4}, src.view(), dst.view(), sk::border::wrap, device())
+              .launches.at(0)
+              .shared_bytes <= 48L * 1024);
+  }
+}
+
+TEST_CASE("a fold on a grid of the caller's") {
+  require_gpu();
+  const signature fold{5, 2, 3, 1};
+  const image input = reference::random_image(131, 67, 1, -99, 99, 1, 4);
+  const image answer = reference::apply(fold.model(), input, every_border()[2]);
+  const auto check_on = [&](const auto& where) {
+    const buffer<short> src(input);
+    const buffer<int> dst(131, 67);
+    sk::apply(fold, src.view(), dst.view(), sk::border::reflect, where);
+    CHECK(reference::first_difference(dst.result(), answer) == "");
+  };
+  check_on(device().with(sk::grid{3, 37}));
+  check_on(device().with(sk::strategy::tile).with(sk::grid{2, 128}));
+}
