@@ -1,11 +1,19 @@
 stencilkit_need_png()
 
+# -O3 would double the time that the filters' host code takes to compile. Kernels are optimised regardless.
+set(CMAKE_CUDA_FLAGS_RELEASE "-O2 -DNDEBUG")
+
 add_library(picture STATIC picture/netpbm.cpp picture/picture.cpp picture/png.cpp)
 target_include_directories(picture PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(picture PRIVATE PNG::PNG stencilkit_warnings)
 
-stencilkit_program(filter filter/main.cpp filter/options.cpp filter/run.cu)
+stencilkit_program(filter
+  filter/operations/box.cu filter/operations/gaussian.cu filter/operations/median.cu filter/operations/morphology.cu
+  filter/operations/sobel.cu filter/operations/weights.cu
+  filter/main.cpp filter/numbers.cpp filter/options.cpp filter/run.cu)
 target_link_libraries(filter PRIVATE picture)
 
+stencilkit_program(bilateral bilateral.cu)
+stencilkit_program(blur_rgba_doubles blur_rgba_doubles.cu)
 stencilkit_program(custom_stencil custom_stencil.cu)
 stencilkit_program(counts_from_offsets counts_from_offsets.cu)

@@ -38,7 +38,7 @@ target_link_libraries(reference PRIVATE stencilkit_warnings)
 function(stencilkit_tests place on_gpu)
   set(name ${place}_tests)
   stencilkit_program(${name} ${everywhere} ${ARGN})
-  add_dependencies(${name} filter custom_stencil counts_from_offsets)
+  add_dependencies(${name} filter bilateral blur_rgba_doubles custom_stencil counts_from_offsets)
   target_link_libraries(${name} PRIVATE reference picture Catch2::Catch2WithMain Threads::Threads)
   target_include_directories(${name} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(${name} PRIVATE

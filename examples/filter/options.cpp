@@ -2,18 +2,29 @@
 
 #include <getopt.h>
 
-#include <cmath>
-#include <cstdlib>
+#include <map>
+#include <set>
 #include <stdexcept>
 #include <vector>
 
 const char* const usage = R"(usage: filter OP [INPUT [OUTPUT]] [OPTIONS]
 
 Filters a PGM, PPM or PNG picture. With no INPUT it draws one. The extension of OUTPUT picks its format.
+Results are rounded, and limited to the range from 0 to the picture's maxval.
 
 OP
-  sobel            |Gx| + |Gy|, limited to the picture's maxval
+  sobel            |Gx| + |Gy|
     --scale S      multiply it by S first
+  gaussian         a blur that reaches 4 sigma each way
+    --sigma S      in pixels
+  box              the mean of a square
+  median           its middle value, for a size of 3 or 5
+  erode, dilate    its least or its greatest value
+    --size N       the square's side (the default is 3)
+  correlate        the weighted sum, centred at half the size of the weights
+  convolve         the same with the weights flipped
+    --weights W    such as "1 2 1; 2 4 2; 1 2 1", with spaces or commas
+    --divisor D    divide the sum by D
 
 OPTIONS
   --border MODE    replicate (the default), constant (0), reflect, reflect_101, wrap, valid or fixed
@@ -35,23 +46,35 @@ std::string one_of(const std::string& what, const std::string& value, std::initi
   throw std::runtime_error(what + " is '" + value + "', but must be one of: " + list);
 }
 
-double finite_number(const std::string& what, const char* text) {
-  char* end = nullptr;
-  const double value = std::strtod(text, &end);
-  if (end == text || *end != '\0' || !std::isfinite(static_cast<float>(value)))
-    throw std::runtime_error(what + " is '" + text + "', but must be a finite number such as 0.25");
-  return value;
+// An option that OP would ignore is more likely a mistake than not.
+void require_fitting(const options& chosen, const std::set<std::string>& given) {
+  const std::map<std::string, std::set<std::string>> takers{{"--scale", {"sobel"}},
+                                                            {"--sigma", {"gaussian"}},
+                                                            {"--size", {"box", "median", "erode", "dilate"}},
+                                                            {"--weights", {"correlate", "convolve"}},
+                                                            {"--divisor", {"correlate", "convolve"}}};
+  for (const auto& [name, ops] : takers)
+    if (given.count(name) != 0 && ops.count(chosen.op) == 0)
+      throw std::runtime_error(name + " is not an option of " + chosen.op + "; see --help");
+  for (const char* needed : {"--sigma", "--weights"})
+    if (takers.at(needed).count(chosen.op) != 0 && given.count(needed) == 0)
+      throw std::runtime_error(chosen.op + " needs " + needed + "; see --help");
+  if (chosen.op == "median") one_of("the median's --size", std::to_string(chosen.size), {"3", "5"});
 }
 
 }  // namespace
 
 options parse_options(int argc, char** argv) {
-  const option known[] = {{"border", required_argument, nullptr, 'b'}, {"strategy", required_argument, nullptr, 's'},
-                          {"target", required_argument, nullptr, 't'}, {"scale", required_argument, nullptr, 'k'},
-                          {"compare", no_argument, nullptr, 'c'},      {"ascii", no_argument, nullptr, 'a'},
-                          {"help", no_argument, nullptr, 'h'},         {}};
+  const option known[] = {{"border", required_argument, nullptr, 'b'},  {"strategy", required_argument, nullptr, 's'},
+                          {"target", required_argument, nullptr, 't'},  {"scale", required_argument, nullptr, 'k'},
+                          {"compare", no_argument, nullptr, 'c'},       {"ascii", no_argument, nullptr, 'a'},
+                          {"sigma", required_argument, nullptr, 'g'},   {"size", required_argument, nullptr, 'n'},
+                          {"weights", required_argument, nullptr, 'w'}, {"divisor", required_argument, nullptr, 'd'},
+                          {"help", no_argument, nullptr, 'h'},          {}};
   options chosen;
-  for (int code = 0; (code = getopt_long(argc, argv, ":h", known, nullptr)) != -1;) {
+  std::set<std::string> given;
+  for (int code = 0, index = 0; (code = getopt_long(argc, argv, ":h", known, &index)) != -1;) {
+    given.insert("--" + std::string(known[index].name));
     switch (code) {
       case 'b':
         chosen.border =
@@ -65,6 +88,21 @@ options parse_options(int argc, char** argv) {
         break;
       case 'k':
         chosen.scale = finite_number("--scale", optarg);
+        break;
+      case 'g':
+        chosen.sigma = finite_number("--sigma", optarg);
+        if (chosen.sigma < 0)
+          throw std::runtime_error("--sigma is '" + std::string(optarg) + "', but must not be negative");
+        break;
+      case 'n':
+        chosen.size = positive_whole_number("--size", optarg);
+        break;
+      case 'w':
+        chosen.weights = parse_weights("--weights", optarg);
+        break;
+      case 'd':
+        chosen.divisor = finite_number("--divisor", optarg);
+        if (chosen.divisor == 0) throw std::runtime_error("--divisor must not be 0");
         break;
       case 'c':
         chosen.compare = true;
@@ -91,7 +129,9 @@ options parse_options(int argc, char** argv) {
   for (const std::string& word : words)
     if (word.empty()) throw std::runtime_error("an argument is empty, where OP, INPUT or OUTPUT should be");
   if (words.size() > 3) throw std::runtime_error("'" + words[3] + "' is one argument too many; see --help");
-  one_of("OP", words[0], {"sobel"});
+  chosen.op =
+      one_of("OP", words[0], {"sobel", "gaussian", "box", "median", "erode", "dilate", "correlate", "convolve"});
+  require_fitting(chosen, given);
   if (words.size() > 1) chosen.input = words[1];
   if (words.size() > 2) chosen.output = words[2];
   return chosen;

@@ -4,10 +4,16 @@
 #include <optional>
 #include <string>
 
+#include "filter/numbers.hpp"
+
 struct options {
+  std::string op;
   std::string input, output;  // either may be empty
   std::string border = "replicate", strategy = "auto", target = "auto";
   std::optional<double> scale;
+  double sigma = 0, divisor = 1;
+  int size = 3;
+  weight_table weights;
   bool compare = false, ascii = false, help = false;
 };
 

@@ -2,11 +2,9 @@
 #include <chrono>
 #include <memory>
 #include <sstream>
-#include <stencilkit/stencilkit.cuh>
 
+#include "filter/operation.cuh"
 #include "filter/run.hpp"
-
-namespace sk = stencilkit;
 
 namespace {
 
@@ -70,79 +68,81 @@ std::string text_of(const sk::launch_plan& plan) {
   return text.str();
 }
 
-template <class Functor, class Pixel>
-outcome on_cpu(const Functor& functor, const sk::view<Pixel, 2>& src, const sk::view<Pixel, 2>& dst,
-               const sk::borders& border) {
-  outcome result;
-  result.device = "CPU";
-  result.plan = text_of(sk::plan(functor, src, dst, border, sk::host));
-  result.seconds = wall_seconds([&] { sk::apply(functor, src, dst, border, sk::host); });
-  return result;
+sk::strategy_kind strategy_named(const std::string& name) {
+  using kind = sk::strategy_kind;
+  for (const kind each : {kind::grid_stride, kind::tile, kind::texture})
+    if (name == sk::name(each)) return each;
+  return kind::automatic;
 }
 
-template <class Functor, class Pixel>
-outcome on_gpu(const Functor& functor, const sk::view<Pixel, 2>& src, const sk::view<Pixel, 2>& dst,
-               const sk::borders& border, const std::string& strategy) {
-  outcome result;
+// These two filter one plane, and add its times to `result`.
+template <class Sample>
+void on_cpu(const plane_filter<Sample>& filter, plane_call<Sample> call, outcome& result) {
+  call.strategy = sk::strategy_kind::host;
+  result.device = "CPU";
+  result.plan = text_of(filter.plan(call));
+  result.seconds += wall_seconds([&] { filter.apply(call); });
+}
+
+template <class Sample>
+void on_gpu(const plane_filter<Sample>& filter, const plane_call<Sample>& in_host_memory, outcome& result) {
   cudaDeviceProp properties{};
   sk::check(cudaGetDeviceProperties(&properties, 0));
   result.device = std::string("GPU (") + properties.name + ")";
 
-  const device_image<Pixel> input(src.extent()), output(dst.extent());
-  result.transfer_seconds = wall_seconds([&] { copy(src, input.view); });
-  const auto run = [&](const auto& source, auto strategy_tag) {
-    const auto where = sk::on(nullptr).with(strategy_tag);
-    result.plan = text_of(sk::plan(functor, source, output.view, border, where));
-    result.seconds = device_seconds([&] { sk::apply(functor, source, output.view, border, where); });
-  };
-  if (strategy == "texture") run(sk::texture(input.view), sk::strategy::texture);
-  else if (strategy == "tile") run(input.view, sk::strategy::tile);
-  else if (strategy == "grid_stride") run(input.view, sk::strategy::grid_stride);
-  else run(input.view, sk::strategy::automatic);
-  result.transfer_seconds += wall_seconds([&] { copy(output.view, dst); });
-  return result;
+  const device_image<Sample> input(in_host_memory.src.extent()), output(in_host_memory.dst.extent());
+  plane_call<Sample> call{input.view, output.view, in_host_memory.border, in_host_memory.strategy};
+  std::optional<sk::texture<Sample>> texture;
+  if (call.strategy == sk::strategy_kind::texture) call.texture = &texture.emplace(input.view);
+
+  result.transfer_seconds += wall_seconds([&] { copy(in_host_memory.src, input.view); });
+  result.plan = text_of(filter.plan(call));
+  result.seconds += device_seconds([&] { filter.apply(call); });
+  result.transfer_seconds += wall_seconds([&] { copy(output.view, in_host_memory.dst); });
 }
 
-// The part of `input` that has outputs, with its alpha but no samples yet.
-template <class Reach>
-picture output_for(const picture& input, bool valid) {
-  const std::size_t left = valid ? Reach::left : 0, top = valid ? Reach::up : 0;
-  const std::size_t lost_columns = valid ? Reach::width - 1 : 0, lost_rows = valid ? Reach::height - 1 : 0;
-  if (input.width <= lost_columns || input.height <= lost_rows)
-    throw std::runtime_error("--border valid leaves nothing of a " + std::to_string(input.width) + "x" +
-                             std::to_string(input.height) + " picture");
-  picture output{
-      input.width - lost_columns, input.height - lost_rows, input.channels, input.maxval, {}, {}, input.ascii};
-  for (std::size_t y = 0; y < output.height && !input.alpha.empty(); ++y)
-    std::copy_n(&input.alpha[(y + top) * input.width + left], output.width, std::back_inserter(output.alpha));
+// The part of `input` that has outputs, with its alpha and blank samples.
+picture output_for(const picture& input, sk::extent<2> size, const options& chosen) {
+  const auto width = static_cast<std::size_t>(size.width), height = static_cast<std::size_t>(size.height);
+  const auto before = [&](std::size_t lost) {
+    return static_cast<std::size_t>(before_centre(static_cast<sk::index_t>(lost), chosen));
+  };
+  const std::size_t left = before(input.width - width), top = before(input.height - height);
+  picture output{width, height, input.channels, input.maxval, {}, {}, input.ascii};
+  output.samples.resize(width * height * input.channels);
+  for (std::size_t y = 0; y < height && !input.alpha.empty(); ++y)
+    std::copy_n(&input.alpha[(y + top) * input.width + left], width, std::back_inserter(output.alpha));
   return output;
 }
 
-template <class Sample, int Channels, class Functor>
-outcome run_as(const Functor& functor, const picture& input, const options& chosen, processor where) {
-  using pixel = sk::pixel<Sample, Channels>;
-  picture output = output_for<typename Functor::reach>(input, chosen.border == "valid");
-  std::vector<Sample> from(input.samples.begin(), input.samples.end()), to(output.width * output.height * Channels);
-  const auto src = sk::view(reinterpret_cast<pixel*>(from.data()), {input.width, input.height});
-  const auto dst = sk::view(reinterpret_cast<pixel*>(to.data()), {output.width, output.height});
-
+// The library takes interleaved colour too, but planes halve the kernels that this program compiles.
+template <class Sample>
+outcome run_planes(const plane_filter<Sample>& filter, const picture& input, const options& chosen, processor where) {
   const sk::borders border = border_named(chosen.border);
-  outcome result =
-      where == processor::gpu ? on_gpu(functor, src, dst, border, chosen.strategy) : on_cpu(functor, src, dst, border);
-  // The library saturates to the sample's type, and a file's maxval may be lower.
-  for (const Sample sample : to)
-    output.samples.push_back(static_cast<Sample>(std::min<unsigned>(sample, output.maxval)));
-  result.image = std::move(output);
+  const sk::extent<2> size(input.width, input.height), kept = filter.output_extent(size, border);
+  outcome result;
+  picture& output = result.image = output_for(input, kept, chosen);
+
+  std::vector<Sample> from(input.width * input.height), to(output.width * output.height);
+  const plane_call<Sample> call{{from.data(), size}, {to.data(), kept}, border, strategy_named(chosen.strategy)};
+  for (int c = 0; c < input.channels; ++c) {
+    for (std::size_t i = 0; i < from.size(); ++i) from[i] = static_cast<Sample>(input.samples[i * input.channels + c]);
+    if (where == processor::gpu) on_gpu(filter, call, result);
+    else on_cpu(filter, call, result);
+    // The library saturates to the sample's type, and a file's maxval may be lower.
+    for (std::size_t i = 0; i < to.size(); ++i)
+      output.samples[i * input.channels + c] = static_cast<Sample>(std::min<unsigned>(to[i], output.maxval));
+  }
   return result;
 }
 
-template <class Functor>
-outcome run_functor(const Functor& functor, const picture& input, const options& chosen, processor where) {
-  if (input.is_16_bit())
-    return (input.channels == 1 ? run_as<std::uint16_t, 1, Functor> : run_as<std::uint16_t, 3, Functor>)(functor, input,
-                                                                                                         chosen, where);
-  return (input.channels == 1 ? run_as<std::uint8_t, 1, Functor> : run_as<std::uint8_t, 3, Functor>)(functor, input,
-                                                                                                     chosen, where);
+operation operation_for(const options& chosen, const picture& input) {
+  if (chosen.op == "sobel") return sobel_operation(chosen);
+  if (chosen.op == "gaussian") return gaussian_operation(chosen);
+  if (chosen.op == "box") return box_operation(chosen);
+  if (chosen.op == "median") return median_operation(chosen);
+  if (chosen.op == "erode" || chosen.op == "dilate") return morphology_operation(chosen);
+  return weights_operation(chosen, {input.width, input.height});
 }
 
 __global__ void probe() {}
@@ -158,6 +158,7 @@ std::optional<std::string> gpu_problem() {
 }
 
 outcome run_filter(const picture& input, const options& chosen, processor where) {
-  if (chosen.scale) return run_functor(sk::sobel{}.scaled(*chosen.scale), input, chosen, where);
-  return run_functor(sk::sobel{}, input, chosen, where);
+  const operation filter = operation_for(chosen, input);
+  return input.is_16_bit() ? run_planes(filter.deep, input, chosen, where)
+                           : run_planes(filter.shallow, input, chosen, where);
 }

@@ -30,8 +30,8 @@ finished run(const std::string& command) {
   return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, output};
 }
 
-picture filtered(const std::string& input, const std::string& output, const std::string& options = "") {
-  const finished result = run("filter sobel '" + input + "' '" + output + "' " + options);
+picture filtered(const std::string& input, const std::string& output, const std::string& options = "sobel") {
+  const finished result = run("filter " + options + " '" + input + "' '" + output + "'");
   INFO(result.output);
   REQUIRE(result.status == 0);
   CHECK_THAT(result.output, ContainsSubstring(test::on_gpu ? "ran on:    GPU" : "ran on:    CPU"));
@@ -44,7 +44,7 @@ TEST_CASE("filter gives the published Sobel of the teapot") {
   const test::scratch_folder folder;
   const picture expected = read_picture(test::data_file("teapot512_sobel_ref.pgm"));
   for (const std::string strategy : {"auto", "grid_stride", "tile", "texture"})
-    CHECK((filtered(test::data_file("teapot512.pgm"), folder / "out.pgm", "--strategy " + strategy).samples ==
+    CHECK((filtered(test::data_file("teapot512.pgm"), folder / "out.pgm", "sobel --strategy " + strategy).samples ==
            expected.samples));
 }
 
@@ -54,16 +54,62 @@ TEST_CASE("filter keeps depth, maxval and alpha, and takes its options") {
   const picture deep = filtered(folder / "in.pgm", folder / "out.pgm");
   CHECK(deep.samples == samples{40, 1023, 1023, 0});
   CHECK((deep.maxval == 1023 && deep.ascii));
-  CHECK(filtered(folder / "in.pgm", folder / "out.png", "--scale 0.25 --border wrap").samples ==
+  CHECK(filtered(folder / "in.pgm", folder / "out.png", "sobel --scale 0.25 --border wrap").samples ==
         samples{290, 300, 290, 300});
-  CHECK(filtered(folder / "in.pgm", folder / "out.ppm", "--border=constant").samples[2] == 20);
+  CHECK(filtered(folder / "in.pgm", folder / "out.ppm", "sobel --border=constant").samples[2] == 20);
 
   picture colour{3, 3, 3, 255, samples(27), {1, 2, 3, 4, 5, 6, 7, 8, 9}, false};
   colour.samples[1] = 50;
   write_picture(folder / "in.png", colour);
-  const picture centre = filtered(folder / "in.png", folder / "out.png", "--border valid");
+  const picture centre = filtered(folder / "in.png", folder / "out.png", "sobel --border valid");
   CHECK(centre.samples == samples{0, 100, 0});
   CHECK(centre.alpha == samples{5});
+}
+
+TEST_CASE("each operation of filter, on grey and on colour") {
+  const test::scratch_folder folder;
+  const auto [operation, answer] = GENERATE(table<std::string, samples>({
+      {"gaussian --sigma 0.5", {2, 17, 72, 23, 31}},
+      {"gaussian --sigma 0", {0, 10, 90, 13, 33}},
+      {"box --size 3", {3, 33, 38, 45, 26}},
+      {"box --size 2", {0, 5, 50, 52, 23}},
+      {"median --size 3", {0, 10, 13, 33, 33}},
+      {"median --size 5", {0, 10, 13, 33, 33}},
+      {"erode", {0, 0, 10, 13, 13}},
+      {"dilate --size 5", {90, 90, 90, 90, 90}},
+      {"correlate --weights '1 2 1; 2 4 2; 1 2 1' --divisor 16", {2, 28, 51, 37, 28}},
+      {"correlate --weights 1,0,-1", {0, 0, 0, 57, 0}},
+      {"convolve --weights 1,1,1,1 --divisor 4 --border fixed", {0, 28, 36, 13, 33}},
+      {"convolve --weights '\xEF\xBB\xBF"
+       "0, 0, 0\r\n1,\t0, \xE2\x88\x92"
+       "1\r\n0 0 0;\r\n' --divisor 6",
+       {2, 15, 0, 0, 3}},
+  }));
+  INFO(operation);
+  const samples row{0, 10, 90, 13, 33};
+  write_picture(folder / "in.pgm", {5, 1, 1, 255, row, {}, false});
+  CHECK(filtered(folder / "in.pgm", folder / "out.pgm", operation).samples == answer);
+
+  // The same in the green of a 16-bit picture, and for one strategy in turn, since starting on a GPU is slow.
+  picture colour{5, 1, 3, 1000, samples(15), {}, false}, expected = colour;
+  for (std::size_t x = 0; x < 5; ++x) {
+    colour.samples[3 * x + 1] = row[x];
+    expected.samples[3 * x + 1] = answer[x];
+  }
+  write_picture(folder / "in.ppm", colour);
+  const std::string strategies[] = {"grid_stride", "tile", "texture"};
+  CHECK(filtered(folder / "in.ppm", folder / "out.ppm", operation + " --strategy " + strategies[operation.size() % 3])
+            .samples == expected.samples);
+}
+
+TEST_CASE("filter keeps alpha on its pixels when even weights crop the picture") {
+  const test::scratch_folder folder;
+  write_picture(folder / "in.png", {3, 1, 1, 255, {1, 2, 3}, {7, 8, 9}, false});
+  const picture correlated =
+      filtered(folder / "in.png", folder / "out.png", "correlate --weights '0 1' --border valid");
+  CHECK((correlated.samples == samples{2, 3} && correlated.alpha == samples{8, 9}));
+  const picture convolved = filtered(folder / "in.png", folder / "out.png", "convolve --weights '0 1' --border valid");
+  CHECK((convolved.samples == samples{1, 2} && convolved.alpha == samples{7, 8}));
 }
 
 TEST_CASE("filter draws its own picture, and compares where it can") {
@@ -80,6 +126,10 @@ TEST_CASE("filter draws its own picture, and compares where it can") {
 TEST_CASE("the tutorials print their answers") {
   CHECK(run("counts_from_offsets").output == "counts: 2 6 3 2 2 1\n");
   CHECK_THAT(run("custom_stencil").output, ContainsSubstring("\n -40  10   0   0   0   0   0  10\n"));
+  CHECK_THAT(run("blur_rgba_doubles").output, ContainsSubstring("1000x600 gives 992x592") &&
+                                                  ContainsSubstring("blocks of 97 threads") &&
+                                                  ContainsSubstring("pixels that differ: 0\n"));
+  CHECK(run("bilateral").output == "before: ripple 8, edge 130\nafter:  ripple 0, edge 130\n");
 }
 #else
 TEST_CASE("filter names the cause of bad input, and leaves no file") {
@@ -91,7 +141,7 @@ TEST_CASE("filter names the cause of bad input, and leaves no file") {
       {"P6 1 1 255 abc", "out.pgm", "the picture has colour, which only .ppm and .png keep"},
       {"P5 1 1 255 a", "out.jpg", "must be .pgm, .ppm, .pnm or .png"},
       {"P5 1 1 255 a", "missing/out.pgm", "No such file or directory"},
-      {"P5 1 1 255 a", "out.pgm --border valid", "--border valid leaves nothing of a 1x1 picture"},
+      {"P5 1 1 255 a", "out.pgm --border valid", "of 3x3 do not fit in an image of 1x1"},
       {"P5 1 1 255 a", "out.pgm --border mirror", "reflect_101, wrap, valid, fixed"},
       {"P5 1 1 255 a", "out.pgm --scale 1,5", "--scale is '1,5', but must be a finite number such as 0.25"},
       {"P5 1 1 255 a", "out.pgm --scale", "--scale needs a value"},
@@ -103,6 +153,28 @@ TEST_CASE("filter names the cause of bad input, and leaves no file") {
   CHECK(result.status == 1);
   CHECK_THAT(result.output, ContainsSubstring(cause + "\n"));
   CHECK(std::distance(std::filesystem::directory_iterator(folder.path), {}) == 1);
+}
+
+TEST_CASE("filter names a bad parameter of an operation") {
+  const auto [arguments, cause] = GENERATE(table<std::string, std::string>({
+      {"gaussian", "gaussian needs --sigma; see --help"},
+      {"gaussian --sigma -1", "--sigma is '-1', but must not be negative"},
+      {"gaussian --sigma nan", "--sigma is 'nan', but must be a finite number such as 0.25"},
+      {"gaussian --sigma 1 --size 5", "--size is not an option of gaussian; see --help"},
+      {"box --size 2.5", "--size is '2.5', but must be a whole number from 1 to 999999999"},
+      {"erode --size 0", "--size is '0', but must be a whole number from 1 to 999999999"},
+      {"median --size 7", "the median's --size is '7', but must be one of: 3, 5"},
+      {"convolve", "convolve needs --weights; see --help"},
+      {"correlate --weights '1 2 1; 2 4; 1 2 1'", "row 2 of --weights has 2 weights, but row 1 has 3"},
+      {"correlate --weights '1;;1'", "row 2 of --weights is empty"},
+      {"correlate --weights '1,,1'", "row 1 of --weights has a comma with no weight before it"},
+      {"correlate --weights '1; x'", "a weight in row 2 of --weights is 'x', but must be a finite number such as 0.25"},
+      {"correlate --weights ' '", "--weights is empty, but needs weights such as \"1 2 1; 2 4 2; 1 2 1\""},
+      {"correlate --weights 1 --divisor 0", "--divisor must not be 0"},
+  }));
+  const finished result = run("filter " + arguments);
+  CHECK(result.status == 1);
+  CHECK(result.output == "filter: " + cause + "\n");
 }
 
 TEST_CASE("filter --target gpu fails without one") {
