@@ -34,6 +34,6 @@ void add_difference(const workload& work) {
 }  // namespace
 
 void bench::add_difference_rows() {
-  add_difference<int>(diff_i32);
-  add_difference<u8>(diff_u8);
+  add_difference<int>(diff_i32());
+  add_difference<u8>(diff_u8());
 }

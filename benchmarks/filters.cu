@@ -12,7 +12,8 @@ void add_filter(const workload& work) {
 }  // namespace
 
 void bench::add_filter_rows() {
-  add_filter<3>(filter3_f32);
-  add_filter<5>(filter5_f32);
-  add_filter<7>(filter7_f32);
+  add_filter<3>(filter3_f32());
+  add_filter<5>(filter5_f32());
+  add_filter<7>(filter7_f32());
+  add_against_copy<u8>(square<u8>("filter7"), sk::correlate<7, 7>(filter_weights(7).data()));
 }

@@ -37,7 +37,7 @@ void enqueue_bare(benchmark::State& state) {
 }
 
 void enqueue_apply(benchmark::State& state) {
-  constexpr workload small{"", 64, 64, 1};
+  const workload small{"", 64, 64, 1};
   time_enqueue(state, [&](cudaStream_t stream) {
     sk::apply(sk::sobel{}, small.src<u8>(0), small.dst<u8>(0), sk::border::replicate, stream);
   });

@@ -7,6 +7,9 @@ int main(int argc, char** argv) {
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
   bench::add_sobel_rows();
   bench::add_filter_rows();
+  bench::add_blur_rows();
+  bench::add_fold_rows();
+  bench::add_unweighted_rows();
   bench::add_difference_rows();
 #ifdef STENCILKIT_WITH_NPP
   bench::add_npp_rows();

@@ -45,25 +45,105 @@ void add_sobel(const workload& work) {
   });
 }
 
-void add_filter(const workload& work, int taps) {
+template <class T>
+std::shared_ptr<T> on_device(const std::vector<T>& values) {
+  T* memory = nullptr;
+  sk::check(cudaMalloc(&memory, values.size() * sizeof(T)));
+  std::shared_ptr<T> owner(memory, cudaFree);
+  sk::check(cudaMemcpy(memory, values.data(), values.size() * sizeof(T), cudaMemcpyHostToDevice));
+  return owner;
+}
+
+// `filter` is one of NPP's calls that take a border, and `own` are its arguments between the size and the border.
+template <class T, class Filter, class... Own>
+NppStatus bordered(Filter filter, const T* src, T* dst, int pitch, NppiSize size, NppStreamContext context,
+                   Own... own) {
+  return filter(src, pitch, size, {0, 0}, dst, pitch, size, own..., NPP_BORDER_REPLICATE, context);
+}
+
+// NPP's function for bytes, or the one for floats.
+template <class T, class Bytes, class Floats>
+auto for_type([[maybe_unused]] Bytes bytes, [[maybe_unused]] Floats floats) {
+  if constexpr (std::is_same_v<T, u8>) return bytes;
+  else return floats;
+}
+
+template <class T>
+void add_dense(const workload& work, int taps) {
   add_prepared(work, "npp", [=] {
-    const std::vector<float> host = filter_weights(taps);
-    float* memory = nullptr;
-    sk::check(cudaMalloc(&memory, host.size() * sizeof(float)));
-    const std::shared_ptr<float> weights(memory, cudaFree);
-    sk::check(cudaMemcpy(memory, host.data(), host.size() * sizeof(float), cudaMemcpyHostToDevice));
-    return npp_call<float>(work, [=](const float* src, float* dst, int pitch, NppiSize size, NppStreamContext context) {
-      return nppiFilterBorder_32f_C1R_Ctx(src, pitch, size, {0, 0}, dst, pitch, size, weights.get(), {taps, taps},
-                                          {taps / 2, taps / 2}, NPP_BORDER_REPLICATE, context);
+    return npp_call<T>(work, [=, weights = on_device(filter_weights(taps))](auto... call) {
+      return bordered(for_type<T>(nppiFilterBorder32f_8u_C1R_Ctx, nppiFilterBorder_32f_C1R_Ctx), call..., weights.get(),
+                      NppiSize{taps, taps}, NppiPoint{taps / 2, taps / 2});
     });
   });
+}
+
+// NPP has three ways, each the fastest at some size.
+template <class T>
+void add_separable(const workload& work, int taps) {
+  add_prepared(work, "npp_two_passes", [=] {
+    const auto weights = on_device(line_weights(taps));
+    const auto between = on_device(std::vector<T>(static_cast<std::size_t>(work.width * work.height)));
+    return npp_call<T>(work, [=](const T* src, T* dst, auto... call) {
+      const NppStatus rows = bordered(for_type<T>(nppiFilterRowBorder32f_8u_C1R_Ctx, nppiFilterRowBorder_32f_C1R_Ctx),
+                                      src, between.get(), call..., weights.get(), taps, taps / 2);
+      if (rows != NPP_SUCCESS) return rows;
+      return bordered(for_type<T>(nppiFilterColumnBorder32f_8u_C1R_Ctx, nppiFilterColumnBorder_32f_C1R_Ctx),
+                      between.get(), dst, call..., weights.get(), taps, taps / 2);
+    });
+  });
+  if (taps > 15) return;  // there are no larger masks, and the advanced call becomes a dense filter
+  add_prepared(work, "npp_advanced", [=] {
+    return npp_call<T>(work, [=, weights = on_device(line_weights(taps))](auto... call) {
+      return bordered(for_type<T>(nppiFilterGaussAdvancedBorder_8u_C1R_Ctx, nppiFilterGaussAdvancedBorder_32f_C1R_Ctx),
+                      call..., taps, weights.get());
+    });
+  });
+  const NppiMaskSize masks[] = {NPP_MASK_SIZE_3_X_3,   NPP_MASK_SIZE_5_X_5,   NPP_MASK_SIZE_7_X_7,  NPP_MASK_SIZE_9_X_9,
+                                NPP_MASK_SIZE_11_X_11, NPP_MASK_SIZE_13_X_13, NPP_MASK_SIZE_15_X_15};
+  add_prepared(work, "npp_gauss", [work, mask = masks[taps / 2 - 1]] {
+    return npp_call<T>(work, [=](auto... call) {
+      return bordered(for_type<T>(nppiFilterGaussBorder_8u_C1R_Ctx, nppiFilterGaussBorder_32f_C1R_Ctx), call..., mask);
+    });
+  });
+}
+
+void add_median(int taps) {
+  const workload work = square<u8>("median" + std::to_string(taps));
+  add_prepared(work, "npp", [=] {
+    return npp_call<u8>(work, [=, buffer = on_device(std::vector<u8>(1 << 20))](auto... call) {
+      return bordered(nppiFilterMedianBorder_8u_C1R_Ctx, call..., NppiSize{taps, taps}, NppiPoint{taps / 2, taps / 2},
+                      buffer.get());
+    });
+  });
+}
+
+void add_box(int taps) {
+  const workload work = square<u8>("box" + std::to_string(taps));
+  add_prepared(work, "npp", [=] {
+    return npp_call<u8>(work, [=](auto... call) {
+      return bordered(nppiFilterBoxBorder_8u_C1R_Ctx, call..., NppiSize{taps, taps}, NppiPoint{taps / 2, taps / 2});
+    });
+  });
+}
+
+template <class T>
+void add_sweep() {
+  for (int taps = 3; taps <= widest_swept; taps += 2) {
+    add_dense<T>(square<T>("sweep_dense" + std::to_string(taps)), taps);
+    add_separable<T>(square<T>("sweep_separable" + std::to_string(taps)), taps);
+  }
 }
 
 }  // namespace
 
 void bench::add_npp_rows() {
-  for (const workload& work : {sobel_u8, custom_u8, sobel_u8_ragged, sobel_u8_1080p}) add_sobel(work);
-  add_filter(filter3_f32, 3);
-  add_filter(filter5_f32, 5);
-  add_filter(filter7_f32, 7);
+  for (const workload& work : {sobel_u8(), custom_u8(), sobel_u8_ragged(), sobel_u8_1080p()}) add_sobel(work);
+  for (const int taps : {3, 5, 7, 15, 31}) add_dense<float>(square<float>("filter" + std::to_string(taps)), taps);
+  add_dense<u8>(square<u8>("filter7"), 7);
+  add_median(3);
+  add_median(5);
+  add_box(31);
+  add_sweep<u8>();
+  add_sweep<float>();
 }

@@ -18,6 +18,6 @@ struct plain_sobel {
 }  // namespace
 
 void bench::add_sobel_rows() {
-  for (const workload& work : {sobel_u8, sobel_u8_ragged, sobel_u8_1080p}) add_strategies<u8>(work, sk::sobel{});
-  add_strategies<u8>(custom_u8, plain_sobel{});
+  for (const workload& work : {sobel_u8(), sobel_u8_ragged(), sobel_u8_1080p()}) add_strategies<u8>(work, sk::sobel{});
+  add_strategies<u8>(custom_u8(), plain_sobel{});
 }

@@ -22,6 +22,21 @@ void add_memory_strategies(const workload& work, Run run) {
 }
 
 template <class T, class Functor>
+void add_automatic(const workload& work, const Functor& functor, const std::string& variant = "auto") {
+  add(work, variant, [=](int turn, cudaStream_t stream) {
+    sk::apply(functor, work.src<T>(turn), work.dst<T>(turn),
+              work.margin != 0 ? sk::border::valid : sk::border::replicate, stream);
+  });
+}
+
+// The planner's choice and the copy alone, for workloads whose other strategies would only add to the build.
+template <class T, class Functor>
+void add_against_copy(const workload& work, const Functor& functor) {
+  add_copy(work);
+  add_automatic<T>(work, functor);
+}
+
+template <class T, class Functor>
 void add_strategies(const workload& work, Functor functor) {
   add_memory_strategies(work, [=](int turn, const auto& where) {
     sk::apply(functor, work.src<T>(turn), work.dst<T>(turn), sk::border::replicate, where);
