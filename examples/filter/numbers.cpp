@@ -38,6 +38,11 @@ weight_table parse_weights(const std::string& what, const std::string& text) {
   std::string plain = std::regex_replace(text, std::regex("\xEF\xBB\xBF|\xC2\xA0"), " ");
   plain = std::regex_replace(plain, std::regex("\xE2\x88\x92"), "-");
   plain = std::regex_replace(plain, std::regex(R"(^\s+|[\s;]+$)"), "");
+  // A spreadsheet may put semicolons between the weights of a row, which would silently make one column of them all.
+  if (std::regex_search(plain, std::regex(R"([^;\s][ \t]*;[ \t]*[^;\s])")) &&
+      std::regex_search(plain, std::regex(R"([^;\s][ \t]*[\r\n]\s*[^;\s])")))
+    throw std::runtime_error(
+        what + " has rows that end in semicolons and others that end in line ends; part weights by spaces or commas");
   std::istringstream rows(std::regex_replace(plain, std::regex(R"(\s*;\s*|\s*[\r\n]\s*)"), ";"));
 
   weight_table table;

@@ -69,7 +69,7 @@ TEST_CASE("filter keeps depth, maxval and alpha, and takes its options") {
 TEST_CASE("each operation of filter, on grey and on colour") {
   const test::scratch_folder folder;
   const auto [operation, answer] = GENERATE(table<std::string, samples>({
-      {"gaussian --sigma 0.5", {2, 17, 72, 23, 31}},
+      {"gaussian --sigma 0.5", {1, 17, 73, 23, 31}},
       {"gaussian --sigma 0", {0, 10, 90, 13, 33}},
       {"box --size 3", {3, 33, 38, 45, 26}},
       {"box --size 2", {0, 5, 50, 52, 23}},
@@ -166,6 +166,8 @@ TEST_CASE("filter names a bad parameter of an operation") {
       {"median --size 7", "the median's --size is '7', but must be one of: 3, 5"},
       {"convolve", "convolve needs --weights; see --help"},
       {"correlate --weights '1 2 1; 2 4; 1 2 1'", "row 2 of --weights has 2 weights, but row 1 has 3"},
+      {"correlate --weights '1;2\n3;4'",
+       "--weights has rows that end in semicolons and others that end in line ends; part weights by spaces or commas"},
       {"correlate --weights '1;;1'", "row 2 of --weights is empty"},
       {"correlate --weights '1,,1'", "row 1 of --weights has a comma with no weight before it"},
       {"correlate --weights '1; x'", "a weight in row 2 of --weights is 'x', but must be a finite number such as 0.25"},

@@ -21,17 +21,7 @@ TEST_CASE("uploads and scratch can be captured in a process's first call, and ou
     const buffer<u8> src(70, 9), dst(70, 9);
     sk::check(cudaStreamBeginCapture(captured.handle, cudaStreamCaptureModeGlobal));
     blur(sk::gaussian(sigma), src, dst, captured.handle);
-    cudaGraph_t graph = nullptr;
-    cudaGraphExec_t replay = nullptr;
-    sk::check(cudaStreamEndCapture(captured.handle, &graph));
-    sk::check(cudaGraphInstantiate(&replay, graph));
-    for (const int value : {10, 90}) {
-      fill(src, value, captured.handle);
-      sk::check(cudaGraphLaunch(replay, captured.handle));
-      CHECK(dst.result().values == flat(70, 9, value).values);
-    }
-    cudaGraphExecDestroy(replay);
-    cudaGraphDestroy(graph);
+    replay_on_flat_images(captured.handle, src, dst);
   }
 }
 

@@ -28,18 +28,8 @@ TEST_CASE("a process's first call can be captured, and outlives its functor") {
               where);
     sk::apply(far_centre{}, wide.view(), copy.view(), sk::border::wrap, where);  // raises the shared-memory limit
     CHECK(sk::texture<u8>(src.view()).object() != 0);
-    cudaGraph_t graph = nullptr;
-    cudaGraphExec_t replay = nullptr;
-    sk::check(cudaStreamEndCapture(captured.handle, &graph));
-    sk::check(cudaGraphInstantiate(&replay, graph));
-    for (const int value : {10, 90}) {
-      fill(src, value, captured.handle);
-      sk::check(cudaGraphLaunch(replay, captured.handle));
-      CHECK(dst.result().values == flat(70, 9, value).values);
-    }
+    replay_on_flat_images(captured.handle, src, dst);
     CHECK(copy.result().values == flat(70, 9, 5).values);
-    cudaGraphExecDestroy(replay);
-    cudaGraphDestroy(graph);
   });
 }
 

@@ -44,6 +44,21 @@ inline void fill(const buffer<u8>& pixels, int value, cudaStream_t on) {
   sk::check(cudaMemset2DAsync(image.data(), image.pitch(), value, image.width(), image.height(), on));
 }
 
+// Ends the capture on `captured`, and replays it on a flat `src` of two values, which `dst` must then have.
+inline void replay_on_flat_images(cudaStream_t captured, const buffer<u8>& src, const buffer<u8>& dst) {
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t replay = nullptr;
+  sk::check(cudaStreamEndCapture(captured, &graph));
+  sk::check(cudaGraphInstantiate(&replay, graph));
+  for (const int value : {10, 90}) {
+    fill(src, value, captured);
+    sk::check(cudaGraphLaunch(replay, captured));
+    CHECK(dst.result().values == flat(dst.view().width(), dst.view().height(), value).values);
+  }
+  cudaGraphExecDestroy(replay);
+  cudaGraphDestroy(graph);
+}
+
 // Runs call(0) and call(1) `times` times, on two threads at once. True if none threw.
 template <class Call>
 bool on_two_threads(int times, const Call& call) {
