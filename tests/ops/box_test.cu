@@ -31,7 +31,7 @@ TEST_CASE("box of every length up to two shared runs, along each axis") {
   for (const int size : {3, 5}) compare_box<u8>({size, size, size / 2, size / 2}, input, 0);
 }
 
-TEST_CASE("a box too large for the chip is scanned") {
+TEST_CASE("a box that is larger than the image") {
   const image input = reference::random_image(135, 7, 1, 0, 255, 1, 2),
               tall = reference::random_image(3, 460, 1, 0, 255, 1, 3);
   compare_box<u8>({2, 211, 0, 3}, tall, 0);
@@ -39,6 +39,20 @@ TEST_CASE("a box too large for the chip is scanned") {
   compare_box<u8>({33, 200, 16, 100}, reference::random_image(5, 9, 1, 0, 255, 1, 4), 7);
   compare_box<u8, u8, places::all>({2500, 1, 7, 0}, input, 4);
   compare_box<short3>({2, 400, 1, 399}, reference::random_image(50, 5, 3, -32768, 32767, 1, 5), 2);
+}
+
+TEST_CASE("running sums over several strips each way, with every border") {
+  const image input = reference::random_image(on_gpu ? 2900 : 1400, 19, 1, 0, 255, 1, 6);
+  for (unsigned turn = 0; turn < 8; ++turn) {
+    compare_box<u8>({34, 2, 30, 1}, input, turn);
+    compare_box<u8>({2, 35, 0, 9}, input, turn);
+  }
+  compare_box<u8>({9000, 1, 4000, 0}, reference::random_image(40, 2, 1, 0, 255, 1, 7), 2);  // too wide for a block
+}
+
+TEST_CASE("running sums may pass their type on the way to a window's") {
+  const image lowest{700, 1, 3, numbers(2100, -32768)};
+  expect<short3, short3, places::usual>(sk::box({33, 900}), lowest, border::replicate, lowest);
 }
 
 TEST_CASE("box on three channels of int16, and on int64") {
@@ -60,7 +74,8 @@ TEST_CASE("every mean of bytes rounds as the exact quotient does") {
     const sk::detail::mean_fold<u8, int, float> fold{count};
     for (int level = 0; level < 255; ++level)
       for (int sum = level * count + count / 2 - 1; sum <= level * count + count / 2 + 1; ++sum)
-        REQUIRE(sk::saturate<int>(fold.finish(sum)) == reference::round_into(static_cast<number>(sum) / count, 0, 255));
+        REQUIRE(sk::saturate<int>(fold.finish(static_cast<unsigned>(sum))) ==
+                reference::round_into(static_cast<number>(sum) / count, 0, 255));
   }
 }
 

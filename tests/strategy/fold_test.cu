@@ -72,6 +72,16 @@ struct sum_of_squares {
   __host__ __device__ static int finish(int sum) { return -sum; }
 };
 
+// Its merge has an inverse, which is no subtraction.
+struct parity {
+  [[nodiscard]] static sk::extent<2> size() { return {40, 3}; }
+  __host__ __device__ static int init(int /*centre*/) { return 0; }
+  __host__ __device__ static int step(int sum, int value, sk::tap /*at*/) { return sum ^ value; }
+  __host__ __device__ static int merge(int a, int b) { return a ^ b; }
+  __host__ __device__ static int without(int all, int part) { return all ^ part; }
+  __host__ __device__ static int finish(int sum) { return sum; }
+};
+
 // Its sum is wide, which shortens the steps of a march.
 struct column_spread {
   struct moments {
@@ -135,6 +145,22 @@ TEST_CASE("a fold that merges") {
     });
     compare<short, int, places::usual>(sum_of_squares{side}, {model}, input, every_border()[7]);
   }
+}
+
+TEST_CASE("a fold with an inverse gets running sums") {
+  require_gpu();
+  const auto model = reference::gather(reference::ones(40, 3, 20, 1), [](const numbers& values) {
+    return std::accumulate(values.begin(), values.end(), 0,
+                           [](int sum, number value) { return sum ^ static_cast<int>(value); });
+  });
+  const image input = reference::random_image(60, 9, 1, -99, 99, 1, 6);
+  const buffer<short> src(input);
+  const buffer<int> dst(60, 9);
+  const auto tiled = device().with(sk::strategy::tile);
+  sk::apply(parity{}, src.view(), dst.view(), sk::border::reflect, tiled);
+  CHECK(reference::first_difference(dst.result(), reference::apply(model, input, every_border()[2])) == "");
+  CHECK(sk::plan(parity{}, src.view(), dst.view(), sk::border::reflect, tiled).launches.back().reason ==
+        std::string("the fold has an inverse, so running sums cost the same at any size"));
 }
 
 TEST_CASE("two folds as one separable stage") {

@@ -2,7 +2,7 @@
 //
 //     extent<2> size() const;            anchor anchor() const;    optional: size / 2
 //     Sum init(Value centre) const;      Sum step(Sum sum, Value value, tap at) const;
-//     Result finish(Sum sum) const;      Sum merge(Sum a, Sum b) const;    optional
+//     Result finish(Sum sum) const;      Sum merge(Sum a, Sum b) const;    optional, as is without(Sum all, Sum part)
 #pragma once
 
 #include <optional>
@@ -106,6 +106,12 @@ template <class F, class Sum>
 inline constexpr bool has_merge<F, Sum, std::void_t<decltype(std::declval<const F&>().merge(Sum{}, Sum{}))>> =
     is_scalar<Sum> && !is_whole_pixel<F>;
 
+// `Sum without(Sum all, Sum part)`: it undoes a merge exactly, whatever the sums, as in integers that wrap.
+template <class F, class Sum, class = void>
+inline constexpr bool has_inverse = false;
+template <class F, class Sum>
+inline constexpr bool has_inverse<F, Sum, std::void_t<decltype(std::declval<const F&>().without(Sum{}, Sum{}))>> = true;
+
 // A fold on one pixel type, with its checked reach. Its methods take whole pixels, whether or not the fold does.
 template <class Fold, class Scalar, int Channels>
 struct bound_fold {
@@ -116,6 +122,7 @@ struct bound_fold {
   using sum = sum_of<Fold, argument>;
   static constexpr int channels = Channels, stride = stride_of<Fold>;
   static constexpr bool whole_pixel = is_whole_pixel<Fold>, merges = has_merge<Fold, sum> && stride == 1;
+  static constexpr bool inverts = merges && has_inverse<Fold, sum>;
 
   template <int N>
   struct sums {
@@ -146,6 +153,15 @@ struct bound_fold {
   STENCILKIT_INLINE void merge(sums<N>& so_far, const sums<N>& other) const {
     STENCILKIT_UNROLL
     for (int c = 0; c < N; ++c) so_far.of[c] = fold.merge(so_far.of[c], other.of[c]);
+  }
+
+  // For a fold that merges.
+  [[nodiscard]] STENCILKIT_INLINE state nothing() const { return init(pixel<held, Channels>{}); }
+
+  [[nodiscard]] STENCILKIT_INLINE state without(state all, const state& part) const {
+    STENCILKIT_UNROLL
+    for (int c = 0; c < Channels; ++c) all.of[c] = fold.without(all.of[c], part.of[c]);
+    return all;
   }
 
   template <int N>

@@ -32,7 +32,7 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
   const variant& shape = launch.variant;
   out << launch.blocks << " blocks of " << launch.threads << " threads, " << shape.patch_width << "x"
       << shape.patch_height << " patches";
-  if (launch.strategy == strategy_kind::tile)
+  if (launch.strategy == strategy_kind::tile || launch.strategy == strategy_kind::tensor)
     out << ", " << shape.tile_width << "x" << shape.tile_height << " tiles in " << launch.shared_bytes
         << " shared bytes";
   if (launch.single_pixels != 0) out << ", " << launch.single_pixels << " single pixels";

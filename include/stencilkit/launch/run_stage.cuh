@@ -3,6 +3,7 @@
 
 #include <stencilkit/launch/links.cuh>
 #include <stencilkit/launch/schedule.cuh>
+#include <stencilkit/strategy/running_sums.cuh>
 #include <stencilkit/strategy/scan.cuh>
 
 namespace stencilkit::detail {
@@ -111,6 +112,42 @@ void run_in_two_scans(const Schedule& on, fold_pair<Partial, Merged> halves, con
                                      "the rows come from scratch");
 }
 
+template <class Fold>
+struct running_tuning {
+  static constexpr variant shape = tuning::running_sums(workload_of_fold<Fold>());
+};
+
+template <class Schedule, class Fold, class Pass>
+bool try_running_sums(const Schedule& on, const Fold& fold, const Pass& io) {
+  using tuned = running_tuning<Fold>;
+  using state = typename Fold::state;
+  const int halo = fold.reach.width() - 1, kept = fold.reach.height() - 1;
+  const auto strips =
+      running_strips(tuned::shape, io.width, io.height, fold.reach, sizeof(state), on.where.device.multiprocessors());
+  if (!strips || io.source.image.x.size > limits<int>::max()) return false;
+
+  running_work<state> work{*strips};
+  if (const int step = strips->tile_height; kept > tuning::most_strips_of_warm_up * step) {
+    const index_t width = io.width + halo, rows = strips->tall_rows - 1 + kept / step;
+    work.totals = on.template take<state>(width * rows);
+    work.totals_width = width;
+    const tiling parts(width, rows * step, tuning::threads * tuned::shape.patch_width - 1, step);
+    on.template launch<strip_totals_strategy<tuned>>(
+        decided<running_work<state>>{
+            plan_running_strips(tuned::shape, parts, 0, 0,
+                                "the window is taller than a strip, so each strip's totals come first"),
+            {parts, work.totals, width}},
+        fold, io.sink, io.source);
+  }
+  on.template launch<running_sums_strategy<tuned>>(
+      decided<running_work<state>>{
+          plan_running_strips(tuned::shape, *strips, halo, sizeof(state),
+                              "the fold has an inverse, so running sums cost the same at any size"),
+          work},
+      fold, io.sink, io.source);
+  return true;
+}
+
 template <class Row, class Column, bool AnyGrid>
 struct march_tuning {
   static constexpr variant shape = tuning::march(workload_of_fold<Row>(), workload_of_fold<Column>(), AnyGrid);
@@ -174,6 +211,9 @@ void run_any_size(const Schedule& on, const Bound& stage, const Pass& io) {
     run_direct(on, stage, io, "the caller chose it, or no tile suits the window and the image");
   } else if constexpr (!is_fold_pair<Bound>) {
     constexpr auto lie = Schedule::rank == 1 ? tuning::runs::in_one_row : tuning::runs::across;
+    if constexpr (Bound::inverts && decltype(io.source)::in_memory && Schedule::rank == 2 && Schedule::tiles &&
+                  !Schedule::any_grid)
+      if (try_running_sums(on, stage, io)) return;
     if constexpr (!Bound::merges || Schedule::rank == 1)
       run_fold<lie>(on, stage, io, "the size is known only at run time");
     else if constexpr (Schedule::tiles) run_in_two_scans(on, halves_of(stage), io);
@@ -197,7 +237,10 @@ bool try_fast([[maybe_unused]] const Schedule& on, [[maybe_unused]] const Bound&
         if (try_as_window<tuning::widest_unrolled_pair_radius>(on, stage, stage.reach(), io)) return true;
       if (try_marching(on, stage, io)) return true;
     } else if constexpr (Bound::merges) {
-      if (stencilkit::max(stage.reach.width(), stage.reach.height()) <= tuning::widest_marching_merge)
+      constexpr int widest = Bound::inverts && Reader::in_memory && !Schedule::any_grid
+                                 ? tuning::widest_marching_inverse
+                                 : tuning::widest_marching_merge;
+      if (stencilkit::max(stage.reach.width(), stage.reach.height()) <= widest)
         return try_fast<Full>(on, halves_of(stage), io);
     } else if constexpr (may_unroll && Bound::stride == 1) {
       if (try_as_window<tuning::widest_unrolled_radius>(on, stage, stage.reach, io)) return true;

@@ -79,14 +79,18 @@ struct schedule {
                          : detail::launch<Intent, Rank>(target, area, functor, sink, source));
   }
 
+  // A rehearsal has no scratch yet. It needs only an address that is aligned alike.
+  template <class T>
+  [[nodiscard]] T* take(index_t count) const {
+    const std::uintptr_t start = reinterpret_cast<std::uintptr_t>(state.scratch) + state.scratch_bytes;
+    state.scratch_bytes += round_up(count * index_t{sizeof(T)}, line_bytes);
+    return reinterpret_cast<T*>(start);  // NOLINT(performance-no-int-to-ptr)
+  }
+
   template <class Scalar, int Channels>
   [[nodiscard]] scratch_image<Scalar, Channels> take_image(index_t width, index_t height) const {
-    constexpr index_t line_bytes = 128;
     const auto pitch = round_up<index_t>(width * index_t{sizeof(Scalar) * Channels}, line_bytes);
-    // A rehearsal has no scratch yet. It needs only an address that is aligned alike.
-    const std::uintptr_t start = reinterpret_cast<std::uintptr_t>(state.scratch) + state.scratch_bytes;
-    state.scratch_bytes += pitch * height;
-    return {{reinterpret_cast<Scalar*>(start), pitch}, width, height};  // NOLINT(performance-no-int-to-ptr)
+    return {{take<Scalar>(pitch / index_t{sizeof(Scalar)} * height), pitch}, width, height};
   }
 
   // Host values that are too many for a functor.
@@ -127,6 +131,8 @@ struct schedule {
   }
 
  private:
+  static constexpr index_t line_bytes = 128;
+
   void note(const kernel_launch& plan) const {
     if (state.record == nullptr) return;
     state.record->push_back(on_host ? host_launch(plan.reason) : plan);

@@ -103,6 +103,38 @@ inline std::optional<decided<march_work>> plan_march(const variant& shape, const
   return {{plan_tiles(shape, strips, bytes, "both axes fit on chip, so blocks march down strips"), {strips, pitch}}};
 }
 
+// A block has as many threads as its strip, with the halo, has columns for.
+inline kernel_launch plan_running_strips(const variant& shape, const tiling& strips, int halo, int sum_bytes,
+                                         const char* reason) {
+  const int threads = round_up(ceil_div(strips.tile_width + halo + 1, shape.patch_width), warp_threads);
+  kernel_launch launch =
+      plan_tiles(shape, strips, index_t{threads * shape.patch_width + warp_threads} * sum_bytes, reason);
+  launch.threads = threads;
+  return launch;
+}
+
+// Strips that fill the device once, and are as short as any size of block allows. Nothing if the halo would be more
+// than three quarters of every block.
+inline std::optional<tiling> running_strips(const variant& shape, index_t width, index_t height, margins reach,
+                                            int sum_bytes, int multiprocessors) {
+  index_t across = 0, resident = 0;
+  for (int threads = 2 * warp_threads; threads <= shape.threads; threads += warp_threads) {
+    const int columns = threads * shape.patch_width;
+    if (reach.width() > columns / 4 * 3 || index_t{columns + warp_threads} * sum_bytes > default_shared_limit) continue;
+    const auto strips = ceil_div<index_t>(width, columns - reach.width());
+    if (across != 0 && strips * resident >= across * (shape.threads / threads)) continue;
+    across = strips;
+    resident = shape.threads / threads;
+  }
+  if (across == 0) return std::nullopt;
+  const auto strip_width = static_cast<int>(ceil_div(width, across));
+  const index_t down = stencilkit::max(multiprocessors * resident / across, 1);
+  // Shorter strips would spend longer on adding up totals than on their outputs.
+  const auto shortest = static_cast<index_t>(std::sqrt(reach.height()));
+  return tiling(width, height, strip_width,
+                static_cast<int>(clamp<index_t>(ceil_div(height, down), shortest, limits<short>::max())));
+}
+
 inline decided<tiling> plan_scan(const variant& shape, index_t width, index_t height, int taps, int sum_bytes) {
   const int chunk = shape.patch_height, chunk_bytes_of_marks = shape.threads * sum_bytes;
   const int chunks = clamp(taps / chunk, 1, tuning::most_mark_bytes / chunk_bytes_of_marks);

@@ -43,7 +43,8 @@ struct fold_workload {
   }
 };
 
-// No shape caps the registers: a cap that suits one functor makes another spill, and a spill costs more than it gains.
+// Shapes that run a user's functor have no cap on registers: one that suits one functor makes another spill, and a
+// spill costs more than it gains.
 namespace tuning {
 
 inline constexpr int threads = 128, threads_in_1d = 256;
@@ -163,17 +164,43 @@ constexpr variant march(const fold_workload& row, const fold_workload& column, b
   return {length, rows, true, threads, length * threads / rows, 0, any_grid};
 }
 
-inline constexpr int widest_marching_merge = 64;  // beyond it, two passes of constant cost are faster
+inline constexpr int widest_marching_merge = 64;    // beyond it, two passes of constant cost are faster
+inline constexpr int widest_marching_inverse = 32;  // beyond it, running sums are
 inline constexpr int most_mark_bytes = 32 * 1024;
 
 constexpr variant scan(const fold_workload& work, bool any_grid) {
   return {1, work.widest() / work.channels > 8 ? 8 : 16, true, threads, threads / work.channels, 0, any_grid};
 }
 
+inline constexpr int running_threads = 512;       // on a multiprocessor, and the most in a block
+inline constexpr int most_strips_of_warm_up = 1;  // a taller window starts from totals
+
+// A thread's columns are an odd number, which spares their prefix sums any bank conflict.
+constexpr variant running_sums(const fold_workload& work) {
+  const int columns = 22 * word_bytes / stencilkit::max(work.sum_bytes, work.input_bytes);
+  return {stencilkit::max(columns - 1 + columns % 2, 1), 1, true, running_threads};
+}
+
 inline constexpr index_t most_chain_bytes = index_t{75} * 1024;
 inline constexpr int shortest_chain_tile = 16, widest_link = 64;
 
 constexpr variant chain_tile(bool any_grid) { return {1, 8, true, any_grid ? threads : 2 * threads, 64, 64, any_grid}; }
+
+inline constexpr int match_shared_bytes = 74 * 1024, match_blocks_per_multiprocessor = 3;
+inline constexpr int shortest_band = 8;
+inline constexpr int most_unshared_steps = 1024;  // a longer match gains from blocks that share its taps
+
+// Parameters cost the host 0.3 us for each KB, used or not.
+inline constexpr int jobs_in_launch = 64;
+
+constexpr variant match_tile(int most_rows, int term_bytes, bool any_grid) {
+  int rows = most_rows;
+  while (rows > 1 && rows * term_bytes > 96) rows /= 2;
+  variant shape{4, rows, true, threads, threads, rows * threads / warp_threads, any_grid};
+  // The one cap that pays: a fourth block hides the barriers, and takes 15% off a small pattern.
+  if (rows == 8 && term_bytes <= 8) shape.resident_blocks = 4;
+  return shape;
+}
 
 }  // namespace tuning
 }  // namespace stencilkit::detail

@@ -15,6 +15,12 @@ STENCILKIT_INLINE constexpr int ceil_log2(int count) {
 template <int Bits>
 using exact_integer = std::conditional_t<Bits <= 31, int, std::conditional_t<Bits <= 63, std::int64_t, int128>>;
 
+// The unsigned type of an exact_integer's width. A float stays what it is.
+template <class T>
+using wrapping = std::conditional_t<
+    !is_integer<T>, T,
+    std::conditional_t<sizeof(T) == 4, unsigned, std::conditional_t<sizeof(T) == 8, std::uint64_t, uint128>>>;
+
 // Every value of an integer type is smaller than 2^magnitude_bits, the most negative one too.
 template <class T>
 inline constexpr int magnitude_bits = 8 * sizeof(T);

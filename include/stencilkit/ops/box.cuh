@@ -15,25 +15,34 @@ __host__ __device__ __noinline__ Sum rounded_quotient(Sum sum, int count) {
 }
 
 // A mean of 8- or 16-bit integers keeps its fraction, in a type so precise that it rounds as the exact one does.
-template <class Scalar, class Sum, class Real>
+template <class Scalar, class Total, class Real>
 struct mean_fold {
-  using value = std::conditional_t<is_integer<Scalar>, widened<Scalar>, Sum>;
+  using value = std::conditional_t<is_integer<Scalar>, widened<Scalar>, Total>;
+  using sum = wrapping<Total>;  // a running sum may pass any window's total on its way
   int count;
   Real divisor = static_cast<Real>(count), reciprocal = 1 / divisor;
 
-  [[nodiscard]] STENCILKIT_INLINE Sum init(value /*centre*/) const { return 0; }
-  [[nodiscard]] STENCILKIT_INLINE Sum step(Sum sum, value next, tap /*at*/) const { return sum + next; }
-  [[nodiscard]] STENCILKIT_INLINE Sum merge(Sum a, Sum b) const { return a + b; }
+  [[nodiscard]] STENCILKIT_INLINE sum init(value /*centre*/) const { return 0; }
+  [[nodiscard]] STENCILKIT_INLINE sum step(sum so_far, value next, tap /*at*/) const {
+    return so_far + static_cast<sum>(next);
+  }
+  [[nodiscard]] STENCILKIT_INLINE sum merge(sum a, sum b) const { return a + b; }
 
-  [[nodiscard]] STENCILKIT_INLINE auto finish(Sum sum) const {
+  template <class Sum, std::enable_if_t<is_integer<Sum>, int> = 0>
+  [[nodiscard]] STENCILKIT_INLINE Sum without(Sum all, Sum part) const {
+    return all - part;
+  }
+
+  [[nodiscard]] STENCILKIT_INLINE auto finish(sum done) const {
+    const auto total = static_cast<Total>(done);
     if constexpr (!is_integer<Scalar>) {
-      return sum / static_cast<Sum>(count);
+      return total / static_cast<Total>(count);
     } else if constexpr (sizeof(Scalar) >= 4) {
-      return static_cast<Scalar>(rounded_quotient(sum, count));
+      return static_cast<Scalar>(rounded_quotient(total, count));
     } else {
       // One correction makes a product with the reciprocal the correctly rounded quotient.
-      const Real total = static_cast<Real>(sum), guess = total * reciprocal;
-      return multiply_add(multiply_add(-guess, divisor, total), reciprocal, guess);
+      const Real real = static_cast<Real>(total), guess = real * reciprocal;
+      return multiply_add(multiply_add(-guess, divisor, real), reciprocal, guess);
     }
   }
 };

@@ -79,7 +79,7 @@ struct march_strategy {
   }
 
  private:
-  static constexpr int warp = 32;
+  static constexpr int warp = warp_threads;
   static constexpr int across = threads / step_rows;  // the threads that share a row
   static_assert(step_rows % chunk_bytes == 0, "stencilkit: a raw_row keeps its phase from step to step");
 

@@ -5,10 +5,10 @@
 
 namespace stencilkit {
 
-enum class strategy_kind : unsigned char { automatic, grid_stride, tile, texture, host };
+enum class strategy_kind : unsigned char { automatic, grid_stride, tile, texture, tensor, host };
 
 constexpr const char* name(strategy_kind kind) {
-  constexpr const char* names[] = {"auto", "grid_stride", "tile", "texture", "host"};
+  constexpr const char* names[] = {"auto", "grid_stride", "tile", "texture", "tensor", "host"};
   return names[static_cast<int>(kind)];
 }
 
@@ -19,6 +19,7 @@ struct variant {
   int tile_width = 0, tile_height = 0;    ///< the outputs of a block, for the tile strategy
   bool any_grid = false;                  ///< threads loop, which they need not on the planner's own grids
   bool clear_of_edges = false;            ///< patches leave the edges to single pixels, and have no border code
+  int resident_blocks = 0;                ///< if not 0, registers are capped so that a multiprocessor holds this many
 };
 
 }  // namespace stencilkit

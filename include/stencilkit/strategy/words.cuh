@@ -14,6 +14,7 @@ namespace stencilkit::detail {
 
 using word = std::uint32_t;
 
+inline constexpr int warp_threads = 32;
 inline constexpr int word_bytes = 4;
 inline constexpr int chunk_bytes = 16;  // the widest access
 inline constexpr int chunk_words = chunk_bytes / word_bytes;
@@ -106,6 +107,16 @@ STENCILKIT_INLINE void store_words(void* to, const word* from) {
   assert(phase_of(to) % access == 0);
   memcpy(to, from, Bytes);
 #endif
+}
+
+// Hides how a global address came about. Else the compiler folds that arithmetic into each offset that is added to it.
+template <class T>
+STENCILKIT_INLINE T* settled(T* global) {
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+l"(global));
+  __builtin_assume(__isGlobal(global) != 0);
+#endif
+  return global;
 }
 
 STENCILKIT_INLINE void prefetch([[maybe_unused]] const void* global) {
