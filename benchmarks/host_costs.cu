@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <chrono>
 #include <random>
-#include <stencilkit/stencilkit.cuh>
+#include <stencilkit/stencils.cuh>
 
 #include "harness.cuh"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <memory>
-#include <stencilkit/stencilkit.cuh>
+#include <stencilkit/stencils.cuh>
 
 #include "harness.cuh"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <functional>
-#include <stencilkit/stencilkit.cuh>
+#include <stencilkit/stencils.cuh>
 
 #include "filter/options.hpp"
 

@@ -1,15 +1,5 @@
-// Everything that needs only the CUDA Toolkit.
+// Everything that needs only the CUDA Toolkit. Either half can be included alone, which compiles faster.
 #pragma once
 
-#include <stencilkit/algorithm/adjacent_difference.cuh>
-#include <stencilkit/launch/apply.cuh>
-#include <stencilkit/launch/generate.cuh>
-#include <stencilkit/ops/box.cuh>
-#include <stencilkit/ops/correlate.cuh>
-#include <stencilkit/ops/derivatives.cuh>
-#include <stencilkit/ops/gaussian.cuh>
-#include <stencilkit/ops/median.cuh>
-#include <stencilkit/ops/morphology.cuh>
-#include <stencilkit/ops/separable.cuh>
-#include <stencilkit/ops/squared_distance.cuh>
-#include <stencilkit/strategy/block_tile.cuh>
+#include <stencilkit/match.cuh>
+#include <stencilkit/stencils.cuh>

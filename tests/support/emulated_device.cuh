@@ -1,7 +1,7 @@
 // Runs the real kernel bodies on the CPU, a block at a time and a thread at a time between barriers.
 #pragma once
 
-#include <stencilkit/stencilkit.cuh>
+#include <stencilkit/stencils.cuh>
 #include <vector>
 
 namespace test {
@@ -14,9 +14,10 @@ struct fetching_reader : stencilkit::detail::memory_reader<Scalar, Channels> {
 
 struct emulated_device {
   stencilkit::index_t shared_bytes = stencilkit::index_t{227} * 1024;
+  int processors = 1;
 
   [[nodiscard]] stencilkit::index_t shared_limit() const { return shared_bytes; }
-  static int multiprocessors() { return 1; }
+  [[nodiscard]] int multiprocessors() const { return processors; }
   static void require_reachable(const char* /*name*/, const void* /*data*/) {}
   template <class Bound>
   static void require_device_code() {}

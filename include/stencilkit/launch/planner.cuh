@@ -54,6 +54,7 @@ struct choice {
 };
 
 inline void require_readable(strategy_kind forced, source_kind sources) {
+  if (forced == strategy_kind::tensor) refuse("strategy::tensor cannot serve: it is for match alone");
   if (forced == strategy_kind::texture && sources == source_kind::memory)
     refuse("strategy::texture cannot serve: src is not an sk::texture");
   if (forced != strategy_kind::texture && forced != strategy_kind::automatic && sources == source_kind::cuda_array)
@@ -61,9 +62,10 @@ inline void require_readable(strategy_kind forced, source_kind sources) {
 }
 
 inline void set_grid(kernel_launch& launch, grid size) {
-  if (launch.strategy == strategy_kind::tile && size.threads != launch.variant.threads)
-    refuse("strategy::tile cannot serve: the grid has ", size.threads, " threads in a block, but a tile needs ",
-           launch.variant.threads);
+  const bool tiled = launch.strategy == strategy_kind::tile || launch.strategy == strategy_kind::tensor;
+  if (tiled && size.threads != launch.variant.threads)
+    refuse("strategy::", name(launch.strategy), " cannot serve: the grid has ", size.threads,
+           " threads in a block, but a tile needs ", launch.variant.threads);
   if (size.blocks < 1 || size.blocks > limits<int>::max() || size.threads < 1 || size.threads > 1024)
     refuse("the grid has ", size.blocks, " blocks of ", size.threads,
            " threads, but needs 1 to 2147483647 blocks of 1 to 1024");

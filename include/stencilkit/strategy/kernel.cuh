@@ -1,6 +1,7 @@
 // The library's one kernel. A strategy is its body, written against a Block so that a test can run it on the CPU.
 #pragma once
 
+#include <stencilkit/core/score.cuh>
 #include <stencilkit/core/stage.cuh>
 #include <stencilkit/strategy/cover.cuh>
 #include <stencilkit/strategy/variant.cuh>
@@ -20,6 +21,7 @@ struct cuda_block {
   // Calls step(thread) for every thread of the block.
   template <class Step>
   __device__ __forceinline__ static void each_thread(const Step& step) {
+    __builtin_assume(threadIdx.x < 1024);  // so that dividing it is a shift
     step(static_cast<int>(threadIdx.x));
   }
   __device__ static void sync() { __syncthreads(); }
@@ -56,7 +58,7 @@ struct source_list<First, Rest...> {
 
 // Static, because each shared object registers its own copy of a kernel, and none may bind to another's.
 template <class Strategy, class Work, class Functor, class Sink, class Sources>
-static __global__ void __launch_bounds__(Strategy::shape.threads)
+static __global__ void __launch_bounds__(Strategy::shape.threads, Strategy::shape.resident_blocks)
     kernel(const __grid_constant__ Work work, const __grid_constant__ Functor functor, Sink sink,
            const __grid_constant__ Sources sources) {
   sources.unpack([&](const auto&... each) {
@@ -76,10 +78,14 @@ static __global__ void calls_device_code(const Bound* stage) {
   if constexpr (is_bound_window<Bound>) {
     using patch = memory_patch<typename Bound::scalar, Bound::channels, typename Bound::functor_reach>;
     static_cast<void>(stage->functor(window<patch, is_whole_pixel<decltype(stage->functor)>>({}, 0, 0)));
+  } else if constexpr (is_scoring<Bound>) {
+    if constexpr (Bound::is_distance) static_cast<void>(stage->score(typename Bound::value{}, typename Bound::value{}));
+    else static_cast<void>(stage->score(typename Bound::argument{}));
   } else {
     const typename Bound::argument value{};
     auto sum = stage->fold.step(stage->fold.init(value), value, tap{});
     if constexpr (Bound::merges) sum = stage->fold.merge(sum, sum);
+    if constexpr (Bound::inverts) sum = stage->fold.without(sum, sum);
     static_cast<void>(stage->fold.finish(sum));
   }
 }

@@ -69,7 +69,7 @@ STENCILKIT_INLINE const typename Image::scalar* plain_column(const Image& image,
 // Steps count scalars.
 template <class Held, class Scalar>
 STENCILKIT_INLINE void copy_scalars(const Scalar* from, int from_step, Held* to, int to_step, int count) {
-  if constexpr (std::is_same_v<Held, Scalar>) {
+  if constexpr (std::is_same_v<Held, Scalar> && sizeof(Held) >= word_bytes) {
     STENCILKIT_UNROLL_BY_8
     for (int i = 0; i < count; ++i, from += from_step, to += to_step) start_copy<sizeof(Held)>(to, from);
   } else {

@@ -1,0 +1,257 @@
+// Template matching: a score for each place of a pattern in an image, or only the best place.
+#pragma once
+
+#include <stencilkit/algorithm/match_item.cuh>
+#include <stencilkit/launch/run_match.cuh>
+#include <stencilkit/ops/scores.cuh>
+
+namespace stencilkit {
+namespace detail {
+
+// An item whose image may be a texture.
+template <class Input, class T, class Output>
+struct match_request {
+  Input image;
+  masked_pattern<T> pattern;
+  Output output;
+};
+
+// The types that follow from a call's.
+template <class Score, class T, class Output, bool Best = std::is_pointer_v<Output>>
+struct match_types {
+  using stored = typename Output::element_type;
+  using real = std::conditional_t<sizeof(scalar_of<T>) == 1 && (sizeof(stored) <= 4), float, double>;
+  using bound = scoring<Score, scalar_of<T>, channels_of<T>, real>;
+  static_assert(channels_of<stored> == 1 && !std::is_const_v<stored>,
+                "stencilkit: the map of scores is a view of plain numbers that are not const");
+
+  static auto sink_for(const Output& scores) { return sink_of(scores); }
+};
+template <class Score, class T, class Output>
+struct match_types<Score, T, Output, true> {
+  using bound = scoring<Score, scalar_of<T>, channels_of<T>, double>;
+  using totals = typename bound::template terms<typename bound::wide>;
+  using result = decltype(std::declval<const bound&>().finish(totals{}, totals{}));
+
+  static best_sink<candidate<result, greatest_is_best<Score>>> sink_for(Output /*answer*/) { return {nullptr}; }
+};
+
+template <class Types, class Request, class Reader>
+auto job_of(const Request& asked, const Reader& reader, const output_area& area, const borders& border) {
+  const auto& pattern = asked.pattern.pixels;
+  const auto sink = Types::sink_for(asked.output);
+  return match_job<Reader, std::decay_t<decltype(sink)>>{
+      with_borders(reader, asked.image.part.width, asked.image.part.height, border),
+      area.first_centre.x - pattern.width() / 2,
+      area.first_centre.y - pattern.height() / 2,
+      reader_of(pattern),
+      reader_of(asked.pattern.mask.value_or(view<const std::uint8_t, 2>{})),
+      static_cast<int>(pattern.width()),
+      static_cast<int>(pattern.height()),
+      sink,
+      area.width,
+      area.height};
+}
+
+template <bool Batch, class RequestOf, class Executor>
+std::vector<output_area> checked_matches(index_t count, const RequestOf& request_of, const match_border& border,
+                                         const Executor& where) {
+  std::vector<output_area> areas;
+  match_buffers buffers;
+  for (index_t i = 0; i < count; ++i) try {
+      const auto asked = request_of(i);
+      areas.push_back(checked_match(asked.image, asked.pattern, asked.output, border, where, i, buffers));
+    } catch (const invalid_argument& error) {
+      refuse(Batch ? "item " + std::to_string(i) + ": " : "", error.what());
+    }
+  if (where.given_scratch) buffers.add("the scratch", -1, footprint(*where.given_scratch), true);
+  buffers.require_apart(Batch);
+  return areas;
+}
+
+template <intent Intent, bool Batch, bool Masked, class Types, class Score, class RequestOf, class Executor>
+launch_plan match_all(const Score& score, index_t count, const RequestOf& request_of, const match_border& border,
+                      const Executor& where) {
+  using bound = typename Types::bound;
+  constexpr bool forces_tensor = Executor::forced == strategy_kind::tensor;
+  if (forces_tensor && !suits_tensor_cores<bound, Masked>)
+    refuse("strategy::tensor cannot serve: it needs bytes, no mask, and a score of products or squared differences");
+  require_fits_match<typename bound::scalar, bound::channels>(border.sides);
+  const std::vector<output_area> areas = checked_matches<Batch>(count, request_of, border, where);
+  if (count == 0) return {};
+
+  const footprint none(view<char, 1>{});
+  return carry_out<Intent, 2>(where, none, none, [&](const auto& on) {
+    with_reader<forces_tensor ? strategy_kind::automatic : Executor::forced>(
+        request_of(0).image.reader, [&](const auto& first) {
+          using job = decltype(job_of<Types>(request_of(0), first, areas[0], border.sides));
+          constexpr int capacity = Batch ? tuning::jobs_in_launch : 1;
+          std::vector<job> jobs;
+          for (index_t done = 0; done < count; done += capacity, jobs.clear()) {
+            for (index_t i = done; i < stencilkit::min(done + capacity, count); ++i) {
+              const auto asked = request_of(i);
+              const output_area& area = areas[static_cast<std::size_t>(i)];
+              if constexpr (Batch) jobs.push_back(job_of<Types>(asked, asked.image.reader, area, border.sides));
+              else jobs.push_back(job_of<Types>(asked, first, area, border.sides));
+            }
+            run_matches<capacity, Masked>(on, bound{score}, jobs.data(), static_cast<int>(jobs.size()),
+                                          [&](int i) { return request_of(done + i).output; });
+          }
+        });
+  });
+}
+
+template <class Pattern>
+inline constexpr bool is_masked = false;
+template <class T>
+inline constexpr bool is_masked<masked_pattern<T>> = true;
+
+// Gives the first thing that is wrong with a call's types, and no other message.
+template <intent Intent, bool Batch, bool Masked, class T, class Output, class Score, class RequestOf, class Where>
+launch_plan match_typed(const Score& score, index_t count, const RequestOf& request_of, const match_border& border,
+                        const Where& where) {
+  using scalar = scalar_of<T>;
+  constexpr bool on_host = std::is_same_v<Where, host_t>;
+  if constexpr (!std::is_same_v<scalar, std::uint8_t> && !std::is_same_v<scalar, std::uint16_t> &&
+                !std::is_same_v<scalar, float>)
+    static_assert(never<T>, "stencilkit: match takes channels of uint8_t, uint16_t or float");
+  else if constexpr (!is_score<Score, scalar, channels_of<T>, double>())
+    static_assert(
+        never<T>,
+        "stencilkit: a score has a const operator()(image, pattern), or `needs` and a const operator()(sums)");
+  else if constexpr (on_host && !decltype(request_of(0).image.reader)::in_memory)
+    static_assert(never<T>, "stencilkit: sk::host cannot read a texture");
+  else if constexpr (on_host)
+    return match_all<Intent, Batch, Masked, match_types<Score, T, Output>>(score, count, request_of, border,
+                                                                           executor<host_device>{});
+  else
+    return match_all<Intent, Batch, Masked, match_types<Score, T, Output>>(score, count, request_of, border,
+                                                                           target(where));
+  return {};
+}
+
+template <class T, int Rank>
+view<T, 2> output_of(const view<T, Rank>& scores) {
+  return as_image(scores);
+}
+template <class T>
+match_result<T>* output_of(match_result<T>* answer) {
+  return answer;
+}
+
+template <class Image>
+inline constexpr bool is_region = false;
+template <class T, int Rank>
+inline constexpr bool is_region<region<T, Rank>> = true;
+
+template <intent Intent, class Score, class Image, class Pattern, class Output, class Where>
+launch_plan match_one(const Score& score, const Image& image, const Pattern& pattern, const Output& output,
+                      const match_border& border, const Where& where) {
+  using input = decltype(input_of(image));
+  using element = std::remove_const_t<typename decltype(input::memory)::element_type>;
+  using result = decltype(output_of(output));
+  if constexpr (is_region<Image>) {
+    static_assert(never<Image>, "stencilkit: match searches a part of an image as image.crop(area)");
+  } else if constexpr (!std::is_convertible_v<Pattern, masked_pattern<element>>) {
+    static_assert(never<Image>,
+                  "stencilkit: the pattern is a view of the image's pixel type, or sk::masked(view, mask)");
+  } else {
+    const match_request<input, element, result> asked{input_of(image), pattern, output_of(output)};
+    return match_typed<Intent, false, is_masked<Pattern>, element, result>(
+        score, 1, [&](index_t /*item*/) { return asked; }, border, where);
+  }
+  return {};
+}
+
+template <class Items>
+using item_of = std::decay_t<decltype(*std::data(std::declval<const Items&>()))>;
+
+template <intent Intent, class Score, class Items, class Where>
+launch_plan match_many(const Score& score, const Items& items, const match_border& border, const Where& where) {
+  using item = item_of<Items>;
+  using element = std::remove_const_t<typename decltype(item::image)::element_type>;
+  using output = decltype(item::output);
+  const auto request_of = [first = std::data(items)](index_t i) {
+    return match_request<decltype(input_of(first->image)), element, output>{input_of(first[i].image), first[i].pattern,
+                                                                            first[i].output};
+  };
+  return match_typed<Intent, true, is_masked<decltype(item::pattern)>, element, output>(
+      score, static_cast<index_t>(std::size(items)), request_of, border, where);
+}
+
+}  // namespace detail
+
+/// Sets `scores(x, y)` to the score of `pattern` with its top-left corner at (x, y), wherever it lies inside `image`.
+///
+/// `image` is a view or a texture, and `pattern` a view or `masked(view, mask)` that is read when the work runs. With a
+/// border, the pattern's pixel at size / 2 lies on each pixel of the image, or with `border::full` wherever the two
+/// touch. `where` is as for `apply`, and so are the errors and the promises about streams.
+template <class Score, class Image, class Pattern, class T, int Rank, class Where>
+void match(const Score& score, const Image& image, const Pattern& pattern, const view<T, Rank>& scores,
+           const detail::match_border& border, const Where& where) {
+  detail::match_one<detail::intent::run>(score, image, pattern, scores, border, where);
+}
+template <class Score, class Image, class Pattern, class T, int Rank, class Where>
+void match(const Score& score, const Image& image, const Pattern& pattern, const view<T, Rank>& scores,
+           const Where& where) {
+  stencilkit::match(score, image, pattern, scores, border::valid, where);
+}
+
+/// Each match_item of a span, a vector or an array, in one call. The list is copied before the call returns.
+template <class Score, class Items, class Where>
+void match(const Score& score, const Items& items, const detail::match_border& border, const Where& where) {
+  static_assert(!std::is_pointer_v<decltype(detail::item_of<Items>::output)>,
+                "stencilkit: items with a match_result are for best_match");
+  detail::match_many<detail::intent::run>(score, items, border, where);
+}
+template <class Score, class Items, class Where>
+void match(const Score& score, const Items& items, const Where& where) {
+  stencilkit::match(score, items, border::valid, where);
+}
+
+/// Sets `*best` to the best place in the map that `match` would give, without writing the map. Scores are compared
+/// before they are narrowed to T. Ties go to the first place in row order, and NaN never wins.
+template <class Score, class Image, class Pattern, class T, class Where>
+void best_match(const Score& score, const Image& image, const Pattern& pattern, match_result<T>* best,
+                const detail::match_border& border, const Where& where) {
+  detail::match_one<detail::intent::run>(score, image, pattern, best, border, where);
+}
+template <class Score, class Image, class Pattern, class T, class Where>
+void best_match(const Score& score, const Image& image, const Pattern& pattern, match_result<T>* best,
+                const Where& where) {
+  stencilkit::best_match(score, image, pattern, best, border::valid, where);
+}
+
+template <class Score, class Items, class Where>
+void best_match(const Score& score, const Items& items, const detail::match_border& border, const Where& where) {
+  static_assert(std::is_pointer_v<decltype(detail::item_of<Items>::output)>,
+                "stencilkit: best_match takes items with a match_result");
+  detail::match_many<detail::intent::run>(score, items, border, where);
+}
+template <class Score, class Items, class Where>
+void best_match(const Score& score, const Items& items, const Where& where) {
+  stencilkit::best_match(score, items, border::valid, where);
+}
+
+/// What `match` or `best_match` would run with these arguments, and why. It makes the same checks, and enqueues
+/// nothing.
+template <class Score, class Image, class Pattern, class Output, class Where>
+launch_plan plan_match(const Score& score, const Image& image, const Pattern& pattern, const Output& output,
+                       const detail::match_border& border, const Where& where) {
+  return detail::match_one<detail::intent::plan>(score, image, pattern, output, border, where);
+}
+template <class Score, class Image, class Pattern, class Output, class Where>
+launch_plan plan_match(const Score& score, const Image& image, const Pattern& pattern, const Output& output,
+                       const Where& where) {
+  return stencilkit::plan_match(score, image, pattern, output, border::valid, where);
+}
+template <class Score, class Items, class Where>
+launch_plan plan_match(const Score& score, const Items& items, const detail::match_border& border, const Where& where) {
+  return detail::match_many<detail::intent::plan>(score, items, border, where);
+}
+template <class Score, class Items, class Where>
+launch_plan plan_match(const Score& score, const Items& items, const Where& where) {
+  return stencilkit::plan_match(score, items, border::valid, where);
+}
+
+}  // namespace stencilkit

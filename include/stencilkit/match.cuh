@@ -1,0 +1,4 @@
+// Template matching.
+#pragma once
+
+#include <stencilkit/algorithm/match.cuh>

@@ -1,0 +1,165 @@
+// The built-in scores of `match`. With I a sample of the image, and T the pattern's that lies on it.
+#pragma once
+
+#include <stencilkit/core/score.cuh>
+
+namespace stencilkit {
+namespace detail {
+
+// top / sqrt(square), from the hardware's estimate of a reciprocal root. The operators have branches for extreme
+// values, which sums never are, and those would add a third to the time of a small pattern.
+STENCILKIT_INLINE float over_root(float top, float square) {
+#ifdef __CUDA_ARCH__
+  float estimate = 0;  // NOLINT(misc-const-correctness): the asm writes it
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(estimate) : "f"(square));
+  // Correcting the root and then the quotient makes a perfect match exactly 1.
+  const float rough_root = __fmul_rn(square, estimate), rough = __fmul_rn(top, estimate);
+  const float root = std::fma(std::fma(-rough_root, rough_root, square), estimate / 2, rough_root);
+  return std::fma(std::fma(-rough, root, top), estimate, rough);
+#else
+  return top / std::sqrt(square);
+#endif
+}
+
+STENCILKIT_INLINE double over_root(double top, double square) {
+#ifdef __CUDA_ARCH__
+  double estimate = 0;  // NOLINT(misc-const-correctness): the asm writes it
+  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(estimate) : "d"(square));
+  const double error = std::fma(-square * estimate, estimate, 1.0);
+  return top * std::fma(estimate * error, std::fma(error, 0.375, 0.5), estimate);
+#else
+  return top / std::sqrt(square);
+#endif
+}
+
+// top / sqrt(a * b), or `otherwise` where that would divide by 0.
+template <class Real, class Number>
+STENCILKIT_INLINE Real normalized(Number top, Number a, Number b, Real otherwise) {
+  const Real quotient = over_root(static_cast<Real>(top), static_cast<Real>(a) * static_cast<Real>(b));
+  return (a == 0 || b == 0) && top == top ? otherwise : quotient;  // NOLINT(misc-redundant-expression): NaN stays NaN
+}
+
+// count * products less the product of the sums: count^2 times a covariance. Integers cancel exactly.
+template <class Number, int Channels>
+STENCILKIT_INLINE double centred(Number count, Number products, const pixel<Number, Channels>& a,
+                                 const pixel<Number, Channels>& b) {
+  if constexpr (is_integer<Number>) {
+    int128 exact = int128{count} * products;
+    STENCILKIT_UNROLL
+    for (int c = 0; c < Channels; ++c) exact -= int128{a[c]} * b[c];
+    // By halves, as the compiler's own conversion is a long call.
+    const auto low = static_cast<std::int64_t>(exact), high = static_cast<std::int64_t>((exact - low) >> 64);
+    return std::fma(static_cast<double>(high), 0x1p64, static_cast<double>(low));
+  } else {
+    double rest = count * products;
+    STENCILKIT_UNROLL
+    for (int c = 0; c < Channels; ++c) rest = std::fma(-a[c], b[c], rest);
+    return rest;
+  }
+}
+
+// The same for a variance. Of floats, one that the sums' rounding could have made counts as 0.
+template <class Number, int Channels>
+STENCILKIT_INLINE double spread(Number count, Number squares, const pixel<Number, Channels>& values) {
+  const double found = centred(count, squares, values, values);
+  if constexpr (is_integer<Number>) return found;
+  else return found <= Channels * 0x1p-51 * count * count * squares ? 0 : found;
+}
+
+}  // namespace detail
+
+namespace score {
+
+struct ssd_t {
+  using needs = sums<sum::squared_differences>;
+
+  template <class Sums>
+  STENCILKIT_INLINE auto operator()(const Sums& of) const {
+    return of.squared_differences;
+  }
+};
+
+struct ssd_normalized_t {
+  using needs = sums<sum::squared_differences, sum::squares>;
+
+  template <class Sums>
+  STENCILKIT_INLINE auto operator()(const Sums& of) const {
+    using real = typename Sums::real;
+    const real on_black = of.squared_differences == 0 ? 0 : detail::limits<float>::max();
+    return detail::normalized(of.squared_differences, of.image_squares, of.pattern_squares, on_black);
+  }
+};
+
+struct sad_t {
+  using needs = sums<sum::absolute_differences>;
+
+  template <class Sums>
+  STENCILKIT_INLINE auto operator()(const Sums& of) const {
+    return of.absolute_differences;
+  }
+};
+
+struct correlation_t {
+  using needs = sums<sum::products>;
+  static constexpr bool greatest_is_best = true;
+
+  template <class Sums>
+  STENCILKIT_INLINE auto operator()(const Sums& of) const {
+    return of.products;
+  }
+};
+
+struct correlation_normalized_t {
+  using needs = sums<sum::products, sum::squares>;
+  static constexpr bool greatest_is_best = true;
+
+  template <class Sums>
+  STENCILKIT_INLINE auto operator()(const Sums& of) const {
+    using real = typename Sums::real;
+    return detail::clamp<real>(detail::normalized<real>(of.products, of.image_squares, of.pattern_squares, 0), -1, 1);
+  }
+};
+
+struct correlation_coefficient_t {
+  using needs = sums<sum::products, sum::values>;
+  static constexpr bool greatest_is_best = true;
+
+  template <class Sums>
+  STENCILKIT_INLINE double operator()(const Sums& of) const {
+    return detail::centred(of.count, of.products, of.image, of.pattern) /
+           static_cast<double>(stencilkit::max(of.count, 1));
+  }
+};
+
+struct correlation_coefficient_normalized_t {
+  using needs = sums<sum::products, sum::squares, sum::values>;
+  static constexpr bool greatest_is_best = true;
+
+  template <class Sums>
+  STENCILKIT_INLINE double operator()(const Sums& of) const {
+    using namespace detail;
+    return detail::clamp(
+        normalized(centred(of.count, of.products, of.image, of.pattern), spread(of.count, of.image_squares, of.image),
+                   spread(of.count, of.pattern_squares, of.pattern), 0.0),
+        -1.0, 1.0);
+  }
+};
+
+/// The sum of (I - T)^2. The least is best, as for the next two.
+inline constexpr ssd_t ssd{};
+/// ssd / sqrt(sum I^2 * sum T^2). If either is black it is the largest float, and if both are it is 0.
+inline constexpr ssd_normalized_t ssd_normalized{};
+/// The sum of |I - T|.
+inline constexpr sad_t sad{};
+
+/// The sum of I * T. The greatest is best, as for the rest.
+inline constexpr correlation_t correlation{};
+/// correlation / sqrt(sum I^2 * sum T^2), from -1 to 1. If either is black it is 0.
+inline constexpr correlation_normalized_t correlation_normalized{};
+/// The correlation once each channel of both has had its mean taken away.
+inline constexpr correlation_coefficient_t correlation_coefficient{};
+/// The same for correlation_normalized. If either is flat it is 0.
+inline constexpr correlation_coefficient_normalized_t correlation_coefficient_normalized{};
+
+}  // namespace score
+}  // namespace stencilkit

@@ -1,0 +1,33 @@
+// A reduction over a block: CUB's on the GPU, and a loop on the CPU.
+#pragma once
+
+#include <cub/block/block_reduce.cuh>
+#include <stencilkit/strategy/host_block.cuh>
+#include <stencilkit/strategy/kernel.cuh>
+
+namespace stencilkit::detail {
+
+// It takes these from the start of the block's shared memory.
+inline constexpr int reduction_bytes = 256;
+
+// One thread calls use() with the merge of all the threads' values. A barrier must come between one call and the next.
+template <int Threads, class Values, class Merge, class Use>
+STENCILKIT_INLINE void reduce(const cuda_block& /*block*/, [[maybe_unused]] Values& values,
+                              [[maybe_unused]] const Merge& merge, [[maybe_unused]] const Use& use) {
+#ifdef __CUDA_ARCH__
+  using collective = cub::BlockReduce<decltype(values.mine), Threads>;
+  static_assert(sizeof(typename collective::TempStorage) <= reduction_bytes);
+  const auto all =
+      collective(*reinterpret_cast<typename collective::TempStorage*>(cuda_block::shared())).Reduce(values.mine, merge);
+  if (threadIdx.x == 0) use(all);
+#endif
+}
+
+template <int Threads, class Values, class Merge, class Use>
+STENCILKIT_INLINE void reduce(const host_block& /*block*/, Values& values, const Merge& merge, const Use& use) {
+  auto all = values[0];
+  for (int thread = 1; thread < Threads; ++thread) all = merge(all, values[thread]);
+  use(all);
+}
+
+}  // namespace stencilkit::detail
