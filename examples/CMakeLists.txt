@@ -7,13 +7,21 @@ add_library(picture STATIC picture/netpbm.cpp picture/picture.cpp picture/png.cp
 target_include_directories(picture PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(picture PRIVATE PNG::PNG stencilkit_warnings)
 
+add_library(common STATIC common/command_line.cpp common/target.cu)
+target_link_libraries(common PUBLIC picture PRIVATE stencilkit_warnings)
+
 stencilkit_program(filter
+
   filter/operations/box.cu filter/operations/gaussian.cu filter/operations/median.cu filter/operations/morphology.cu
   filter/operations/sobel.cu filter/operations/weights.cu
   filter/main.cpp filter/numbers.cpp filter/options.cpp filter/run.cu)
-target_link_libraries(filter PRIVATE picture)
+target_link_libraries(filter PRIVATE common)
+
+stencilkit_program(match match/any.cu match/colour_bytes.cu match/grey_bytes.cu match/main.cpp match/pictures.cpp)
+target_link_libraries(match PRIVATE common)
 
 stencilkit_program(bilateral bilateral.cu)
 stencilkit_program(blur_rgba_doubles blur_rgba_doubles.cu)
 stencilkit_program(custom_stencil custom_stencil.cu)
 stencilkit_program(counts_from_offsets counts_from_offsets.cu)
+stencilkit_program(match_regions match_regions.cu)

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <stdexcept>
 
+#include "common/target.hpp"
 #include "filter/run.hpp"
 
 namespace {
@@ -44,14 +45,8 @@ void filter(const options& chosen) {
   const picture input = chosen.input.empty() ? test_picture() : read_picture(chosen.input);
   if (!chosen.output.empty()) require_writable(chosen.output, input);
 
-  bool use_gpu = chosen.target != "cpu" || chosen.compare;
-  if (const auto problem = use_gpu ? gpu_problem() : std::nullopt) {
-    if (chosen.target == "gpu") throw std::runtime_error("no usable GPU: " + *problem);
-    std::printf("No usable GPU (%s), so this runs on the CPU%s.\n", problem->c_str(),
-                chosen.compare ? ", with nothing to compare" : "");
-    use_gpu = false;
-  }
-
+  const bool use_gpu = runs_on_gpu(chosen.compare && chosen.target == "cpu" ? "auto" : chosen.target,
+                                   chosen.compare ? ", with nothing to compare" : "");
   std::printf("picture:   %s, %zux%zu, %s%s, maxval %u\n",
               chosen.input.empty() ? "a test picture" : chosen.input.c_str(), input.width, input.height,
               input.channels == 1 ? "grey" : "RGB", input.alpha.empty() ? "" : " with alpha", input.maxval);

@@ -7,6 +7,8 @@
 #include <stdexcept>
 #include <vector>
 
+#include "common/command_line.hpp"
+
 const char* const usage = R"(usage: filter OP [INPUT [OUTPUT]] [OPTIONS]
 
 Filters a PGM, PPM or PNG picture. With no INPUT it draws one. The extension of OUTPUT picks its format.
@@ -36,15 +38,6 @@ OPTIONS
 )";
 
 namespace {
-
-std::string one_of(const std::string& what, const std::string& value, std::initializer_list<const char*> allowed) {
-  std::string list;
-  for (const char* name : allowed) {
-    if (value == name) return value;
-    list += (list.empty() ? "" : ", ") + std::string(name);
-  }
-  throw std::runtime_error(what + " is '" + value + "', but must be one of: " + list);
-}
 
 // An option that OP would ignore is more likely a mistake than not.
 void require_fitting(const options& chosen, const std::set<std::string>& given) {
@@ -113,22 +106,13 @@ options parse_options(int argc, char** argv) {
       case 'h':
         chosen.help = true;
         return chosen;
-      case ':':
-        throw std::runtime_error(std::string(argv[optind - 1]) + " needs a value");
-      default: {
-        const std::string last = argv[optind - 1];
-        const bool is_long = last.rfind("--", 0) == 0;
-        throw std::runtime_error("unknown option " + (is_long ? last : std::string{'-', static_cast<char>(optopt)}) +
-                                 "; see --help");
-      }
+      default:
+        refuse_option(code, argv);
     }
   }
 
-  const std::vector<std::string> words(argv + optind, argv + argc);
+  const std::vector<std::string> words = remaining_words(argc, argv, 3, "OP, INPUT or OUTPUT");
   if (words.empty()) throw std::runtime_error("no OP was given; try `filter sobel`, or see --help");
-  for (const std::string& word : words)
-    if (word.empty()) throw std::runtime_error("an argument is empty, where OP, INPUT or OUTPUT should be");
-  if (words.size() > 3) throw std::runtime_error("'" + words[3] + "' is one argument too many; see --help");
   chosen.op =
       one_of("OP", words[0], {"sobel", "gaussian", "box", "median", "erode", "dilate", "correlate", "convolve"});
   require_fitting(chosen, given);

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <chrono>
-#include <memory>
 #include <sstream>
 
+#include "common/gpu.cuh"
 #include "filter/operation.cuh"
 #include "filter/run.hpp"
 
@@ -20,46 +20,6 @@ double wall_seconds(const Work& work) {
   const auto start = std::chrono::steady_clock::now();
   work();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-// The mean of several launches, after one that loads the kernel.
-template <class Launch>
-double device_seconds(const Launch& launch) {
-  const auto make_event = [] {
-    cudaEvent_t event = nullptr;
-    sk::check(cudaEventCreate(&event));
-    return std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)>(event, cudaEventDestroy);
-  };
-  constexpr int launches = 20;
-  const auto start = make_event(), stop = make_event();
-  launch();
-  sk::check(cudaEventRecord(start.get()));
-  for (int i = 0; i < launches; ++i) launch();
-  sk::check(cudaEventRecord(stop.get()));
-  sk::check(cudaEventSynchronize(stop.get()), "the kernel failed");
-  float milliseconds = 0;
-  sk::check(cudaEventElapsedTime(&milliseconds, start.get(), stop.get()));
-  return milliseconds / 1e3 / launches;
-}
-
-template <class Pixel>
-struct device_image {
-  std::unique_ptr<void, decltype(&cudaFree)> memory{nullptr, cudaFree};
-  sk::view<Pixel, 2> view;
-
-  explicit device_image(sk::extent<2> size) {
-    void* data = nullptr;
-    std::size_t pitch = 0;
-    sk::check(cudaMallocPitch(&data, &pitch, size.width * sizeof(Pixel), size.height), "cannot allocate on the GPU");
-    memory.reset(data);
-    view = {static_cast<Pixel*>(data), size, pitch};
-  }
-};
-
-template <class Pixel>
-void copy(const sk::view<Pixel, 2>& from, const sk::view<Pixel, 2>& to) {
-  sk::check(cudaMemcpy2D(to.data(), to.pitch(), from.data(), from.pitch(), from.width() * sizeof(Pixel), from.height(),
-                         cudaMemcpyDefault));
 }
 
 std::string text_of(const sk::launch_plan& plan) {
@@ -86,9 +46,7 @@ void on_cpu(const plane_filter<Sample>& filter, plane_call<Sample> call, outcome
 
 template <class Sample>
 void on_gpu(const plane_filter<Sample>& filter, const plane_call<Sample>& in_host_memory, outcome& result) {
-  cudaDeviceProp properties{};
-  sk::check(cudaGetDeviceProperties(&properties, 0));
-  result.device = std::string("GPU (") + properties.name + ")";
+  result.device = gpu_name();
 
   const device_image<Sample> input(in_host_memory.src.extent()), output(in_host_memory.dst.extent());
   plane_call<Sample> call{input.view, output.view, in_host_memory.border, in_host_memory.strategy};
@@ -145,17 +103,7 @@ operation operation_for(const options& chosen, const picture& input) {
   return weights_operation(chosen, {input.width, input.height});
 }
 
-__global__ void probe() {}
-
 }  // namespace
-
-// Asking about a kernel also finds a GPU that this program was not compiled for.
-std::optional<std::string> gpu_problem() {
-  cudaFuncAttributes attributes{};
-  const cudaError_t status = cudaFuncGetAttributes(&attributes, probe);
-  if (status == cudaSuccess) return std::nullopt;
-  return cudaGetErrorString(status);
-}
 
 outcome run_filter(const picture& input, const options& chosen, processor where) {
   const operation filter = operation_for(chosen, input);

@@ -1,7 +1,6 @@
 // Runs the chosen filter on a picture's colour samples.
 #pragma once
 
-#include <optional>
 #include <string>
 
 #include "filter/options.hpp"
@@ -15,8 +14,5 @@ struct outcome {
   double seconds = 0;           // of the filter alone
   double transfer_seconds = 0;  // to the GPU and back
 };
-
-// Why no GPU can be used, if none can.
-std::optional<std::string> gpu_problem();
 
 outcome run_filter(const picture& input, const options& chosen, processor where);

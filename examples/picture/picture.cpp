@@ -48,14 +48,18 @@ picture read_picture(const std::string& path) {
   }
 }
 
+bool keeps_colour(const std::string& path) { return extension_of(path) != ".pgm"; }
+
 void require_writable(const std::string& path, const picture& image) {
   const std::string extension = extension_of(path);
   const auto refuse = [&](const char* cause) { throw std::runtime_error("cannot write " + path + ": " + cause); };
+  const std::filesystem::path folder = std::filesystem::path(path).parent_path();
+  if (access(folder.empty() ? "." : folder.c_str(), W_OK) != 0) refuse(std::strerror(errno));
   if (extension == ".png") return;
   if (extension != ".pgm" && extension != ".ppm" && extension != ".pnm")
     refuse("the extension picks the format, and must be .pgm, .ppm, .pnm or .png");
   if (!image.alpha.empty()) refuse("the picture has alpha, which only .png keeps");
-  if (extension == ".pgm" && image.channels != 1) refuse("the picture has colour, which only .ppm and .png keep");
+  if (!keeps_colour(path) && image.channels != 1) refuse("the picture has colour, which only .ppm and .png keep");
 }
 
 void write_picture(const std::string& path, const picture& image) {

@@ -23,5 +23,6 @@ struct picture {
 picture read_picture(const std::string& path);
 // The extension picks the format. It leaves a whole file or none.
 void write_picture(const std::string& path, const picture& image);
+bool keeps_colour(const std::string& path);
 // Throws if that format is unknown, or would lose colour or alpha.
 void require_writable(const std::string& path, const picture& image);

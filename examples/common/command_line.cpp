@@ -1,0 +1,30 @@
+#include "common/command_line.hpp"
+
+#include <getopt.h>
+
+#include <stdexcept>
+
+std::string one_of(const std::string& what, const std::string& value, const std::vector<std::string>& allowed) {
+  std::string list;
+  for (const std::string& name : allowed) {
+    if (value == name) return value;
+    list += (list.empty() ? "" : ", ") + name;
+  }
+  throw std::runtime_error(what + " is '" + value + "', but must be one of: " + list);
+}
+
+void refuse_option(int code, char** argv) {
+  const std::string last = argv[optind - 1];
+  if (code == ':') throw std::runtime_error(last + " needs a value");
+  const bool is_long = last.rfind("--", 0) == 0;
+  throw std::runtime_error("unknown option " + (is_long ? last : std::string{'-', static_cast<char>(optopt)}) +
+                           "; see --help");
+}
+
+std::vector<std::string> remaining_words(int argc, char** argv, std::size_t most, const std::string& names) {
+  std::vector<std::string> words(argv + optind, argv + argc);
+  for (const std::string& word : words)
+    if (word.empty()) throw std::runtime_error("an argument is empty, where " + names + " should be");
+  if (words.size() > most) throw std::runtime_error("'" + words[most] + "' is one argument too many; see --help");
+  return words;
+}

@@ -1,0 +1,118 @@
+// match: finds a pattern in a picture file. See --help.
+#include <getopt.h>
+
+#include <cstdio>
+#include <filesystem>
+#include <stdexcept>
+
+#include "common/command_line.hpp"
+#include "common/target.hpp"
+#include "match/pictures.hpp"
+
+namespace {
+
+const char* const usage = R"(usage: match IMAGE PATTERN [OPTIONS]
+
+Finds PATTERN in IMAGE, which are PGM, PPM or PNG pictures. The last line is X Y SCORE of the best place's top-left corner.
+Pixels of PATTERN that are wholly transparent do not count.
+
+OPTIONS
+  --score NAME   the least is best:     ssd (the default), ssd_normalized, sad
+                 the greatest is best:  correlation, correlation_normalized,
+                                        correlation_coefficient, correlation_coefficient_normalized
+  --map FILE     save the scores as a grey picture, from black for the least to white for the greatest
+  --mark FILE    save IMAGE with the match outlined
+  --target NAME  auto (the default: the GPU if there is one), gpu or cpu
+  --help
+)";
+
+struct options {
+  std::string image, pattern, map, mark;
+  std::string score = "ssd", target = "auto";
+  bool help = false;
+};
+
+options parse_options(int argc, char** argv) {
+  const option known[] = {{"score", required_argument, nullptr, 's'}, {"map", required_argument, nullptr, 'p'},
+                          {"mark", required_argument, nullptr, 'k'},  {"target", required_argument, nullptr, 't'},
+                          {"help", no_argument, nullptr, 'h'},        {}};
+  const auto file_name = [](const std::string& option) {
+    if (*optarg == '\0') throw std::runtime_error(option + " is empty, but needs the name of a file");
+    return optarg;
+  };
+  options chosen;
+  for (int code = 0; !chosen.help && (code = getopt_long(argc, argv, ":h", known, nullptr)) != -1;) {
+    if (code == 's')
+      chosen.score = one_of("--score", optarg,
+                            {"ssd", "ssd_normalized", "sad", "correlation", "correlation_normalized",
+                             "correlation_coefficient", "correlation_coefficient_normalized"});
+    else if (code == 'p') chosen.map = file_name("--map");
+    else if (code == 'k') chosen.mark = file_name("--mark");
+    else if (code == 't') chosen.target = one_of("--target", optarg, {"auto", "gpu", "cpu"});
+    else if (code == 'h') chosen.help = true;
+    else refuse_option(code, argv);
+  }
+  if (chosen.help) return chosen;
+
+  const std::vector<std::string> words = remaining_words(argc, argv, 2, "IMAGE or PATTERN");
+  if (words.size() < 2) throw std::runtime_error("it needs an IMAGE and a PATTERN; see --help");
+  chosen.image = words[0];
+  chosen.pattern = words[1];
+  return chosen;
+}
+
+// Neither output can stand in for another file of the call.
+void require_distinct(const options& chosen) {
+  const auto require = [](const char* option, const std::string& output, const char* name, const std::string& other) {
+    const auto resolved = [](const std::string& path) {
+      return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+    };
+    if (!output.empty() && !other.empty() && resolved(output) == resolved(other))
+      throw std::runtime_error(std::string(option) + " is " + output + ", which would overwrite " + name);
+  };
+  for (const auto& [option, output] : {std::pair{"--map", chosen.map}, {"--mark", chosen.mark}}) {
+    require(option, output, "IMAGE", chosen.image);
+    require(option, output, "PATTERN", chosen.pattern);
+  }
+  require("--mark", chosen.mark, "the --map", chosen.map);
+}
+
+finding run(const search& asked) {
+  if (asked.image.is_16_bit() || !asked.pattern.alpha.empty()) return search_any(asked);
+  return asked.image.channels == 1 ? search_grey_bytes(asked) : search_colour_bytes(asked);
+}
+
+void match(const options& chosen) {
+  const picture original = read_picture(chosen.image);
+  picture image = original, pattern = read_picture(chosen.pattern);
+  make_comparable(image, pattern);
+  require_distinct(chosen);
+  if (!chosen.map.empty()) require_writable(chosen.map, {});
+  if (!chosen.mark.empty()) require_writable(chosen.mark, original);
+
+  const finding found = run({image, pattern, chosen.score, !chosen.map.empty(), runs_on_gpu(chosen.target)});
+  std::printf("ran on: %s\nplan:   %s\n", found.device.c_str(), found.plan.c_str());
+  if (!chosen.map.empty()) {
+    const score_picture scores = draw_scores(found.map, image.width - pattern.width + 1);
+    write_picture(chosen.map, scores.image);
+    std::printf("wrote:  %s, where black is %.15g and white is %.15g\n", chosen.map.c_str(), scores.least,
+                scores.greatest);
+  }
+  if (!chosen.mark.empty()) {
+    write_picture(chosen.mark, outlined(original, pattern, found.x, found.y, !keeps_colour(chosen.mark)));
+    std::printf("wrote:  %s\n", chosen.mark.c_str());
+  }
+  std::printf("%zu %zu %s\n", found.x, found.y, found.score.c_str());
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const options chosen = parse_options(argc, argv);
+  if (chosen.help) std::fputs(usage, stdout);
+  else match(chosen);
+  return 0;
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "match: %s\n", error.what());
+  return 1;
+}

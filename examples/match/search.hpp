@@ -1,0 +1,25 @@
+// Searches a picture for a pattern.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "picture/picture.hpp"
+
+struct search {
+  const picture &image, &pattern;  // with the same channels and maxval; the pattern has alpha only if it is a mask
+  std::string score;
+  bool wants_map, on_gpu;
+};
+
+struct finding {
+  std::string device, plan;
+  std::size_t x = 0, y = 0;
+  std::string score;
+  std::vector<double> map;  // row by row
+};
+
+// Each pixel type has a file, so they compile side by side.
+finding search_grey_bytes(const search& asked);
+finding search_colour_bytes(const search& asked);
+finding search_any(const search& asked);
