@@ -1,13 +1,13 @@
 stencilkit_need_benchmark()
 find_package(CUDAToolkit REQUIRED)
 
-stencilkit_program(benchmarks blurs.cu differences.cu filters.cu folds.cu harness.cu host_costs.cu main.cu sobel.cu unweighted.cu)
+stencilkit_program(benchmarks blurs.cu differences.cu filters.cu folds.cu harness.cu host_costs.cu main.cu matches.cu sobel.cu unweighted.cu)
 target_link_libraries(benchmarks PRIVATE benchmark::benchmark)
 
 if(TARGET CUDA::nppif)
-  target_sources(benchmarks PRIVATE npp.cu)
+  target_sources(benchmarks PRIVATE npp.cu npp_matches.cu)
   target_compile_definitions(benchmarks PRIVATE STENCILKIT_WITH_NPP)
-  target_link_libraries(benchmarks PRIVATE CUDA::nppif CUDA::nppc)
+  target_link_libraries(benchmarks PRIVATE CUDA::nppif CUDA::nppist CUDA::nppc)
 else()
   message(STATUS "NPP was not found, so the benchmarks have no npp rows")
 endif()

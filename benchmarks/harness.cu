@@ -11,7 +11,8 @@ namespace {
 constexpr sk::index_t pool_bytes = sk::index_t{2} << 30;
 
 sk::index_t slot_bytes(const workload& work) {
-  return (work.bytes() + work.dst_offset + work.src_offset + 511) / 512 * 512;
+  const sk::index_t larger = work.width * work.height * std::max(work.pixel_bytes, work.dst_pixel_bytes);
+  return (larger + work.dst_offset + work.src_offset + 511) / 512 * 512;
 }
 
 // Inputs, then outputs. It lasts as long as the process.
@@ -40,13 +41,6 @@ struct random_words {
     return kind == noise::floats ? __float_as_uint(static_cast<float>(word) * 0x1p-24F) : word;
   }
 };
-
-template <class Handle, class Create>
-auto owned(Create create, cudaError_t (*destroy)(Handle*)) {
-  Handle* handle = nullptr;
-  sk::check(create(&handle));
-  return std::unique_ptr<Handle, decltype(destroy)>(handle, destroy);
-}
 
 void time_calls(benchmark::State& state, const workload& work, const call& enqueue) {
   const auto stream = owned(cudaStreamCreate, cudaStreamDestroy);

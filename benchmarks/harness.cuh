@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <stencilkit/core/view.cuh>
 #include <string>
 #include <vector>
@@ -23,11 +24,12 @@ struct workload {
   int src_offset = 0, dst_offset = 0;  // bytes past an aligned address
   int graph_calls = 0;                 // if not 0, this many calls are replayed from a graph
   int margin = 0;                      // the pixels that dst lacks along each axis, with the valid border
+  int dst_pixel_bytes = pixel_bytes;
 
   [[nodiscard]] sk::index_t bytes() const { return width * height * pixel_bytes; }
   // The mean of what is read and what is written.
   [[nodiscard]] sk::index_t moved_bytes() const {
-    return (bytes() + (width - margin) * (height - margin) * pixel_bytes) / 2;
+    return (bytes() + (width - margin) * (height - margin) * dst_pixel_bytes) / 2;
   }
 
   // The buffers of call number `turn`, with a tight pitch.
@@ -69,6 +71,16 @@ inline workload gauss9_f64x4() { return {"gauss9_f64x4", 4096, 4096, 32, noise::
 // The sweep has every odd size from 3 to this.
 inline constexpr int widest_swept = 63;
 
+template <class Handle>
+using owner = std::unique_ptr<Handle, cudaError_t (*)(Handle*)>;
+
+template <class Handle, class Create>
+owner<Handle> owned(Create create, cudaError_t (*destroy)(Handle*)) {
+  Handle* handle = nullptr;
+  sk::check(create(&handle));
+  return {handle, destroy};
+}
+
 // Enqueues one call.
 using call = std::function<void(int turn, cudaStream_t stream)>;
 
@@ -86,7 +98,9 @@ void add_blur_rows();
 void add_fold_rows();
 void add_unweighted_rows();
 void add_difference_rows();
+void add_match_rows();
 void add_npp_rows();
+void add_npp_match_rows();
 
 // Weights with no symmetry and no zero.
 inline std::vector<float> filter_weights(int size) {

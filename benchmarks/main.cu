@@ -11,8 +11,10 @@ int main(int argc, char** argv) {
   bench::add_fold_rows();
   bench::add_unweighted_rows();
   bench::add_difference_rows();
+  bench::add_match_rows();
 #ifdef STENCILKIT_WITH_NPP
   bench::add_npp_rows();
+  bench::add_npp_match_rows();
 #endif
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();

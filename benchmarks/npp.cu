@@ -4,23 +4,11 @@
 #include <memory>
 
 #include "harness.cuh"
+#include "npp.cuh"
 
 namespace {
 
 using namespace bench;
-
-NppStreamContext device_context() {
-  cudaDeviceProp device{};
-  sk::check(cudaGetDeviceProperties(&device, 0));
-  NppStreamContext context{};
-  context.nMultiProcessorCount = device.multiProcessorCount;
-  context.nMaxThreadsPerMultiProcessor = device.maxThreadsPerMultiProcessor;
-  context.nMaxThreadsPerBlock = device.maxThreadsPerBlock;
-  context.nSharedMemPerBlock = device.sharedMemPerBlock;
-  context.nCudaDevAttrComputeCapabilityMajor = device.major;
-  context.nCudaDevAttrComputeCapabilityMinor = device.minor;
-  return context;
-}
 
 // Turns `filter(src, dst, pitch, size, context)` into a call.
 template <class T, class Filter>
@@ -30,8 +18,7 @@ call npp_call(const workload& work, const Filter& filter) {
     context.hStream = stream;
     const auto src = work.src<T>(turn);
     const NppiSize size{static_cast<int>(work.width), static_cast<int>(work.height)};
-    const NppStatus status = filter(src.data(), work.dst<T>(turn).data(), static_cast<int>(src.pitch()), size, context);
-    if (status != NPP_SUCCESS) throw std::runtime_error("NPP returned status " + std::to_string(status));
+    check_npp(filter(src.data(), work.dst<T>(turn).data(), static_cast<int>(src.pitch()), size, context));
   };
 }
 
