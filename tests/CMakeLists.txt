@@ -10,7 +10,12 @@ set(CMAKE_CUDA_FLAGS_RELEASE "")
 # Compiled twice: for the GPU, and for the host target and the emulator under the sanitizers.
 set(everywhere
   algorithm/adjacent_difference_test.cu
-  examples/programs_test.cu
+  algorithm/best_match_test.cu
+  algorithm/match_batch_test.cu
+  algorithm/match_bytes_test.cu
+  algorithm/match_wider_test.cu
+  examples/match_program_test.cpp
+  examples/programs_test.cpp
   launch/generate_test.cu
   ops/box_test.cu
   ops/correlate_test.cu
@@ -31,14 +36,14 @@ set(everywhere
   strategy/stride_and_full_test.cu
   support/storage.cpp)
 
-add_library(reference STATIC support/reference.cpp)
+add_library(reference STATIC support/match_reference.cpp support/reference.cpp)
 target_include_directories(reference PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(reference PRIVATE stencilkit_warnings)
 
 function(stencilkit_tests place on_gpu)
   set(name ${place}_tests)
   stencilkit_program(${name} ${everywhere} ${ARGN})
-  add_dependencies(${name} filter bilateral blur_rgba_doubles custom_stencil counts_from_offsets)
+  add_dependencies(${name} filter bilateral blur_rgba_doubles custom_stencil counts_from_offsets match match_regions)
   target_link_libraries(${name} PRIVATE reference picture Catch2::Catch2WithMain Threads::Threads)
   target_include_directories(${name} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(${name} PRIVATE
@@ -48,8 +53,13 @@ function(stencilkit_tests place on_gpu)
 endfunction()
 
 stencilkit_tests(gpu 1 launch/large_test.cu launch/scratch_test.cu launch/streams_test.cu launch/texture_test.cu strategy/own_kernels_test.cu)
-stencilkit_tests(host 0 core/core_test.cu examples/picture_test.cpp launch/planner_test.cu launch/refusals_test.cu
+stencilkit_tests(host 0 algorithm/match_plan_test.cu core/core_test.cu examples/picture_test.cpp launch/planner_test.cu launch/refusals_test.cu
   ops/parameters_test.cu)
+
+if(TARGET CUDA::nppist)
+  target_sources(gpu_tests PRIVATE algorithm/match_npp_test.cu)
+  target_link_libraries(gpu_tests PRIVATE CUDA::nppist CUDA::nppc)
+endif()
 
 foreach(flag -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all ${OpenMP_CXX_FLAGS})
   target_compile_options(host_tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>${flag})
@@ -81,6 +91,8 @@ stencilkit_misuse(6 "a host-only functor on the GPU" "error: calling a __host__ 
 stencilkit_misuse(7 "a host-only operation on the GPU" "error: calling a constexpr __host__ function")
 stencilkit_misuse(8 "a fold whose sum changes type" "step returns the type that init does${and_no_other}")
 stencilkit_misuse(9 "a host-only fold on the GPU" "error: calling a __host__ function")
+stencilkit_misuse(10 "a host-only distance on the GPU" "error: calling a __host__ function")
+stencilkit_misuse(11 "a pattern of another type" "a view of the image's pixel type.*${and_no_other}")
 
 foreach(how find_package FetchContent add_subdirectory)
   add_test(NAME "consumer: ${how}" COMMAND ${CMAKE_CTEST_COMMAND}

@@ -1,6 +1,9 @@
 // Mistakes that must not compile. MISTAKE picks one; with none, this file is sound.
 #include <functional>
-#include <stencilkit/stencilkit.cuh>
+#include <stencilkit/stencils.cuh>
+#if MISTAKE >= 10
+#include <stencilkit/match.cuh>
+#endif
 
 namespace sk = stencilkit;
 
@@ -37,6 +40,10 @@ struct fold {
   __host__ __device__ static float finish(float sum) { return sum; }
 };
 
+struct host_distance {
+  float operator()(float image, float pattern) const { return image - pattern; }
+};
+
 #if MISTAKE == 3
 using output = int2;
 #else
@@ -56,5 +63,10 @@ void run(sk::view<int, 2> src, sk::view<output, 2> dst) {
   sk::adjacent_difference(src, dst, sk::difference::backward, std::plus<>{}, 0);
 #elif MISTAKE == 8 || MISTAKE == 9
   sk::apply(fold{}, src, dst, sk::border::wrap, sk::on(nullptr).with(sk::strategy::grid_stride));
+#elif MISTAKE == 10
+  const sk::view<float, 2> floats;
+  sk::match(host_distance{}, floats, floats, dst, sk::on(nullptr).with(sk::strategy::grid_stride));
+#elif MISTAKE == 11
+  sk::match(sk::score::ssd, sk::view<float, 2>{}, src, dst, 0);
 #endif
 }

@@ -113,11 +113,11 @@ stencil mean(const table& mask) {
 }
 
 image apply_full(const stencil& what, const image& source, const border& sides) {
-  image result{0, 0, source.channels, {}};
+  image result{0, 0, what.channels != 0 ? what.channels : source.channels, {}};
   for (long y = -what.down; y < source.height + what.up; y += what.stride, ++result.height) {
     result.width = 0;
     for (long x = -what.right; x < source.width + what.left; x += what.stride, ++result.width)
-      for (int c = 0; c < source.channels; ++c) result.values.push_back(what.output({source, sides, x, y, c}));
+      for (int c = 0; c < result.channels; ++c) result.values.push_back(what.output({source, sides, x, y, c}));
   }
   return result;
 }

@@ -44,19 +44,27 @@ inline void fill(const buffer<u8>& pixels, int value, cudaStream_t on) {
   sk::check(cudaMemset2DAsync(image.data(), image.pitch(), value, image.width(), image.height(), on));
 }
 
-// Ends the capture on `captured`, and replays it on a flat `src` of two values, which `dst` must then have.
-inline void replay_on_flat_images(cudaStream_t captured, const buffer<u8>& src, const buffer<u8>& dst) {
+// Ends the capture on `captured`, and calls use(launch), where launch() replays the graph on that stream.
+template <class Use>
+void with_graph(cudaStream_t captured, const Use& use) {
   cudaGraph_t graph = nullptr;
   cudaGraphExec_t replay = nullptr;
   sk::check(cudaStreamEndCapture(captured, &graph));
   sk::check(cudaGraphInstantiate(&replay, graph));
-  for (const int value : {10, 90}) {
-    fill(src, value, captured);
-    sk::check(cudaGraphLaunch(replay, captured));
-    CHECK(dst.result().values == flat(dst.view().width(), dst.view().height(), value).values);
-  }
+  use([&] { sk::check(cudaGraphLaunch(replay, captured)); });
   cudaGraphExecDestroy(replay);
   cudaGraphDestroy(graph);
+}
+
+// Replays it on a flat `src` of two values, which `dst` must then have.
+inline void replay_on_flat_images(cudaStream_t captured, const buffer<u8>& src, const buffer<u8>& dst) {
+  with_graph(captured, [&](const auto& launch) {
+    for (const int value : {10, 90}) {
+      fill(src, value, captured);
+      launch();
+      CHECK(dst.result().values == flat(dst.view().width(), dst.view().height(), value).values);
+    }
+  });
 }
 
 // Runs call(0) and call(1) `times` times, on two threads at once. True if none threw.

@@ -1,5 +1,6 @@
-// The example programs, run as a user runs them: on the GPU in one test program, and on the CPU in the other.
-#include <sys/wait.h>
+// `filter` and the tutorials.
+
+#include "support/programs.hpp"
 
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
@@ -7,28 +8,13 @@
 
 #include "picture/picture.hpp"
 #include "support/files.hpp"
-#include "support/gpu.cuh"
 
 using Catch::Matchers::ContainsSubstring;
+using test::finished;
+using test::run;
 using samples = std::vector<std::uint16_t>;
 
 namespace {
-
-struct finished {
-  int status;
-  std::string output;  // standard output and error
-};
-
-finished run(const std::string& command) {
-  test::require_gpu();
-  const std::string devices = test::on_gpu ? "" : "CUDA_VISIBLE_DEVICES= ";
-  // NOLINTNEXTLINE(bugprone-command-processor): a shell is how users run them
-  FILE* pipe = popen((devices + "'" STENCILKIT_EXAMPLES_DIR "'/" + command + " 2>&1").c_str(), "r");
-  std::string output;
-  for (int byte = 0; (byte = std::fgetc(pipe)) != EOF;) output += static_cast<char>(byte);
-  const int status = pclose(pipe);
-  return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, output};
-}
 
 picture filtered(const std::string& input, const std::string& output, const std::string& options = "sobel") {
   const finished result = run("filter " + options + " '" + input + "' '" + output + "'");
@@ -130,6 +116,9 @@ TEST_CASE("the tutorials print their answers") {
                                                   ContainsSubstring("blocks of 97 threads") &&
                                                   ContainsSubstring("pixels that differ: 0\n"));
   CHECK(run("bilateral").output == "before: ripple 8, edge 130\nafter:  ripple 0, edge 130\n");
+  CHECK_THAT(
+      run("match_regions").output,
+      Catch::Matchers::Matches("((one stream|ten streams|one batch): +[0-9.]+ us, 10 of 10 patterns found\n){3}"));
 }
 #else
 TEST_CASE("filter names the cause of bad input, and leaves no file") {

@@ -1,0 +1,81 @@
+// Maps of scores on 16-bit integers and on floats.
+#include "support/matching.cuh"
+
+using namespace test;
+namespace score = sk::score;
+
+namespace {
+
+// Values whose sums round.
+image rough_floats(long width, long height, number offset = 0) {
+  return stored_as<float>(reference::random_image(width, height, 1, offset, offset + 1, 0x1p-30L, 1));
+}
+
+}  // namespace
+
+TEST_CASE("ssd on uint16 is exact") {
+  sweep_match<ushort2, std::uint64_t, by_tile>(score::ssd, reference::ssd);
+  const auto all = [](number value) { return image{200, 170, 2, numbers(68000, value)}; };
+  expect_scores<ushort2, std::uint64_t, by_tile>(score::ssd, {all(0), all(65535)},
+                                                 flat(1, 1, 68000.0L * 65535 * 65535));
+}
+
+TEST_CASE("the coefficient on uint16, whose terms pass 64 bits before they cancel") {
+  sweep_match<u16, double, by_tile>(score::correlation_coefficient, reference::coefficient, 1e-9L);
+  image bright = flat(512, 256, 65535);
+  bright.values[7] = 65534;
+  expect_scores<u16, double, by_tile>(score::correlation_coefficient, {bright, bright}, flat(1, 1, 1 - 0x1p-17L));
+  std::fill_n(bright.values.begin(), 65536, 0);
+  expect_scores<u16, double, by_tile>(score::correlation_coefficient, {bright, bright},
+                                      flat(1, 1, 32768.0L * 65535 * 65535));
+}
+
+TEST_CASE("ssd on floats does not cancel, and is 0 at a perfect match") {
+  expect_scores<float, float, by_tile>(score::ssd, {row_of({4096, 4097, 4099, 4098}), row_of({4097, 4099})},
+                                       row_of({5, 0, 5}));
+
+  const image input = rough_floats(60, 45, 1000);
+  const match_case asked{input, reference::crop(input, 13, 2, 41, 40)};
+  const match_buffers<float, float> buffers{asked};
+  const image answer = reference_scores<float>(reference::ssd, asked);
+  const auto check_on = [&](const auto& where) {
+    const image found = buffers.scores(score::ssd, buffers.input.view(), answer, where);
+    CHECK(first_least(found) == numbers{13, 2, 0});
+    CHECK(first_mismatch(found, answer, 41 * 40 * 0x1p-24L) == "");
+  };
+  for_each_match_target<by_tile>(check_on);
+  check_on(device().with(sk::strategy::grid_stride));
+}
+
+TEST_CASE("ssd_normalized on floats, where a NaN or a huge value spoils only its own windows") {
+  sweep_match<float, float, by_tile>(score::ssd_normalized, reference::ssd_normalized, 0x1p-20L);
+  for (const number spike : {not_a_number, number{1e15F}})
+    for (const long side : {1, 2, 3, 6}) {
+      match_case asked{flat(30, 25, 1), flat(side, side, 4)};
+      asked.input.values[12 * 30 + 14] = spike;
+      const match_buffers<float, float> buffers{asked};
+      for_each_match_target<by_tile>([&](const auto& where) {
+        const numbers found =
+            buffers.scores(score::ssd_normalized, buffers.input.view(), flat(31 - side, 26 - side, 0), where).values;
+        CHECK(std::count(found.begin(), found.end(), 2.25) == static_cast<long>(found.size()) - side * side);
+      });
+    }
+}
+
+TEST_CASE("a mask on three channels of floats hides even NaN") {
+  sweep_match<float3, float, by_tile, true>(score::correlation_normalized, reference::correlation_normalized, 0x1p-20L);
+  const image holed{2, 1, 3, {not_a_number, not_a_number, not_a_number, 1, 2, 2}};
+  expect_scores<float3, float, by_tile, true>(score::correlation_normalized, {holed, holed, row_of({0, 1})},
+                                              flat(1, 1, 1));
+}
+
+TEST_CASE("the normalised coefficient on floats survives a large mean, and is 0 on flat patches") {
+  const image input = rough_floats(30, 20, 1000);
+  const match_case asked{input, reference::crop(input, 3, 2, 11, 9)};
+  const auto expect_on = [](const match_case& one, const image& answer, number tolerance) {
+    expect_scores<float, float, by_tile>(score::correlation_coefficient_normalized, one, answer, tolerance);
+  };
+  expect_on(asked, reference_scores<float>(reference::coefficient_normalized, asked), 1e-6L);
+  for (const number level : {0.0F, 0.1F, 1e-20F, 3333.333F})
+    expect_on({flat(13, 9, level), asked.pattern}, flat(3, 1, 0), 0);
+}

@@ -1,0 +1,108 @@
+// The `match` program.
+#include <algorithm>
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+
+#include "picture/picture.hpp"
+#include "support/files.hpp"
+#include "support/programs.hpp"
+
+namespace {
+
+using samples = std::vector<std::uint16_t>;
+
+picture row(const samples& values, unsigned maxval = 255, int channels = 1, const samples& alpha = {}) {
+  return {values.size() / static_cast<std::size_t>(channels), 1, channels, maxval, values, alpha, false};
+}
+
+struct match_run {
+  test::scratch_folder folder;
+
+  [[nodiscard]] test::finished run(const picture& image, const picture& pattern, const std::string& options) const {
+    write_picture(folder / "image.png", image);
+    write_picture(folder / "pattern.png", pattern);
+    return test::run("match " + folder / "image.png" + " " + folder / "pattern.png" + " " + options);
+  }
+
+  [[nodiscard]] std::string last_line(const picture& image, const picture& pattern,
+                                      const std::string& options = "") const {
+    const auto [status, output] = run(image, pattern, options);
+    INFO(output);
+    REQUIRE(status == 0);
+    CHECK_THAT(output, Catch::Matchers::ContainsSubstring(test::on_gpu ? "ran on: GPU" : "ran on: CPU"));
+    const std::size_t start = output.rfind('\n', output.size() - 2) + 1;
+    return output.substr(start, output.size() - 1 - start);
+  }
+};
+
+}  // namespace
+
+TEST_CASE("match finds a patch of the cat at its own place") {
+  const picture cat = read_picture(test::data_file("chelsea.png"));
+  picture eye{48, 40, cat.channels, cat.maxval, {}, {}, false};
+  for (std::size_t y = 95; y < 135; ++y)
+    std::copy_n(&cat.samples[(y * cat.width + 150) * 3], 48 * 3, std::back_inserter(eye.samples));
+  CHECK(match_run{}.last_line(cat, eye) == "150 95 0");
+}
+
+TEST_CASE("each score of match") {
+  const auto [name, answer] = GENERATE(table<std::string, std::string>({
+      {"ssd", "0 0 10"},
+      {"sad", "0 0 4"},
+      {"ssd_normalized", "0 0 0.274721128"},
+      {"correlation", "1 0 1021"},
+      {"correlation_normalized", "3 0 1"},
+      {"correlation_coefficient", "1 0 121.5"},
+      {"correlation_coefficient_normalized", "0 0 1"},
+  }));
+  CHECK(match_run{}.last_line(row({2, 7, 250, 6, 8}), row({3, 4}), "--score " + name) == answer);
+}
+
+TEST_CASE("match takes a pattern however it was saved") {
+  const match_run match;
+  const picture grey = row({9, 1, 2, 3, 7});
+  CHECK(match.last_line(grey, row({2, 2, 2, 4, 4, 4}, 255, 3, {255, 255})) == "2 0 1");
+  CHECK(match.last_line(row({9, 0, 0, 2, 2, 3}, 255, 3), row({2})) == "1 0 1");
+  CHECK(match.last_line(grey, row({1, 99, 3}, 255, 1, {255, 0, 128})) == "1 0 0");
+  CHECK(match.last_line(row({0, 0, 1}, 65535), row({65535, 65535}, 65535)) == "1 0 8589541381");
+}
+
+TEST_CASE("match saves the map and the outline") {
+  const match_run match;
+  const picture image{4, 3, 1, 255, {0, 5, 5, 5, 0, 5, 200, 5, 0, 5, 5, 5}, {}, false};
+  const picture pattern{3, 3, 1, 255, {5, 5, 5, 5, 200, 5, 5, 5, 5}, {}, false};
+  CHECK(match.last_line(image, pattern, "--map " + match.folder / "map.png" + " --mark " + match.folder / "mark.pgm") ==
+        "1 0 0");
+  CHECK(read_picture(match.folder / "map.png").samples == samples{65535, 0});
+  CHECK(read_picture(match.folder / "mark.pgm").samples ==
+        samples{0, 255, 255, 255, 0, 255, 200, 255, 0, 255, 255, 255});
+
+  CHECK(match.last_line(row({0, 1, 2, 4}), row({4}),
+                        "--score ssd_normalized --map " + match.folder / "map.pgm" + " --mark " +
+                            match.folder / "mark.png") == "3 0 0");
+  CHECK(read_picture(match.folder / "map.pgm").samples == samples{65535, 65535, 14563, 0});
+  CHECK(read_picture(match.folder / "mark.png").samples == samples{0, 0, 0, 1, 1, 1, 2, 2, 2, 255, 0, 0});
+}
+
+#if !STENCILKIT_TEST_ON_GPU
+TEST_CASE("match names the cause of bad input, and leaves no file") {
+  const match_run match;
+  const auto expect = [&](const picture& pattern, const std::string& options, const std::string& cause) {
+    const auto [status, output] = match.run(row({1, 2}), pattern, options);
+    CHECK(status == 1);
+    CHECK_THAT(output, Catch::Matchers::StartsWith("match: ") && Catch::Matchers::ContainsSubstring(cause));
+    CHECK(std::distance(std::filesystem::directory_iterator(match.folder.path), {}) == 2);
+  };
+  const std::string map = "--map " + match.folder / "map.png";
+  expect(row({1, 2, 3}), map, "the pattern is 3x1 and the image is 2x1, but the pattern must fit in the image");
+  expect(row({1}, 65535), "", "the image has a maxval of 255 and the pattern of 65535");
+  expect(row({1}, 255, 1, {0}), "", "every pixel of the pattern is transparent");
+  expect(row({1}), "--score best", "--score is 'best', but must be one of: ssd, ");
+  expect(row({1}), "--target gpu", "no usable GPU");
+  expect(row({1}), "--map ''", "--map is empty");
+  expect(row({1}), "third", "'third' is one argument too many");
+  expect(row({1}), map + " --mark " + match.folder / "missing/mark.png", "No such file or directory");
+  expect(row({1}), map + " --mark " + match.folder / "./map.png", "which would overwrite the --map");
+  expect(row({1}), "--mark " + match.folder / "image.png", "which would overwrite IMAGE");
+}
+#endif
