@@ -65,6 +65,7 @@ int main(int argc, char** argv) try {
   const options chosen = parse_options(argc, argv);
   if (chosen.help) std::fputs(usage, stdout);
   else filter(chosen);
+  if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "filter: %s\n", error.what());

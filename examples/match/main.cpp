@@ -111,6 +111,7 @@ int main(int argc, char** argv) try {
   const options chosen = parse_options(argc, argv);
   if (chosen.help) std::fputs(usage, stdout);
   else match(chosen);
+  if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "match: %s\n", error.what());

@@ -21,6 +21,15 @@ void expect_best(const Score& scoring, const match_case& asked, const numbers& a
   for_each_match_target<Tall>([&](const auto& where) { CHECK(best_of<In, T>(scoring, asked, where) == answer); });
 }
 
+// It cancels, so in floats every place near the pattern would score alike.
+struct cosine_distance {
+  using needs = sk::sums<sk::sum::products, sk::sum::squares>;
+  template <class Sums>
+  __host__ __device__ auto operator()(const Sums& of) const {
+    return 1 - score::correlation_normalized_t{}(of);
+  }
+};
+
 }  // namespace
 
 TEST_CASE("the best ssd is the first of the least, among many ties") {
@@ -58,6 +67,17 @@ TEST_CASE("the greatest correlation wins, among scores that no float tells apart
   const image scores = reference_scores<float>(reference::correlation_normalized, asked);
   REQUIRE(scores.values == flat(31, 3, 1).values);
   expect_best<u8, float, by_tensor>(score::correlation_normalized, asked, {25, 2, 1});
+}
+
+TEST_CASE("a user's score is compared in doubles") {
+  require_gpu();
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    const match_case asked{reference::random_image(72, 72, 1, 254, 255, 1, seed), flat(64, 64, 255)};
+    image distances = reference::match(reference::correlation_normalized, asked.input, asked.pattern, {}, asked.sides);
+    for (number& value : distances.values) value = 1 - value;
+    const numbers found = best_of<u8, double>(cosine_distance{}, asked, device().with(sk::strategy::tile));
+    CHECK(std::fabs(found[2] - first_least(distances)[2]) < 1e-14L);
+  }
 }
 
 TEST_CASE("NaN never wins, and nothing else gives no place") {

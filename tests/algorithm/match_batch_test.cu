@@ -1,5 +1,5 @@
 // Many matches in one call, and on the GPU the promises about streams.
-#include <deque>
+#include <list>
 
 #include "support/matching.cuh"
 #include "support/streams.cuh"
@@ -20,64 +20,50 @@ std::vector<match_case> batch_of(int count, bool large) {
   return cases;
 }
 
+struct map_item {
+  buffer<u8> input, pattern;
+  image answer;
+  buffer<int> map;
+
+  explicit map_item(const match_case& asked)
+      : input(asked.input, asked.where.src),
+        pattern(asked.pattern),
+        answer(reference_scores<int>(reference::correlation, asked)),
+        map(answer.width, answer.height, asked.where.dst) {}
+};
+
 struct map_batch {
-  std::vector<match_case> cases;
-  std::deque<match_buffers<u8, int>> inputs;
-  std::vector<image> answers;
-  std::deque<buffer<int>> maps;
+  std::list<map_item> all;
 
-  explicit map_batch(std::vector<match_case> all) : cases(std::move(all)) {
-    for (const match_case& each : cases) {
-      inputs.emplace_back(each);
-      const image& answer = answers.emplace_back(reference_scores<int>(reference::correlation, each));
-      maps.emplace_back(answer.width, answer.height, each.where.dst);
-    }
-  }
+  explicit map_batch(const std::vector<match_case>& cases) : all(cases.begin(), cases.end()) {}
 
-  [[nodiscard]] auto items() const {
+  [[nodiscard]] std::vector<sk::match_item<u8, int>> items() const {
     std::vector<sk::match_item<u8, int>> list;
-    list.reserve(cases.size());
-    for (std::size_t i = 0; i < cases.size(); ++i)
-      list.push_back({inputs[i].input.view(), inputs[i].pattern(), maps[i].view()});
+    for (const map_item& each : all) list.push_back({each.input.view(), each.pattern.view(), each.map.view()});
     return list;
   }
 
   void check() const {
-    for (std::size_t i = 0; i < cases.size(); ++i) {
-      INFO("item " << i);
-      CHECK(reference::first_difference(maps[i].result(), answers[i]) == "");
-    }
+    for (const map_item& each : all) CHECK(reference::first_difference(each.map.result(), each.answer) == "");
   }
 };
 
-// Every second item has a mask.
-struct best_batch {
-  std::deque<buffer<u8>> inputs;
-  std::deque<result_buffer<std::int64_t>> results;
-  std::vector<sk::masked_match_item<u8, sk::match_result<std::int64_t>>> items;
-  std::vector<numbers> answers;
+// A pattern of odd width has a mask.
+struct best_item {
+  buffer<u8> input, pattern;
+  image selected;
+  buffer<u8> mask;
+  numbers answer;
+  result_buffer<std::int64_t> result;
 
-  explicit best_batch(const std::vector<match_case>& cases) {
-    for (const match_case& each : cases) {
-      image mask;
-      sk::masked_pattern<u8> pattern = add(each.pattern);
-      if (items.size() % 2 == 0) {
-        mask = reference::random_image(each.pattern.width, each.pattern.height, 1, 0, 2, 1, 3);
-        pattern = sk::masked(pattern.pixels, add(mask));
-      }
-      items.push_back({add(each.input), pattern, results.emplace_back().pointer()});
-      answers.push_back(first_least(reference::match(reference::sad, each.input, each.pattern, mask, each.sides)));
-    }
-  }
+  explicit best_item(const match_case& asked)
+      : input(asked.input, asked.where.src),
+        pattern(asked.pattern),
+        selected(reference::random_image(asked.pattern.width, asked.pattern.height, 1, has_mask() ? 0 : 1, 2, 1, 3)),
+        mask(selected),
+        answer(first_least(reference::match(reference::sad, asked.input, asked.pattern, selected, asked.sides))) {}
 
-  sk::view<u8, 2> add(const image& values) { return inputs.emplace_back(values).view(); }
-
-  void check() const {
-    for (std::size_t i = 0; i < answers.size(); ++i) {
-      INFO("item " << i);
-      CHECK(results[i].read() == answers[i]);
-    }
-  }
+  [[nodiscard]] bool has_mask() const { return pattern.view().width() % 2 == 1; }
 };
 
 }  // namespace
@@ -100,15 +86,21 @@ TEST_CASE("a bad item leaves every output of its batch untouched") {
     items[69].pattern = items[1].image;
     CHECK(refusal([&] { sk::match(sk::score::correlation, items, where); }) ==
           "item 69: the pattern is 142x3 and the image is 11x2, but the pattern must fit in the image");
-    CHECK(batch.maps[0].result().values == buffer<int>(1, 1).result().values);
+    CHECK(batch.all.front().map.result().values == buffer<int>(1, 1).result().values);
   });
 }
 
 TEST_CASE("a batch of best matches, some with masks") {
   for_each_match_target<by_tile>([](const auto& where) {
-    const best_batch batch(batch_of(67, true));
-    sk::best_match(sk::score::sad, batch.items, where);
-    batch.check();
+    const std::vector<match_case> cases = batch_of(67, true);
+    const std::list<best_item> all(cases.begin(), cases.end());
+    std::vector<sk::masked_match_item<u8, sk::match_result<std::int64_t>>> items;
+    for (const best_item& each : all) {
+      items.push_back({each.input.view(), each.pattern.view(), each.result.pointer()});
+      if (each.has_mask()) items.back().pattern = sk::masked(each.pattern.view(), each.mask.view());
+    }
+    sk::best_match(sk::score::sad, items, where);
+    for (const best_item& each : all) CHECK(each.result.read() == each.answer);
   });
 }
 
@@ -145,11 +137,11 @@ TEST_CASE("a match stays on the caller's stream, and reads its pattern when it r
   sk::check(cudaDeviceSynchronize());
   {
     const gate closed(held.handle);
-    fill(batch.inputs[0].pixels, 7, held.handle);
+    fill(batch.all.front().pattern, 7, held.handle);
     sk::match(sk::score::correlation, batch.items(), held.handle);
     CHECK(cudaStreamQuery(held.handle) == cudaErrorNotReady);
   }
-  batch.answers[0] = flat(2, 1, 7 * 200 * 200);
+  batch.all.front().answer = flat(2, 1, 7 * 200 * 200);
   batch.check();
 }
 #endif

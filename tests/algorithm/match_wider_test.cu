@@ -11,6 +11,13 @@ image rough_floats(long width, long height, number offset = 0) {
   return stored_as<float>(reference::random_image(width, height, 1, offset, offset + 1, 0x1p-30L, 1));
 }
 
+struct own_square {
+  template <class Sample>
+  __host__ __device__ auto operator()(Sample image, Sample pattern) const {
+    return (image - pattern) * (image - pattern);
+  }
+};
+
 }  // namespace
 
 TEST_CASE("ssd on uint16 is exact") {
@@ -18,6 +25,14 @@ TEST_CASE("ssd on uint16 is exact") {
   const auto all = [](number value) { return image{200, 170, 2, numbers(68000, value)}; };
   expect_scores<ushort2, std::uint64_t, by_tile>(score::ssd, {all(0), all(65535)},
                                                  flat(1, 1, 68000.0L * 65535 * 65535));
+}
+
+TEST_CASE("a user's distance has room to square a difference of uint16") {
+  require_gpu();
+  const match_case asked{row_of({60000, 1}), row_of({0})};
+  const match_buffers<u16, std::int64_t> buffers{asked};
+  CHECK(buffers.scores(own_square{}, buffers.input.view(), asked.input, device().with(sk::strategy::tile)).values ==
+        numbers{3'600'000'000, 1});
 }
 
 TEST_CASE("the coefficient on uint16, whose terms pass 64 bits before they cancel") {

@@ -100,6 +100,7 @@ TEST_CASE("match names the cause of bad input, and leaves no file") {
   expect(row({1}), "--score best", "--score is 'best', but must be one of: ssd, ");
   expect(row({1}), "--target gpu", "no usable GPU");
   expect(row({1}), "--map ''", "--map is empty");
+  CHECK(match.run(row({1, 2}), row({1}), "--target cpu >/dev/full").status == 1);
   expect(row({1}), "third", "'third' is one argument too many");
   expect(row({1}), map + " --mark " + match.folder / "missing/mark.png", "No such file or directory");
   expect(row({1}), map + " --mark " + match.folder / "./map.png", "which would overwrite the --map");

@@ -7,6 +7,16 @@
 #include <cstdlib>
 #include <string>
 
+// Catch2 wraps each check in nv_diagnostic pragmas, and with CUB's as well nvcc 13.0 can loop for ever among them.
+#ifdef __NVCC__
+#undef CATCH_INTERNAL_START_WARNINGS_SUPPRESSION
+#undef CATCH_INTERNAL_STOP_WARNINGS_SUPPRESSION
+#undef CATCH_INTERNAL_SUPPRESS_UNUSED_VARIABLE_WARNINGS
+#define CATCH_INTERNAL_START_WARNINGS_SUPPRESSION
+#define CATCH_INTERNAL_STOP_WARNINGS_SUPPRESSION
+#define CATCH_INTERNAL_SUPPRESS_UNUSED_VARIABLE_WARNINGS
+#endif
+
 namespace test {
 
 // Many files are compiled twice: for the GPU, and for the CPU under AddressSanitizer.

@@ -20,7 +20,9 @@ struct match_request {
 template <class Score, class T, class Output, bool Best = std::is_pointer_v<Output>>
 struct match_types {
   using stored = typename Output::element_type;
-  using real = std::conditional_t<sizeof(scalar_of<T>) == 1 && (sizeof(stored) <= 4), float, double>;
+  static constexpr bool float_serves =
+      sizeof(scalar_of<T>) == 1 && sizeof(stored) <= 4 && is_score<Score, scalar_of<T>, channels_of<T>, float>();
+  using real = std::conditional_t<float_serves, float, double>;
   using bound = scoring<Score, scalar_of<T>, channels_of<T>, real>;
   static_assert(channels_of<stored> == 1 && !std::is_const_v<stored>,
                 "stencilkit: the map of scores is a view of plain numbers that are not const");
@@ -115,6 +117,10 @@ launch_plan match_typed(const Score& score, index_t count, const RequestOf& requ
   if constexpr (!std::is_same_v<scalar, std::uint8_t> && !std::is_same_v<scalar, std::uint16_t> &&
                 !std::is_same_v<scalar, float>)
     static_assert(never<T>, "stencilkit: match takes channels of uint8_t, uint16_t or float");
+#ifdef __CUDACC_EXTENDED_LAMBDA__
+  else if constexpr (__nv_is_extended_device_lambda_closure_type(Score))
+    static_assert(never<T>, "stencilkit: a score is a struct, because the host cannot see a __device__ lambda's type");
+#endif
   else if constexpr (!is_score<Score, scalar, channels_of<T>, double>())
     static_assert(
         never<T>,

@@ -57,6 +57,26 @@ inline constexpr bool greatest_is_best = false;
 template <class Score>
 inline constexpr bool greatest_is_best<Score, std::void_t<decltype(Score::greatest_is_best)>> = Score::greatest_is_best;
 
+// `static constexpr bool precise_in_float = true`: with float as its `real`, a score is right to one part in 2^18.
+template <class Score, class = void>
+inline constexpr bool is_precise_in_float = false;
+template <class Score>
+inline constexpr bool is_precise_in_float<Score, std::void_t<decltype(Score::precise_in_float)>> =
+    Score::precise_in_float;
+
+// A distance that is no template says what it takes. One that is gets room to square a difference.
+template <class Result, class Score, class Sample>
+std::decay_t<Sample> sample_parameter(Result (Score::*)(Sample, Sample) const);
+
+template <class Score, class Scalar, class = void>
+struct distance_argument {
+  using type = std::conditional_t<sizeof(Scalar) == 2, std::int64_t, widened<Scalar>>;
+};
+template <class Score, class Scalar>
+struct distance_argument<Score, Scalar, std::void_t<decltype(sample_parameter(&Score::operator()))>> {
+  using type = decltype(sample_parameter(&Score::operator()));
+};
+
 template <class Score, class Scalar, int Channels, class Real>
 constexpr bool is_score() {
   using number = std::conditional_t<is_integer<Scalar>, std::int64_t, double>;
@@ -86,7 +106,8 @@ struct scoring {
                 "stencilkit: a score needs exactly one of products, squared_differences and absolute_differences");
 
   // Floats whose means are wanted are summed as doubles, since taking the means away cancels.
-  using value = std::conditional_t<!is_integer<Scalar> && values, double, widened<Scalar>>;
+  using value = std::conditional_t<is_distance, typename distance_argument<Score, Scalar>::type,
+                                   std::conditional_t<!is_integer<Scalar> && values, double, widened<Scalar>>>;
 
   static auto one_term() {
     if constexpr (is_distance) return widen(std::invoke_result_t<const Score&, value, value>{});
@@ -103,6 +124,7 @@ struct scoring {
   template <class Sum>
   struct terms {
     static constexpr int squares_at = 1, values_at = squares ? 2 : 1, count = values_at + (values ? Channels : 0);
+    using sample = value;
     Sum of[count];
 
     STENCILKIT_INLINE void add_sample([[maybe_unused]] value next) {
@@ -142,13 +164,7 @@ struct scoring {
     }
   }
 
-  // Whether the score is a double only because it was asked to be.
-  static STENCILKIT_INLINE constexpr bool has_rough_score() {
-    if constexpr (is_distance || !bytes) return false;
-    else
-      return std::is_same_v<std::invoke_result_t<const Score&, match_sums<number, float, Channels>>, float> &&
-             std::is_same_v<std::invoke_result_t<const Score&, argument>, double>;
-  }
+  static constexpr bool has_rough_score = bytes && !is_distance && is_precise_in_float<Score>;
 
   template <class Precision = Real, class Sum>
   [[nodiscard]] STENCILKIT_INLINE auto finish(const terms<Sum>& window,

@@ -81,6 +81,7 @@ struct ssd_t {
 
 struct ssd_normalized_t {
   using needs = sums<sum::squared_differences, sum::squares>;
+  static constexpr bool precise_in_float = true;
 
   template <class Sums>
   STENCILKIT_INLINE auto operator()(const Sums& of) const {
@@ -111,7 +112,7 @@ struct correlation_t {
 
 struct correlation_normalized_t {
   using needs = sums<sum::products, sum::squares>;
-  static constexpr bool greatest_is_best = true;
+  static constexpr bool greatest_is_best = true, precise_in_float = true;
 
   template <class Sums>
   STENCILKIT_INLINE auto operator()(const Sums& of) const {

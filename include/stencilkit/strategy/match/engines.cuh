@@ -71,7 +71,7 @@ struct scalar_engine : four_abreast {
     load_words<space::shared, sizeof words, step * sizeof(scalar)>(words, from);
     values<Count> loaded{{}, selected};
     STENCILKIT_UNROLL
-    for (int i = 0; i < Count; ++i) loaded.of[i] = extract<scalar>(words, i);
+    for (int i = 0; i < Count; ++i) loaded.of[i] = static_cast<value>(extract<scalar>(words, i));
     return loaded;
   }
 };

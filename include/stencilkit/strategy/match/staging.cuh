@@ -55,7 +55,7 @@ struct tap_group {
       insert(values, i, value);
       selected |= 0xFFU << 8 * i;
       sums.of[0] += 1;
-      sums.add_sample(value);
+      sums.add_sample(static_cast<typename Terms::sample>(value));
     }
   }
 };

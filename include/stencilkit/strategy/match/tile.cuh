@@ -118,7 +118,7 @@ class match_tile {
         const auto sums = [&](int dx, int y) { return outputs_[thread].of[y][first + dx]; };
         const summed_block<Engine::run, Rows, Scoring, terms, decltype(sums)> block{
             scoring_, pattern, sums, area_.corner + point(x, top), area_.width - x, area_.height - top};
-        if constexpr (keeps_best<decltype(job_.sink)> && Scoring::has_rough_score()) block.give_nearly_best(sink);
+        if constexpr (keeps_best<decltype(job_.sink)> && Scoring::has_rough_score) block.give_nearly_best(sink);
         else block.give_to(sink);
       }
     });
