@@ -1,4 +1,4 @@
-#include <stencilkit/stencilkit.cuh>
+#include <stencilkit/stencils.cuh>
 
 namespace sk = stencilkit;
 

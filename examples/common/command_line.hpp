@@ -1,5 +1,4 @@
-// What the programs' command lines have in common. These throw std::runtime_error with one line that names the
-// argument.
+// What the command lines have in common. These throw std::runtime_error with one line that names the argument.
 #pragma once
 
 #include <string>

@@ -90,3 +90,20 @@ TEST_CASE("NaN never wins, and nothing else gives no place") {
     CHECK((found[0] == -1 && found[1] == -1 && std::isnan(found[2])));
   });
 }
+
+#if STENCILKIT_TEST_ON_GPU
+TEST_CASE("the best place in very tall, very wide and very large images", "[huge]") {
+  require_gpu();
+  const buffer<u8> pattern(flat(1, 1, 9));
+  for (const auto& [width, height] : {std::pair{3L, 2'097'121L}, {(1L << 32) + 5, 1L}, {70'000L, 62'000L}}) {
+    u8* pixels = nullptr;
+    sk::check(cudaMalloc(&pixels, width * height));
+    const std::unique_ptr<u8, decltype(&cudaFree)> owner(pixels, cudaFree);
+    sk::check(cudaMemset(pixels, 0, width * height));
+    sk::check(cudaMemset(pixels + width * height - 2, 8, 2));
+    const result_buffer<float> best;
+    sk::best_match(score::ssd, sk::view(pixels, {width, height}), pattern.view(), best.pointer(), 0);
+    CHECK(best.read() == numbers{static_cast<number>(width - 2), static_cast<number>(height - 1), 1});
+  }
+}
+#endif

@@ -57,8 +57,12 @@ TEST_CASE("a block that has all of a large pattern empties its sums on the way")
 
   const match_buffers<u8, std::int64_t> buffers{asked};
   const image answer = flat(width - 299, 1, sum);
-  CHECK(reference::first_difference(
-            buffers.scores(score::ssd, buffers.input.view(), answer, device().with(sk::strategy::tile)), answer) == "");
+  const auto check_on = [&](auto strategy) {
+    CHECK(reference::first_difference(buffers.scores(score::ssd, buffers.input.view(), answer, device().with(strategy)),
+                                      answer) == "");
+  };
+  check_on(sk::strategy::tile);
+  if (on_gpu) check_on(sk::strategy::tensor);  // too slow to emulate
 }
 
 TEST_CASE("ssd_normalized on two channels, and on flat patches") {

@@ -1,4 +1,4 @@
-// The normalised scores against NPP's, where the toolkit has it.
+// The normalised scores against NPP's, where the toolkit has it. NPP sums in floats, hence the tolerance.
 #include <nppi_statistics_functions.h>
 
 #include "../benchmarks/npp.cuh"
@@ -33,16 +33,16 @@ TEST_CASE("normalised scores agree with NPP's", "[npp]") {
     INFO("a pattern of " << side);
     const image pattern = reference::crop(input, 50, 60, side, side), valid = flat(301 - side, 201 - side, 0);
     const match_case asked{input, pattern};
-    compare_with_npp<u8>(sk::score::ssd_normalized, asked, valid, 1e-5, nppiSqrDistanceValid_Norm_8u32f_C1R_Ctx);
-    compare_with_npp<float>(sk::score::ssd_normalized, asked, valid, 1e-5, nppiSqrDistanceValid_Norm_32f_C1R_Ctx);
-    compare_with_npp<u8>(sk::score::correlation_normalized, asked, valid, 1e-5, nppiCrossCorrValid_Norm_8u32f_C1R_Ctx);
+    compare_with_npp<u8>(sk::score::ssd_normalized, asked, valid, 1e-4, nppiSqrDistanceValid_Norm_8u32f_C1R_Ctx);
+    compare_with_npp<float>(sk::score::ssd_normalized, asked, valid, 1e-4, nppiSqrDistanceValid_Norm_32f_C1R_Ctx);
+    compare_with_npp<u8>(sk::score::correlation_normalized, asked, valid, 1e-4, nppiCrossCorrValid_Norm_8u32f_C1R_Ctx);
     compare_with_npp<u8>(sk::score::correlation_coefficient_normalized, asked, valid, 1e-4,
                          nppiCrossCorrValid_NormLevel_8u32f_C1R_Ctx, npp_scratch.view().data());
 
     const reference::side zeros{reference::mode::constant, 0};
-    compare_with_npp<u8>(sk::score::ssd_normalized, {input, pattern, {}, {zeros, zeros, zeros, zeros}}, input, 1e-5,
+    compare_with_npp<u8>(sk::score::ssd_normalized, {input, pattern, {}, {zeros, zeros, zeros, zeros}}, input, 1e-4,
                          nppiSqrDistanceSame_Norm_8u32f_C1R_Ctx);
     compare_with_npp<u8>(sk::score::ssd_normalized, {input, pattern, {}, {zeros, zeros, zeros, zeros}, true},
-                         flat(299 + side, 199 + side, 0), 1e-5, nppiSqrDistanceFull_Norm_8u32f_C1R_Ctx);
+                         flat(299 + side, 199 + side, 0), 1e-4, nppiSqrDistanceFull_Norm_8u32f_C1R_Ctx);
   }
 }

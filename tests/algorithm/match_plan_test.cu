@@ -55,6 +55,12 @@ TEST_CASE("a small region, or a pattern as large as the image, still spreads ove
     CHECK(plan_for(score::ssd, side, pattern_side).launches.at(0).blocks >= 100);
 }
 
+TEST_CASE("a large pattern is shared among blocks even when its batch has plenty") {
+  const std::vector<sk::match_item<u8, float>> items{{at(1, 1024, 1024), at(2, 1024, 1024), at<float>(3, 1, 1)},
+                                                     {at(1, 4096, 4096), at(2, 1, 1), at<float>(4, 4096, 4096)}};
+  CHECK(sk::plan_match(score::ssd, items, wide_device()).launches.at(0).blocks >= 4096 + 100);
+}
+
 TEST_CASE("a match fits a card with 64 KB of shared memory") {
   const sk::executor<emulated_device> small_card{{64L * 1024}, {}};
   CHECK(sk::plan_match(score::ssd, at(1, 999, 999), at(2, 500, 500), at<float>(3, 500, 500), small_card)

@@ -10,10 +10,7 @@
 namespace test {
 
 inline constexpr number not_a_number = std::numeric_limits<number>::quiet_NaN();
-inline const reference::border& valid_sides() {
-  static const reference::border sides = every_border()[5];
-  return sides;
-}
+inline reference::border valid_sides() { return every_border()[5]; }
 
 // As wide as an H100, so that the emulator too gets short tiles and shared taps.
 inline auto wide_device() {

@@ -239,8 +239,7 @@ void best_match(const Score& score, const Items& items, const Where& where) {
   stencilkit::best_match(score, items, border::valid, where);
 }
 
-/// What `match` or `best_match` would run with these arguments, and why. It makes the same checks, and enqueues
-/// nothing.
+/// What `match` or `best_match` would run, and why. It makes the same checks, and enqueues nothing.
 template <class Score, class Image, class Pattern, class Output, class Where>
 launch_plan plan_match(const Score& score, const Image& image, const Pattern& pattern, const Output& output,
                        const detail::match_border& border, const Where& where) {

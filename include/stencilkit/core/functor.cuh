@@ -68,8 +68,9 @@ STENCILKIT_INLINE auto evaluate(const Functor& functor, int x, int y, const Patc
 
 }  // namespace detail
 
-/// A functor for the GPU from a lambda: `stencil<radius<1>>([] __device__ (auto in) -> int { return in(1) - in(-1);
-/// })`.
+/// A functor for the GPU from a lambda:
+///
+///     stencil<radius<1>>([] __device__ (auto in) -> int { return in(1) - in(-1); })
 template <class Reach, class Lambda>
 detail::lambda_functor<Reach, Lambda, false> stencil(Lambda lambda) {
   return {lambda};

@@ -1,5 +1,4 @@
-// The two forms of a score for `match`: a distance between two samples, or a function of sums over the pattern's
-// pixels.
+// The two forms of a score for `match`: a distance between two samples, or a function of sums.
 #pragma once
 
 #include <stencilkit/core/saturate.cuh>

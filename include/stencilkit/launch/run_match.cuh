@@ -71,9 +71,10 @@ class match_launches {
   static tiling tiles_of(const Job& job, const variant& shape) {
     return {job.width, job.height, shape.tile_width, shape.tile_height};
   }
-  [[nodiscard]] index_t all_tiles(const variant& shape) const {
+  // Of the jobs that are worth sharing, or of the others.
+  [[nodiscard]] index_t count_tiles(const variant& shape, bool shared) const {
     index_t tiles = 0;
-    for (int i = 0; i < count; ++i) tiles += tiles_of(jobs[i], shape).count;
+    for (int i = 0; i < count; ++i) tiles += is_worth_sharing(jobs[i]) == shared ? tiles_of(jobs[i], shape).count : 0;
     return tiles;
   }
 
@@ -85,7 +86,8 @@ class match_launches {
   void run_tiles_of_best_height() {
     const int multiprocessors = on.where.device.multiprocessors();
     if constexpr (Schedule::automatic && !Schedule::on_host && !textured)
-      if (all_tiles(tile_tuning<true>::shape) < multiprocessors && std::none_of(jobs, jobs + count, is_worth_sharing))
+      if (count_tiles(tile_tuning<true>::shape, false) < multiprocessors &&
+          count_tiles(tile_tuning<true>::shape, true) == 0)
         return run_tiles<false>(multiprocessors, "there are few outputs, so short tiles spread them over the device");
     run_tiles<true>(multiprocessors, tensor  ? "products of bytes, with no mask, suit tensor cores"
                                      : packs ? "bytes go four to an instruction"
@@ -97,8 +99,8 @@ class match_launches {
     constexpr variant shape = tile_tuning<Tall>::shape;
     using storage = match_storage<engine, Scoring, shape.tile_height>;
     const index_t shared_limit = on.where.device.shared_limit();
-    const auto sharers = static_cast<int>(
-        stencilkit::max(multiprocessors * tuning::match_blocks_per_multiprocessor / all_tiles(shape), 1));
+    const index_t resident = index_t{multiprocessors} * tuning::match_blocks_per_multiprocessor;
+    const auto sharers = static_cast<int>(resident / clamp<index_t>(count_tiles(shape, true), 1, resident));
     decided<list> pass{{tensor ? strategy_kind::tensor : strategy_kind::tile, shape, 0, 0, 0, 0, reason}, {}};
     for (int i = 0; i < count; ++i) {
       Job& job = jobs[i];
@@ -146,7 +148,7 @@ class match_launches {
   }
 };
 
-// `answers` has a place for each job whose sink keeps the best.
+// For a sink that keeps the best, answer_of(i) says where that of job i goes.
 template <int Capacity, bool Masked, class Schedule, class Scoring, class Job, class Answer>
 void run_matches(const Schedule& on, const Scoring& scoring, Job* jobs, int count,
                  [[maybe_unused]] const Answer& answer_of) {

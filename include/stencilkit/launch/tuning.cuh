@@ -172,8 +172,7 @@ constexpr variant scan(const fold_workload& work, bool any_grid) {
   return {1, work.widest() / work.channels > 8 ? 8 : 16, true, threads, threads / work.channels, 0, any_grid};
 }
 
-inline constexpr int running_threads = 512;       // on a multiprocessor, and the most in a block
-inline constexpr int most_strips_of_warm_up = 1;  // a taller window starts from totals
+inline constexpr int running_threads = 512;  // on a multiprocessor, and the most in a block
 
 // A thread's columns are an odd number, which spares their prefix sums any bank conflict.
 constexpr variant running_sums(const fold_workload& work) {
@@ -195,7 +194,8 @@ inline constexpr int jobs_in_launch = 64;
 
 constexpr variant match_tile(int most_rows, int term_bytes, bool any_grid) {
   int rows = most_rows;
-  while (rows > 1 && rows * term_bytes > 96) rows /= 2;
+  const int most_bytes = most_rows == 8 ? 160 : 96;  // in a column of outputs; the engines for bytes hold little else
+  while (rows > 1 && rows * term_bytes > most_bytes) rows /= 2;
   variant shape{4, rows, true, threads, threads, rows * threads / warp_threads, any_grid};
   // The one cap that pays: a fourth block hides the barriers, and takes 15% off a small pattern.
   if (rows == 8 && term_bytes <= 8) shape.resident_blocks = 4;

@@ -21,8 +21,9 @@ struct cuda_block {
   // Calls step(thread) for every thread of the block.
   template <class Step>
   __device__ __forceinline__ static void each_thread(const Step& step) {
-    __builtin_assume(threadIdx.x < 1024);  // so that dividing it is a shift
-    step(static_cast<int>(threadIdx.x));
+    const unsigned thread = threadIdx.x;
+    __builtin_assume(thread < 1024);  // so that dividing it is a shift
+    step(static_cast<int>(thread));
   }
   __device__ static void sync() { __syncthreads(); }
   __device__ static void sync_warp() { __syncwarp(); }

@@ -66,16 +66,20 @@ struct job_list {
   STENCILKIT_INLINE void each_unit(const Block& block, const Step& step) const {
     STENCILKIT_NO_UNROLL
     for (index_t unit = block.index(); unit < units; unit += block.count()) {
-      int found = 0;
-      if constexpr (Capacity > 1) {
-        STENCILKIT_NO_UNROLL
-        for (int span = count; span > 1; span -= span / 2)
-          if (starts[found + span / 2] <= unit) found += span / 2;
-      }
+      const int found = job_of(unit);
       step(jobs[found], unit - starts[found]);
       if (!AnyGrid) return;
       block.sync();
     }
+  }
+
+ private:
+  [[nodiscard]] STENCILKIT_INLINE int job_of(index_t unit) const {
+    int found = 0;
+    STENCILKIT_NO_UNROLL
+    for (int span = Capacity == 1 ? 1 : count; span > 1; span -= span / 2)
+      if (starts[found + span / 2] <= unit) found += span / 2;
+    return found;
   }
 };
 

@@ -22,8 +22,7 @@ struct summed_block {
     sink.take_scalars(corner, 0, scores, width, height);
   }
 
-  // Doubles share a pipe with the tensor cores, and most cards have few. So floats first rule out all but the nearly
-  // best.
+  // Most cards have few double units, so floats first rule out all but the nearly best.
   template <class Candidate>
   STENCILKIT_INLINE void give_nearly_best(best_keeper<Candidate>& keeper) const {
     constexpr float sign = Candidate::greatest ? -1 : 1, margin = 0x1p-16F;

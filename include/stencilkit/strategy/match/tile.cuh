@@ -207,7 +207,6 @@ class match_tile {
 
 template <class Engine, class Tuning>
 struct match_tile_strategy {
-  using engine = Engine;
   static constexpr variant shape = Tuning::shape;
 
   template <class Block, class Jobs, class Scoring>

@@ -28,8 +28,7 @@ STENCILKIT_INLINE void sum_windows(int count, const Term& term, const Take& take
   }
 }
 
-// Floats are never subtracted, or a NaN would outlast its window. Four neighbours share the terms that all of them
-// have.
+// Floats are never subtracted, or a NaN would outlast its window. Four neighbours share their common terms.
 template <int Length, class Sum, class Term, class Take, std::enable_if_t<!is_integer<Sum>, int> = 0>
 STENCILKIT_INLINE void sum_windows(int count, const Term& term, const Take& take) {
   constexpr int set = 4;
@@ -57,8 +56,7 @@ STENCILKIT_INLINE void sum_windows(int count, const Term& term, const Take& take
   }
 }
 
-// Sums in shared memory, for a tile that is Height rows high. A thread takes a column, and then Height outputs of a
-// row.
+// Sums in shared memory, for a tile of Height rows. A thread takes a column, and then Height outputs of a row.
 template <class Sum, int Height, int WidestWindow>
 struct window_plane {
   static constexpr int threads = match_tile_width;
