@@ -76,6 +76,9 @@ foreach(header IN LISTS headers)
            --pre-include ${header} /dev/null -o /dev/null)
 endforeach()
 
+add_test(NAME "compiles for sm_75: tensor cores" COMMAND ${nvcc} -arch=sm_75 --cubin -I${PROJECT_SOURCE_DIR}/examples
+         ${PROJECT_SOURCE_DIR}/examples/match_regions.cu -o /dev/null)
+
 function(stencilkit_misuse mistake name message)
   add_test(NAME "does not compile: ${name}"
            COMMAND ${nvcc} --ptx --extended-lambda -DMISTAKE=${mistake} ${CMAKE_CURRENT_SOURCE_DIR}/misuse/misuse.cu -o /dev/null)

@@ -58,9 +58,10 @@ __device__ __forceinline__ void multiply(word& c0, word& c1, word& c2, word& c3,
 #else
   // Turing has only a smaller product, on parts of the same fragments.
   STENCILKIT_UNROLL
-  for (int i = 0; i < 2 * Words; ++i)
-    asm("mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {%0, %1}, {%2}, {%3}, {%0, %1};"
-        : "+r"(i % 2 == 0 ? c0 : c2), "+r"(i % 2 == 0 ? c1 : c3) : "r"(a.rows[i / 2][i % 2]), "r"(b.column[i / 2]));
+  for (int i = 0; i < Words; ++i)
+    asm("mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {%0, %1}, {%4}, {%6}, {%0, %1};"
+        "mma.sync.aligned.m8n8k16.row.col.s32.u8.u8.s32 {%2, %3}, {%5}, {%6}, {%2, %3};"
+        : "+r"(c0), "+r"(c1), "+r"(c2), "+r"(c3) : "r"(a.rows[i][0]), "r"(a.rows[i][1]), "r"(b.column[i]));
 #endif
   // clang-format on
 }
