@@ -1,5 +1,6 @@
-// Everything that needs only the CUDA Toolkit. Either half can be included alone, which compiles faster.
+// Everything that needs only the CUDA Toolkit. Each part can be included alone, which compiles faster.
 #pragma once
 
 #include <stencilkit/match.cuh>
+#include <stencilkit/reduce.cuh>
 #include <stencilkit/stencils.cuh>

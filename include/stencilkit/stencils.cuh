@@ -1,7 +1,8 @@
-// Everything but template matching, and so nothing of CUB.
+// Everything but template matching and reductions, and so nothing of CUB.
 #pragma once
 
 #include <stencilkit/algorithm/adjacent_difference.cuh>
+#include <stencilkit/algorithm/iterate.cuh>
 #include <stencilkit/launch/apply.cuh>
 #include <stencilkit/launch/generate.cuh>
 #include <stencilkit/ops/box.cuh>

@@ -61,12 +61,12 @@ TEST_CASE("a chain of a separable filter, a window and a fold") {
   sweep<u8, int, places::usual>(three_forms(), three_models());
 }
 
-TEST_CASE("a chain is one pass, unless a border needs more than a tile holds") {
+TEST_CASE("a chain through tiles is one pass, unless a border needs more than a tile holds") {
   require_gpu();
   const buffer<u8> src(100, 100);
   const buffer<int> dst(100, 100);
   const auto plan_with = [&](const sk::borders& sides) {
-    return sk::plan(three_forms(), src.view(), dst.view(), sides, device());
+    return sk::plan(three_forms(), src.view(), dst.view(), sides, device().with(sk::strategy::tile));
   };
   for (const sk::borders& sides : {sk::borders(border::constant(1)), {border::reflect}, {border::wrap}})
     CHECK((plan_with(sides).launches.size() == 1 && plan_with(sides).scratch_bytes == 0));
@@ -74,10 +74,18 @@ TEST_CASE("a chain is one pass, unless a border needs more than a tile holds") {
 }
 
 TEST_CASE("a mirror at the edge of a tile that has one pixel") {
+  require_gpu();
   for (const long size : {65, 66, 33})
-    for (const int kind : {2, 3})
-      compare<u8, int, places::usual>(three_forms(), three_models(),
-                                      reference::random_image(size, size, 1, 0, 255, 1, 1), every_border()[kind]);
+    for (const int kind : {2, 3}) {
+      image answer = reference::random_image(size, size, 1, 0, 255, 1, 1);
+      const buffer<u8> src(answer);
+      const buffer<int> dst(size, size);
+      for (const reference::stencil& stage : three_models())
+        answer = reference::apply(stage, answer, every_border()[kind]);
+      sk::apply(three_forms(), src.view(), dst.view(), borders_from(every_border()[kind]),
+                device().with(sk::strategy::tile));
+      CHECK(reference::first_difference(dst.result(), answer) == "");
+    }
 }
 
 TEST_CASE("a region of a chain gives what the whole would") {

@@ -14,33 +14,28 @@ struct weigh_slope {
   }
 };
 
-// Each thread sums its results, weighted by where they lie, and adds that to the total at the end.
+// Sums its results, weighted by where they lie.
 struct checksum_sink {
   static constexpr int channels = 1, pixel_bytes = 0;
   static constexpr bool takes_lanes = false;
 
   unsigned long long* total;
-  long long sum = 0;
 
+  [[nodiscard]] checksum_sink on_plane(sk::index_t /*plane*/) const { return *this; }
   static detail::placement place() { return {}; }
 
   template <class Result>
-  __host__ __device__ void take(sk::point at, const sk::pixel<Result, 1>& result) {
-    sum += result[0] * (at.x + 1000 * at.y);
+  __host__ __device__ void take(sk::point at, const sk::pixel<Result, 1>& result) const {
+    const auto term = static_cast<unsigned long long>(result[0] * (at.x + 1000 * at.y));
+#ifdef __CUDA_ARCH__
+    atomicAdd(total, term);
+#else
+    __atomic_fetch_add(total, term, __ATOMIC_RELAXED);
+#endif
   }
   template <class Result, int Count>
-  __host__ __device__ void take(sk::point at, const sk::pixel<Result, 1> (&run)[Count]) {
+  __host__ __device__ void take(sk::point at, const sk::pixel<Result, 1> (&run)[Count]) const {
     for (int i = 0; i < Count; ++i) take(at + sk::point(i), run[i]);
-  }
-  __host__ __device__ void finish() const {
-#ifdef __CUDA_ARCH__
-    atomicAdd(total, static_cast<unsigned long long>(sum));
-#else
-#ifdef _OPENMP
-#pragma omp atomic
-#endif
-    *total += static_cast<unsigned long long>(sum);
-#endif
   }
 };
 
@@ -68,11 +63,12 @@ TEST_CASE("two sources of different types, reaches and borders feed a sink that 
       const buffer<u8> first(heights, each.src);
       const buffer<short> second(weights, each.dst);
       const buffer<long long> total(flat(1, 1, 0));
-      detail::launch<detail::intent::run, 2>(
-          where, {width, height, {0, 0, width, height}}, weigh_slope{},
-          checksum_sink{reinterpret_cast<unsigned long long*>(total.view().data())},
-          source_on<sk::radius<1, 1>>(first, sk::border::wrap),
-          source_on<sk::reach<sk::range<0, 0>, sk::range<0, 2>>>(second, sk::border::constant(7)));
+      detail::carry_out_at_once<detail::intent::run, 2>(detail::executor_of(where), [&](const auto& on) {
+        on.launch_window({width, height, {0, 0, width, height}}, weigh_slope{},
+                         checksum_sink{reinterpret_cast<unsigned long long*>(total.view().data())},
+                         source_on<sk::radius<1, 1>>(first, sk::border::wrap),
+                         source_on<sk::reach<sk::range<0, 0>, sk::range<0, 2>>>(second, sk::border::constant(7)));
+      });
       CHECK(total.read().values[0] == expected);
     }
   });

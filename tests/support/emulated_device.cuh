@@ -32,7 +32,6 @@ struct emulated_device {
       Sink copy = sink;
       Strategy::run(stencilkit::detail::host_block{block, plan.blocks, plan.threads, shared.data()}, work, functor,
                     copy, fetched(sources)...);
-      copy.finish();
     }
   }
 
@@ -41,7 +40,7 @@ struct emulated_device {
   static auto fetched(const Source& source) {
     if constexpr (stencilkit::detail::is_texture_source<Source>) {
       using reader = fetching_reader<typename Source::scalar, Source::channels>;
-      return stencilkit::detail::image_source<reader, typename Source::reach>{
+      return stencilkit::detail::image_source<reader, typename Source::reach, Source::roams>{
           {{source.image.read.memory}, source.image.x, source.image.y}, source.first_centre};
     } else {
       return source;

@@ -67,7 +67,7 @@ void apply_by_texture(const Functor& functor, const image& input, const sk::bord
     const auto memory = input_of(aligned.view());
     const sk::detail::input<texture_reader<scalar_of<In>, channels_of<In>>, In, 2> textured{
         {0, memory.reader}, memory.memory, memory.part};
-    run([&](auto dst) { apply_to<intent::run>(functor, textured, dst, border, by_texture); });
+    run([&](auto dst) { sk::apply(functor, textured, dst, border, by_texture); });
   }
 }
 

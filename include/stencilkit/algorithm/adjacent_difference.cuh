@@ -55,7 +55,7 @@ void subtract(const view<T, Rank>& src, const Dst& dst, difference::forward_to_t
     if (!total.empty() && total.data() == nullptr) refuse("the total is a null pointer");
     require_well_formed("dst", dst);
     if (overlap(footprint(total), footprint(dst))) refuse("the total lies in dst, which would overwrite it");
-    if (!total.empty()) require_reachable(where, "the total", total.data());
+    if (!total.empty()) executor_of(where).device.require_reachable("the total", total.data());
     stencilkit::apply(closed_difference<Op, scalar_of<T>>{op, reader_of(total).data, src.width() - 1}, src, dst,
                       border::replicate, where);
   } else {

@@ -82,8 +82,7 @@ launch_plan match_all(const Score& score, index_t count, const RequestOf& reques
   const std::vector<output_area> areas = checked_matches<Batch>(count, request_of, border, where);
   if (count == 0) return {};
 
-  const footprint none(view<char, 1>{});
-  return carry_out<Intent, 2>(where, none, none, [&](const auto& on) {
+  return carry_out<Intent, 2>(where, {}, {}, [&](const auto& on) {
     with_reader<forces_tensor ? strategy_kind::automatic : Executor::forced>(
         request_of(0).image.reader, [&](const auto& first) {
           using job = decltype(job_of<Types>(request_of(0), first, areas[0], border.sides));
@@ -158,6 +157,8 @@ launch_plan match_one(const Score& score, const Image& image, const Pattern& pat
   using result = decltype(output_of(output));
   if constexpr (is_region<Image>) {
     static_assert(never<Image>, "stencilkit: match searches a part of an image as image.crop(area)");
+  } else if constexpr (input::stacks != stack::none) {
+    static_assert(never<Image>, "stencilkit: match searches one image; for several, pass a list of match items");
   } else if constexpr (!std::is_convertible_v<Pattern, masked_pattern<element>>) {
     static_assert(never<Image>,
                   "stencilkit: the pattern is a view of the image's pixel type, or sk::masked(view, mask)");

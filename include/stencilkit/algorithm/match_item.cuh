@@ -11,6 +11,7 @@ namespace detail {
 
 template <class T, int Rank>
 view<T, 2> as_image(const view<T, Rank>& pixels) {
+  static_assert(Rank < 3, "stencilkit: match takes views of one or two dimensions");
   return {pixels.data(), {pixels.width(), pixels.height()}, pixels.pitch()};
 }
 
@@ -128,7 +129,7 @@ output_area checked_match(const Input& image, const masked_pattern<T>& pattern, 
                           const match_border& border, const Target& where, index_t item, match_buffers& buffers) {
   const auto admit = [&](const char* name, const auto& pixels, bool written) {
     require_well_formed(name, pixels);
-    if (!pixels.empty()) require_reachable(where, name, pixels.data());
+    if (!pixels.empty()) where.device.require_reachable(name, pixels.data());
     buffers.add(name, item, footprint(pixels), written);
   };
   admit("the image", image.memory, false);

@@ -81,10 +81,11 @@ STENCILKIT_INLINE border_side constant(const T& k) {
 /// A border for each side: `borders{}.x(border::wrap).y(border::fixed, border::replicate)`.
 /// A side that is not set replicates.
 struct borders {
-  border_side left, right, top, bottom;
+  border_side left, right, top, bottom, front, back;
 
   STENCILKIT_INLINE borders(border_mode all = border_mode::replicate) : borders(border_side(all)) {}
-  STENCILKIT_INLINE borders(const border_side& all) : left(all), right(all), top(all), bottom(all) {}
+  STENCILKIT_INLINE borders(const border_side& all)
+      : left(all), right(all), top(all), bottom(all), front(all), back(all) {}
 
   [[nodiscard]] STENCILKIT_INLINE borders x(const border_side& low, const border_side& high) const {
     borders changed = *this;
@@ -98,8 +99,15 @@ struct borders {
     changed.bottom = high;
     return changed;
   }
+  [[nodiscard]] STENCILKIT_INLINE borders z(const border_side& low, const border_side& high) const {
+    borders changed = *this;
+    changed.front = low;
+    changed.back = high;
+    return changed;
+  }
   [[nodiscard]] STENCILKIT_INLINE borders x(const border_side& both) const { return x(both, both); }
   [[nodiscard]] STENCILKIT_INLINE borders y(const border_side& both) const { return y(both, both); }
+  [[nodiscard]] STENCILKIT_INLINE borders z(const border_side& both) const { return z(both, both); }
 };
 
 /// A border, and an output for every window that touches the image, so that the output grows by the reach.

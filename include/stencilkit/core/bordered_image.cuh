@@ -15,9 +15,14 @@ struct memory_reader {
 
   const Scalar* data;
   index_t pitch;
+  index_t plane_pitch = 0;  // between the slices of a volume, or the items of a batch
 
   [[nodiscard]] STENCILKIT_INLINE const Scalar* address(index_t x, index_t y) const {
     return advance_bytes(data, y * pitch) + x * Channels;
+  }
+  // The slice or item in which `at` lies.
+  [[nodiscard]] STENCILKIT_INLINE memory_reader on_plane(point at) const {
+    return {advance_bytes(data, (at.z + at.item) * plane_pitch), pitch};
   }
   STENCILKIT_INLINE pixel<Scalar, Channels> operator()(index_t x, index_t y) const {
     pixel<Scalar, Channels> value{};
@@ -32,7 +37,7 @@ using memory_reader_of = memory_reader<scalar_of<T>, channels_of<T>>;
 
 template <class T, int Rank>
 STENCILKIT_INLINE memory_reader_of<T> reader_of(const view<T, Rank>& image) {
-  return {reinterpret_cast<const scalar_of<T>*>(image.data()), image.pitch()};
+  return {reinterpret_cast<const scalar_of<T>*>(image.data()), image.pitch(), image.slice_pitch()};
 }
 
 // The index in [0, size) that an index outside repeats. Modes that repeat nothing give the nearest one, so that the
@@ -81,11 +86,12 @@ struct bordered_axis {
     return index >= size && high == border_mode::constant;
   }
 
-  // `value`, unless a constant border lies at `index`.
-  [[nodiscard]] STENCILKIT_INLINE Scalar overlay(Scalar value, int c, index_t index, bool maybe_low = true,
-                                                 bool maybe_high = true) const {
-    if (maybe_low && in_low_constant(index)) value = low_constant[c];
-    if (maybe_high && in_high_constant(index)) value = high_constant[c];
+  // `value`, which may be widened already, unless a constant border lies at `index`.
+  template <class Value>
+  [[nodiscard]] STENCILKIT_INLINE Value overlay(Value value, int c, index_t index, bool maybe_low = true,
+                                                bool maybe_high = true) const {
+    if (maybe_low && in_low_constant(index)) value = saturate<Value>(low_constant[c]);
+    if (maybe_high && in_high_constant(index)) value = saturate<Value>(high_constant[c]);
     return value;
   }
 };
@@ -121,6 +127,17 @@ template <class Reader>
 STENCILKIT_INLINE bordered_image<Reader> with_borders(Reader reader, index_t width, index_t height,
                                                       const borders& border) {
   return {reader, {width, border.left, border.right}, {height, border.top, border.bottom}};
+}
+
+template <class Reader>
+struct bordered_volume : bordered_image<Reader> {
+  bordered_axis<typename Reader::scalar, Reader::channels> z;
+};
+
+template <class Reader>
+STENCILKIT_INLINE bordered_volume<Reader> with_depth(const bordered_image<Reader>& slice, index_t depth,
+                                                     const borders& border) {
+  return {slice, {depth, border.front, border.back}};
 }
 
 template <class T, int Rank>

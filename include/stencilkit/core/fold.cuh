@@ -184,8 +184,8 @@ struct bound_fold {
   }
 };
 
-// A fold whose reach turns out to be Reach, as a window.
-template <class Bound, class Reach>
+// A fold whose reach turns out to be Reach, as a window. Unless Exact, its reach may be smaller.
+template <class Bound, class Reach, bool Exact = true>
 struct fold_as_window {
   using reach = Reach;
   static constexpr bool whole_pixel = true;
@@ -193,11 +193,19 @@ struct fold_as_window {
 
   template <class Window>
   STENCILKIT_INLINE auto operator()(const Window& in) const {
+    const margins own = Exact ? margins_of<Reach>() : fold.reach;
     auto so_far = fold.init(in(0, 0));
     STENCILKIT_UNROLL
     for (int i = 0; i < Reach::width * Reach::height; ++i) {
-      const tap at{i % Reach::width - Reach::left, i / Reach::width - Reach::up, i};
-      fold.step(so_far, in(at.dx, at.dy), at);
+      const int dx = i % Reach::width - Reach::left, dy = i / Reach::width - Reach::up;
+      const bool in_row = dx == 0 || (dx < 0 ? -dx <= own.left : dx <= own.right);
+      const bool in_column = dy == 0 || (dy < 0 ? -dy <= own.up : dy <= own.down);
+      // A tap that it lacks is stepped as the centre, and dropped. A branch for each would take three times as long.
+      const bool has_tap = in_row && in_column;
+      const int x = has_tap ? dx : 0, y = has_tap ? dy : 0;
+      auto next = so_far;
+      fold.step(next, in(dx, dy), {x, y, (y + own.up) * own.width() + x + own.left});
+      if (has_tap) so_far = next;
     }
     return fold.finish(so_far);
   }

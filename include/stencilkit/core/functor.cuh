@@ -52,19 +52,47 @@ inline constexpr bool is_lambda_functor<lambda_functor<Reach, Lambda, WholePixel
 template <class F>
 inline constexpr bool wraps_callable = is_lambda_functor<F>;
 
-template <class Functor, class Scalar, int Channels>
-constexpr bool takes_windows() {
-  using patch = memory_patch<Scalar, Channels, typename Functor::reach>;
+template <class Functor, class Indices, class... Pixels>
+struct sample_patches;
+template <class Functor, int... Field, class... Pixels>
+struct sample_patches<Functor, std::integer_sequence<int, Field...>, Pixels...> {
+  using type = list<sample_patch<Pixels, reach_for<Functor, Field>>...>;
+};
+
+// What a window functor is given on fields of these pixels.
+template <class Functor, class... Pixels>
+using samples_for =
+    typename sample_patches<Functor, std::make_integer_sequence<int, sizeof...(Pixels)>, Pixels...>::type;
+
+template <class Functor, class... Patches>
+constexpr bool takes_windows(list<Patches...> /*samples*/) {
   if constexpr (wraps_callable<Functor>) return true;
-  else return std::is_invocable_v<const Functor&, window<const patch&, is_whole_pixel<Functor>>>;
+  else return std::is_invocable_v<const Functor&, window<const Patches&, is_whole_pixel<Functor>>...>;
 }
 
-// One output, as a pixel, from the centre (x, y) of each source's patch.
+// What a stage passes on: a comparison's bool is no pixel type.
+template <class Result>
+using passed_scalar = std::conditional_t<std::is_same_v<scalar_of<Result>, bool>, std::uint8_t, scalar_of<Result>>;
+
+template <class Result>
+STENCILKIT_INLINE auto to_pixels(const Result& result) {
+  if constexpr (is_list<Result>) return unpack(result, [](const auto&... each) { return list_of(to_pixel(each)...); });
+  else return to_pixel(result);
+}
+
+// One output, as a pixel or a list of them, from the centre (x, y) of each source's patch.
 template <class Functor, class... Patches>
 STENCILKIT_INLINE auto evaluate(const Functor& functor, int x, int y, const Patches&... patches) {
-  if constexpr (is_whole_pixel<Functor>) return to_pixel(functor(window<const Patches&, true>(patches, x, y)...));
+  if constexpr (is_whole_pixel<Functor>) return to_pixels(functor(window<const Patches&, true>(patches, x, y)...));
   else return per_channel(functor, window<const Patches&, true>(patches, x, y)...);
 }
+
+template <class Functor, class... Patches>
+auto evaluated(list<Patches...> /*samples*/)
+    -> decltype(evaluate(std::declval<const Functor&>(), 0, 0, std::declval<Patches>()...));
+
+template <class Functor, class... Pixels>
+using window_result = decltype(evaluated<Functor>(samples_for<Functor, Pixels...>{}));
 
 }  // namespace detail
 

@@ -54,10 +54,10 @@ struct point {
   friend STENCILKIT_INLINE constexpr bool operator!=(point a, point b) { return !(a == b); }
 };
 
-/// A size in pixels, x first. The height is 1 in one dimension.
+/// A size in pixels, x first. It is 1 along the axes that Rank lacks.
 template <int Rank>
 struct extent {
-  index_t width = 0, height = Rank == 1 ? 1 : 0;
+  index_t width = 0, height = Rank < 2 ? 1 : 0, depth = Rank < 3 ? 1 : 0;
 
   extent() = default;
   template <class I, std::enable_if_t<std::is_integral_v<I> && Rank == 1, int> = 0>
@@ -65,9 +65,12 @@ struct extent {
   template <int R = Rank, std::enable_if_t<R == 2, int> = 0>
   STENCILKIT_INLINE constexpr extent(detail::integer columns, detail::integer rows)
       : width(columns.value), height(rows.value) {}
+  template <int R = Rank, std::enable_if_t<R == 3, int> = 0>
+  STENCILKIT_INLINE constexpr extent(detail::integer columns, detail::integer rows, detail::integer slices)
+      : width(columns.value), height(rows.value), depth(slices.value) {}
 
   friend STENCILKIT_INLINE constexpr bool operator==(extent a, extent b) {
-    return a.width == b.width && a.height == b.height;
+    return a.width == b.width && a.height == b.height && a.depth == b.depth;
   }
   friend STENCILKIT_INLINE constexpr bool operator!=(extent a, extent b) { return !(a == b); }
 };
@@ -88,7 +91,36 @@ struct rect {
   }
 };
 
+/// `{x, y, z, width, height, depth}`. A rectangle is one that lies in slice 0.
+struct cuboid : rect {
+  index_t z = 0, depth = 1;
+
+  using rect::rect;
+  cuboid() = default;
+  STENCILKIT_INLINE constexpr cuboid(rect face, detail::integer front = 0, detail::integer slices = 1)
+      : rect(face), z(front.value), depth(slices.value) {}
+  STENCILKIT_INLINE constexpr cuboid(detail::integer left, detail::integer top, detail::integer front,
+                                     detail::integer columns, detail::integer rows, detail::integer slices)
+      : cuboid({left, top, columns, rows}, front, slices) {}
+
+  [[nodiscard]] STENCILKIT_INLINE constexpr bool empty() const { return rect::empty() || depth <= 0; }
+  [[nodiscard]] STENCILKIT_INLINE constexpr bool contains(point p) const {
+    return rect::contains(p) && p.z >= z && p.z < z + depth;
+  }
+};
+
 namespace detail {
+
+template <int Rank>
+using area_of_rank = std::conditional_t<Rank == 3, cuboid, rect>;
+
+template <int Rank>
+STENCILKIT_INLINE constexpr extent<Rank> extent_of(index_t width, [[maybe_unused]] index_t height,
+                                                   [[maybe_unused]] index_t depth) {
+  if constexpr (Rank == 1) return width;
+  else if constexpr (Rank == 2) return {width, height};
+  else return {width, height, depth};
+}
 
 // The part of `area` that lies in `bounds`. Even when empty, it starts within `bounds`.
 constexpr rect clip(rect area, rect bounds) {
@@ -98,9 +130,14 @@ constexpr rect clip(rect area, rect bounds) {
           clamp(area.y + area.height, top, bounds.y + bounds.height) - top};
 }
 
-// "640x480", or "640" in one dimension.
-inline std::string size_text(int rank, index_t width, index_t height) {
-  return std::to_string(width) + (rank == 1 ? "" : "x" + std::to_string(height));
+// "640", "640x480" or "640x480x3".
+inline std::string size_text(int rank, index_t width, index_t height, index_t depth = 1) {
+  return std::to_string(width) + (rank < 2 ? "" : "x" + std::to_string(height)) +
+         (rank < 3 ? "" : "x" + std::to_string(depth));
+}
+template <int Rank>
+std::string size_text(extent<Rank> size) {
+  return size_text(Rank, size.width, size.height, size.depth);
 }
 
 }  // namespace detail

@@ -1,13 +1,28 @@
-// A patch is the neighbourhood of a block of outputs. These two read the image when asked; register_patch holds it.
+// A patch is the neighbourhood of a block of outputs. These read the image when asked; register_patch holds it.
 //
 // Every patch has `scalar`, `channels`, `reach`, `origin` (where its first centre lies in the source), and a call
-// operator that gives channel c at (x, y) from that centre.
+// operator that gives channel c at (x, y) from that centre, or at (x, y, z) if the reach has depth.
 #pragma once
 
 #include <stencilkit/core/bordered_image.cuh>
 #include <stencilkit/core/reach.cuh>
 
 namespace stencilkit::detail {
+
+// Stands in where only a functor's types are wanted.
+template <class Pixel, class Reach>
+struct sample_patch {
+  using scalar = scalar_of<Pixel>;
+  using reach = Reach;
+  static constexpr int channels = channels_of<Pixel>;
+
+  point origin;
+
+  template <class... Indices>
+  STENCILKIT_INLINE scalar operator()(Indices... /*at*/) const {
+    return {};
+  }
+};
 
 // Over memory that holds the whole neighbourhood: the interior of an image, or a staged tile.
 template <class Scalar, int Channels, class Reach>
@@ -27,34 +42,46 @@ struct memory_patch {
 
 // The source indices of Count centres and their halo along one axis. Resolving the halo up front leaves the reads
 // free of branches, so that they are all in flight together. A halo too wide for registers is resolved at each read.
-template <int Before, int Count, int After>
+// If Roams, the centres may lie outside too.
+template <int Before, int Count, int After, bool Roams = false>
 class axis_indices {
   static constexpr int widest_kept_halo = 16;
-  static constexpr int kept = Before + After <= widest_kept_halo ? Before + After : 0;
+  static constexpr int plain = Roams ? 0 : Count;
+  static constexpr int kept = Before + After <= widest_kept_halo ? Before + Count - plain + After : 0;
 
  public:
   template <class Axis>
   STENCILKIT_INLINE axis_indices([[maybe_unused]] const Axis& axis, [[maybe_unused]] index_t first) {
     if constexpr (kept > 0) {
       STENCILKIT_UNROLL
-      for (int i = 0; i < kept; ++i)
-        halo_[i] = axis.resolve(first + (i < Before ? i : i + Count) - Before, i < Before, i >= Before);
+      for (int i = 0; i < kept; ++i) resolved_[i] = resolve(axis, first, (i < Before ? i : i + plain) - Before);
     }
   }
 
   template <class Axis>
   STENCILKIT_INLINE index_t operator()([[maybe_unused]] const Axis& axis, index_t first, int offset) const {
-    if (offset >= 0 && offset < Count) return first + offset;
-    if constexpr (kept > 0) return halo_[(offset < 0 ? offset : offset - Count) + Before];
-    else return axis.resolve(first + offset, offset < 0, offset >= Count);
+    if (offset >= 0 && offset < plain) return first + offset;
+    if constexpr (kept > 0) return resolved_[(offset < 0 ? offset : offset - plain) + Before];
+    else return resolve(axis, first, offset);
+  }
+
+  template <class Axis, class Scalar>
+  static STENCILKIT_INLINE Scalar overlay(const Axis& axis, index_t first, int offset, Scalar value, int c) {
+    return axis.overlay(value, c, first + offset, Roams || offset < 0, Roams || offset >= Count);
   }
 
  private:
-  index_t halo_[kept > 0 ? kept : 1] = {};
+  template <class Axis>
+  static STENCILKIT_INLINE index_t resolve(const Axis& axis, index_t first, int offset) {
+    return axis.resolve(first + offset, Roams || offset < 0, Roams || offset >= Count);
+  }
+
+  index_t resolved_[kept > 0 ? kept : 1] = {};
 };
 
-// Anywhere in an image, for Width x Height centres that lie inside it. `Image` is a bordered_image or a reference.
-template <class Image, class Reach, int Width = 1, int Height = 1>
+// Anywhere in an image, for Width x Height centres that lie inside it unless it Roams.
+// `Image` is a bordered_image or a reference.
+template <class Image, class Reach, int Width = 1, int Height = 1, bool Roams = false>
 struct bordered_patch {
   using scalar = typename std::decay_t<Image>::scalar;
   using reach = Reach;
@@ -62,8 +89,8 @@ struct bordered_patch {
 
   Image image;
   point origin;
-  axis_indices<Reach::left, Width, Reach::right> columns;
-  axis_indices<Reach::up, Height, Reach::down> rows;
+  axis_indices<Reach::left, Width, Reach::right, Roams> columns;
+  axis_indices<Reach::up, Height, Reach::down, Roams> rows;
 
   STENCILKIT_INLINE bordered_patch(const Image& source, point first_centre)
       : image(source), origin(first_centre), columns(source.x, first_centre.x), rows(source.y, first_centre.y) {}
@@ -80,11 +107,52 @@ struct bordered_patch {
     return overlay(image.stored(columns(image.x, origin.x, x), source_row(y), c), x, y, c);
   }
 
- private:
-  [[nodiscard]] STENCILKIT_INLINE scalar overlay(scalar value, int x, int y, int c) const {
-    return image.y.overlay(image.x.overlay(value, c, origin.x + x, x < 0, x >= Width), c, origin.y + y, y < 0,
-                           y >= Height);
+  template <class Value>
+  [[nodiscard]] STENCILKIT_INLINE Value overlay(Value value, int x, int y, int c) const {
+    return rows.overlay(image.y, origin.y, y, columns.overlay(image.x, origin.x, x, value, c), c);
   }
+};
+
+// The same in a volume. Where constants meet, the one in front or behind wins.
+template <class Volume, class Reach, int Width = 1, int Height = 1, int Depth = 1, bool Roams = false>
+struct volume_patch : bordered_patch<Volume, Reach, Width, Height, Roams> {
+  using flat = bordered_patch<Volume, Reach, Width, Height, Roams>;
+  using typename flat::scalar;
+
+  axis_indices<Reach::front, Depth, Reach::back, Roams> slices;
+
+  STENCILKIT_INLINE volume_patch(const Volume& source, point first_centre)
+      : flat(source, first_centre), slices(source.z, first_centre.z) {}
+
+  [[nodiscard]] STENCILKIT_INLINE const scalar* address(int x, int y, int z) const {
+    const auto& volume = this->image;
+    return advance_bytes(volume.read.address(this->columns(volume.x, this->origin.x, x), this->source_row(y)),
+                         slices(volume.z, this->origin.z, z) * volume.read.plane_pitch);
+  }
+  template <class Value>
+  [[nodiscard]] STENCILKIT_INLINE Value overlay(Value value, int x, int y, int z, int c) const {
+    return slices.overlay(this->image.z, this->origin.z, z, flat::overlay(value, x, y, c), c);
+  }
+
+  STENCILKIT_INLINE scalar operator()(int x, int y, int z, int c) const {
+    return overlay(address(x, y, z)[c], x, y, z, c);
+  }
+  STENCILKIT_INLINE scalar operator()(int x, int y, int c) const { return (*this)(x, y, 0, c); }
+};
+
+// The patch round one centre of a patch that has depth.
+template <class Patch>
+struct centred_patch {
+  using scalar = typename Patch::scalar;
+  using reach = typename Patch::reach;
+  static constexpr int channels = Patch::channels;
+
+  const Patch& patch;
+  int x, y, z;
+  point origin;
+
+  STENCILKIT_INLINE auto operator()(int dx, int dy, int dz, int c) const { return patch(x + dx, y + dy, z + dz, c); }
+  STENCILKIT_INLINE auto operator()(int dx, int dy, int c) const { return patch(x + dx, y + dy, z, c); }
 };
 
 }  // namespace stencilkit::detail

@@ -1,7 +1,9 @@
 // How far a functor looks from its centre.
 #pragma once
 
+#include <cstddef>
 #include <stencilkit/core/config.cuh>
+#include <type_traits>
 
 namespace stencilkit {
 
@@ -16,41 +18,99 @@ struct range {
 ///
 ///     . . . .     y = -1
 ///     . C . .     y =  0
-template <class X, class Y = range<0, 0>>
+template <class X, class Y = range<0, 0>, class Z = range<0, 0>>
 struct reach {
   static constexpr int left = X::before, right = X::after, up = Y::before, down = Y::after;
-  static constexpr int width = left + 1 + right, height = up + 1 + down;
+  static constexpr int front = Z::before, back = Z::after;
+  static constexpr int width = left + 1 + right, height = up + 1 + down, depth = front + 1 + back;
 };
 
-template <int X, int Y = 0>
-using radius = reach<range<-X, X>, range<-Y, Y>>;
+template <int X, int Y = 0, int Z = 0>
+using radius = reach<range<-X, X>, range<-Y, Y>, range<-Z, Z>>;
+
+namespace detail {
+
+template <class... Numbers>
+STENCILKIT_INLINE constexpr int greatest(int most, Numbers... others) {
+  ((most = most < others ? others : most), ...);
+  return most;
+}
+
+}  // namespace detail
+
+/// A reach for each field of a `zip`, in order. Its own numbers are those of their union.
+template <class... Each>
+struct reaches : reach<range<-detail::greatest(Each::left...), detail::greatest(Each::right...)>,
+                       range<-detail::greatest(Each::up...), detail::greatest(Each::down...)>,
+                       range<-detail::greatest(Each::front...), detail::greatest(Each::back...)>> {};
 
 namespace detail {
 
 template <class T>
 inline constexpr bool is_reach = false;
-template <class X, class Y>
-inline constexpr bool is_reach<reach<X, Y>> = true;
+template <class X, class Y, class Z>
+inline constexpr bool is_reach<reach<X, Y, Z>> = true;
+template <class... Each>
+inline constexpr bool is_reach<reaches<Each...>> = true;
+
+// One reach stands for every field.
+template <class Reach, int Field>
+struct field_reach {
+  using type = Reach;
+};
+template <class First, class... Rest, int Field>
+struct field_reach<reaches<First, Rest...>, Field>
+    : std::conditional_t<Field == 0, field_reach<First, 0>, field_reach<reaches<Rest...>, Field - 1>> {};
+
+template <class Functor, int Field>
+using reach_for = typename field_reach<typename Functor::reach, Field>::type;
+
+template <class Reach, int Fields>
+inline constexpr bool suits_fields = true;
+template <class... Each, int Fields>
+inline constexpr bool suits_fields<reaches<Each...>, Fields> = sizeof...(Each) == Fields;
+
+template <class Reach>
+inline constexpr bool is_centre_only = Reach::width * Reach::height * Reach::depth == 1;
 
 // A reach as a run-time value.
 struct margins {
-  int left = 0, right = 0, up = 0, down = 0;
+  int left = 0, right = 0, up = 0, down = 0, front = 0, back = 0;
 
   [[nodiscard]] STENCILKIT_INLINE constexpr int width() const { return left + 1 + right; }
   [[nodiscard]] STENCILKIT_INLINE constexpr int height() const { return up + 1 + down; }
+  [[nodiscard]] STENCILKIT_INLINE constexpr int depth() const { return front + 1 + back; }
 
   friend STENCILKIT_INLINE constexpr margins operator+(margins a, margins b) {
-    return {a.left + b.left, a.right + b.right, a.up + b.up, a.down + b.down};
+    return {a.left + b.left, a.right + b.right, a.up + b.up, a.down + b.down, a.front + b.front, a.back + b.back};
+  }
+  friend constexpr margins operator|(margins a, margins b) {
+    return {greatest(a.left, b.left), greatest(a.right, b.right), greatest(a.up, b.up),
+            greatest(a.down, b.down), greatest(a.front, b.front), greatest(a.back, b.back)};
   }
   friend constexpr bool operator==(margins a, margins b) {
-    return a.left == b.left && a.right == b.right && a.up == b.up && a.down == b.down;
+    return a.left == b.left && a.right == b.right && a.up == b.up && a.down == b.down && a.front == b.front &&
+           a.back == b.back;
   }
 };
 
 template <class Reach>
 STENCILKIT_INLINE constexpr margins margins_of() {
-  return {Reach::left, Reach::right, Reach::up, Reach::down};
+  return {Reach::left, Reach::right, Reach::up, Reach::down, Reach::front, Reach::back};
 }
+
+// The reach for one field.
+template <class Reach>
+constexpr margins reach_at(Reach /*for_all*/, std::size_t /*field*/) {
+  return margins_of<Reach>();
+}
+template <class... Each>
+constexpr margins reach_at(reaches<Each...> /*each*/, std::size_t field) {
+  constexpr margins all[] = {margins_of<Each>()...};
+  return all[field];
+}
+
+constexpr margins swap_y_and_z(margins m) { return {m.left, m.right, m.front, m.back, m.up, m.down}; }
 
 }  // namespace detail
 }  // namespace stencilkit

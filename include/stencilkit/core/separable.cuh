@@ -6,10 +6,6 @@
 
 namespace stencilkit::detail {
 
-// What a stage passes on: a comparison's bool is no pixel type.
-template <class Result>
-using passed_scalar = std::conditional_t<std::is_same_v<scalar_of<Result>, bool>, std::uint8_t, scalar_of<Result>>;
-
 // Results that wait in registers for the next functor. Row 0 is the first centre's.
 template <class Result, class Reach, int Width, int Height>
 struct result_patch {

@@ -61,8 +61,7 @@ template <class Functor, class Scalar, int Channels>
 struct bound_window {
   using scalar = Scalar;
   using functor_reach = typename Functor::reach;
-  using result = decltype(evaluate(std::declval<const Functor&>(), 0, 0,
-                                   std::declval<memory_patch<Scalar, Channels, functor_reach>>()));
+  using result = window_result<Functor, pixel<Scalar, Channels>>;
   static constexpr int channels = Channels, stride = stride_of<Functor>;
 
   Functor functor;
@@ -73,6 +72,13 @@ template <class T>
 inline constexpr bool is_bound_window = false;
 template <class Functor, class Scalar, int Channels>
 inline constexpr bool is_bound_window<bound_window<Functor, Scalar, Channels>> = true;
+
+// Names a window functor and its fields, for the check that it is device code.
+template <class Functor, class... Pixels>
+struct window_call {
+  Functor functor;
+  samples_for<Functor, Pixels...> samples;
+};
 
 // Stands in for a launch's tables where only types are wanted.
 struct no_tables {
@@ -99,9 +105,9 @@ auto bind(const Stage& stage, const Tables& tables) {
   } else {
     static_assert(!is_lambda_functor<Stage>,
                   "stencilkit: a chain or border::full needs a struct, because the host cannot see a lambda's type");
-    static_assert(takes_windows<Stage, Scalar, Channels>(),
+    static_assert(takes_windows<Stage>(samples_for<Stage, pixel<Scalar, Channels>>{}),
                   "stencilkit: a functor needs template <class Window> auto operator()(Window in) const");
-    tables.template require_device_code<bound_window<Stage, Scalar, Channels>>();
+    tables.template require_device_code<window_call<Stage, pixel<Scalar, Channels>>>();
     return bound_window<Stage, Scalar, Channels>{stage};
   }
 }
@@ -112,6 +118,24 @@ struct stage_output {
   using result = typename decltype(detail::bind<Scalar, Channels>(std::declval<const Stage&>(), no_tables{}))::result;
   using scalar = passed_scalar<result>;
   static constexpr int channels = channels_of<result>;
+  static_assert(!is_list<result>, "stencilkit: only the last stage of a chain may give several results");
 };
+
+template <class Result>
+using passed_pixel = pixel<passed_scalar<Result>, channels_of<Result>>;
+
+// The same on any number of fields. Only a window takes several.
+template <class Stage, class Pixel, class... Others>
+auto pixel_after() {
+  if constexpr (sizeof...(Others) == 0) {
+    return passed_pixel<typename stage_output<Stage, scalar_of<Pixel>, channels_of<Pixel>>::result>{};
+  } else {
+    using result = window_result<Stage, Pixel, Others...>;
+    static_assert(!is_list<result>, "stencilkit: only the last stage of a chain may give several results");
+    return passed_pixel<result>{};
+  }
+}
+template <class Stage, class... Pixels>
+using output_of_stage = decltype(pixel_after<Stage, Pixels...>());
 
 }  // namespace stencilkit::detail

@@ -31,10 +31,11 @@ STENCILKIT_INLINE T* advance_bytes(T* pointer, index_t bytes) {
 
 }  // namespace detail
 
-/// Pixels with unit stride in x, and rows `pitch` bytes apart. The calls that take a view check it.
+/// Pixels with unit stride in x, rows `pitch` bytes apart, and slices `slice_pitch` bytes apart.
+/// The calls that take a view check it.
 template <class T, int Rank>
 class view {
-  static_assert(Rank == 1 || Rank == 2, "stencilkit: a view has one or two dimensions");
+  static_assert(Rank >= 1 && Rank <= 3, "stencilkit: a view has one to three dimensions");
   static_assert(detail::is_pixel_type<T>,
                 "stencilkit: a view holds integers or floats of up to 64 bits, alone, in a pixel or in a vector type");
   static constexpr index_t pixel_bytes = sizeof(T);
@@ -46,10 +47,14 @@ class view {
   view() = default;
   STENCILKIT_INLINE view(T* data, stencilkit::extent<Rank> size) : view(data, size, size.width * pixel_bytes) {}
   STENCILKIT_INLINE view(T* data, stencilkit::extent<Rank> size, detail::integer pitch_bytes)
-      : data_(data), extent_(size), pitch_(pitch_bytes.value) {}
+      : view(data, size, pitch_bytes, Rank == 3 ? pitch_bytes.value * size.height : 0) {}
+  STENCILKIT_INLINE view(T* data, stencilkit::extent<Rank> size, detail::integer pitch_bytes,
+                         detail::integer slice_pitch_bytes)
+      : data_(data), extent_(size), pitch_(pitch_bytes.value), slice_pitch_(slice_pitch_bytes.value) {}
 
   template <class U, std::enable_if_t<detail::views_as<U, T>, int> = 0>
-  STENCILKIT_INLINE view(const view<U, Rank>& other) : view(other.data(), other.extent(), other.pitch()) {}
+  STENCILKIT_INLINE view(const view<U, Rank>& other)
+      : view(other.data(), other.extent(), other.pitch(), other.slice_pitch()) {}
 
   template <class Span, std::enable_if_t<Rank == 1 && detail::views_as<detail::span_element<Span>, T>, int> = 0>
   view(const Span& span) : view(span.data(), span.size()) {}
@@ -59,10 +64,13 @@ class view {
             std::enable_if_t<Mdspan::rank() == Rank && detail::views_as<detail::mdspan_element<Mdspan>, T>, long> = 0>
   view(const Mdspan& mdspan) : data_(mdspan.data_handle()) {
     extent_.width = static_cast<index_t>(mdspan.extent(Rank - 1));
-    if constexpr (Rank == 2) extent_.height = static_cast<index_t>(mdspan.extent(0));
+    if constexpr (Rank >= 2) extent_.height = static_cast<index_t>(mdspan.extent(Rank - 2));
+    if constexpr (Rank == 3) extent_.depth = static_cast<index_t>(mdspan.extent(0));
     if (width() > 1 && !empty() && mdspan.stride(Rank - 1) != 1)
       detail::refuse("the mdspan's last stride is ", mdspan.stride(Rank - 1), ", but a view needs 1");
-    pitch_ = (height() > 1 ? static_cast<index_t>(mdspan.stride(0)) : width()) * pixel_bytes;
+    pitch_ = (height() > 1 ? static_cast<index_t>(mdspan.stride(Rank == 3 ? 1 : 0)) : width()) * pixel_bytes;
+    if constexpr (Rank == 3)
+      slice_pitch_ = depth() > 1 ? static_cast<index_t>(mdspan.stride(0)) * pixel_bytes : pitch_ * height();
   }
 
   /// `xsize` counts bytes, as cudaMalloc3D sets it.
@@ -73,43 +81,58 @@ class view {
       detail::refuse("xsize is ", memory.xsize, " bytes, which is no whole number of ", sizeof(T), "-byte pixels");
   }
 
+  template <int R = Rank, std::enable_if_t<R == 3, int> = 0>
+  view(const cudaPitchedPtr& memory, detail::integer slices)
+      : view(static_cast<T*>(memory.ptr), {view<T, 2>(memory).width(), memory.ysize, slices}, memory.pitch) {}
+
   [[nodiscard]] STENCILKIT_INLINE T* data() const { return data_; }
   [[nodiscard]] STENCILKIT_INLINE stencilkit::extent<Rank> extent() const { return extent_; }
   [[nodiscard]] STENCILKIT_INLINE index_t width() const { return extent_.width; }
   [[nodiscard]] STENCILKIT_INLINE index_t height() const { return extent_.height; }
+  [[nodiscard]] STENCILKIT_INLINE index_t depth() const { return extent_.depth; }
   [[nodiscard]] STENCILKIT_INLINE index_t pitch() const { return pitch_; }
-  [[nodiscard]] STENCILKIT_INLINE bool empty() const { return width() == 0 || height() == 0; }
+  [[nodiscard]] STENCILKIT_INLINE index_t slice_pitch() const { return Rank == 3 ? slice_pitch_ : 0; }
+  [[nodiscard]] STENCILKIT_INLINE bool empty() const { return width() == 0 || height() == 0 || depth() == 0; }
 
   /// Unchecked.
-  STENCILKIT_INLINE T& operator()(detail::integer x, detail::integer y = 0) const {
-    return detail::advance_bytes(data_, y.value * pitch_)[x.value];
+  STENCILKIT_INLINE T& operator()(detail::integer x, detail::integer y = 0, detail::integer z = 0) const {
+    return detail::advance_bytes(data_, y.value * pitch_ + z.value * slice_pitch())[x.value];
+  }
+
+  /// Unchecked.
+  [[nodiscard]] STENCILKIT_INLINE view<T, 2> slice(detail::integer z) const {
+    static_assert(Rank == 3, "stencilkit: only a volume has slices");
+    return {detail::advance_bytes(data_, z.value * slice_pitch_), {width(), height()}, pitch_};
   }
 
   /// An image of its own: its border starts at its edges, and its positions at 0.
-  [[nodiscard]] view crop(rect area) const {
-    require_inside("crop", area);
-    stencilkit::extent<Rank> size;
-    size.width = Rank == 1 && area.empty() ? 0 : area.width;
-    if constexpr (Rank == 2) size.height = area.height;
-    return {area.empty() ? data_ : &(*this)(area.x, area.y), size, pitch_};
+  [[nodiscard]] view crop(detail::area_of_rank<Rank> area) const {
+    const cuboid all = area;
+    require_inside("crop", all);
+    const auto size = detail::extent_of<Rank>(Rank == 1 && all.empty() ? 0 : all.width, all.height, all.depth);
+    return {all.empty() ? data_ : &(*this)(all.x, all.y, all.z), size, pitch_, slice_pitch_};
   }
 
   /// A source that gives what the whole view would give in `area`.
-  [[nodiscard]] stencilkit::region<T, Rank> region(rect area) const { return {*this, area}; }
+  [[nodiscard]] stencilkit::region<T, Rank> region(detail::area_of_rank<Rank> area) const { return {*this, area}; }
 
  private:
   friend class stencilkit::region<T, Rank>;
 
-  void require_inside(const char* what, rect area) const {
-    if (area.x < 0 || area.y < 0 || area.width < 0 || area.height < 0 || area.width > width() - area.x ||
-        area.height > height() - area.y)
-      detail::refuse("the ", what, " of ", area.width, "x", area.height, " at (", area.x, ", ", area.y,
-                     ") does not lie in the ", detail::size_text(Rank, width(), height()), " view");
+  void require_inside(const char* what, const cuboid& area) const {
+    const auto fits = [](index_t first, index_t count, index_t size) {
+      return first >= 0 && count >= 0 && count <= size - first;
+    };
+    if (!fits(area.x, area.width, width()) || !fits(area.y, area.height, height()) ||
+        !fits(area.z, area.depth, depth()))
+      detail::refuse("the ", what, " of ", detail::size_text(Rank == 3 ? 3 : 2, area.width, area.height, area.depth),
+                     " at (", area.x, ", ", area.y, Rank == 3 ? ", " + detail::text(area.z) : "",
+                     ") does not lie in the ", detail::size_text(extent_), " view");
   }
 
   T* data_ = nullptr;
   stencilkit::extent<Rank> extent_;
-  index_t pitch_ = 0;
+  index_t pitch_ = 0, slice_pitch_ = 0;
 };
 
 template <class T, std::size_t N, class... Pitch>
@@ -121,18 +144,20 @@ view(const Span&) -> view<detail::span_element<Span>, 1>;
 template <class Mdspan>
 view(const Mdspan&) -> view<detail::mdspan_element<Mdspan>, static_cast<int>(Mdspan::rank())>;
 
-/// A rectangle of a view, whose windows read the pixels round it.
+/// A part of a view, whose windows read the pixels round it.
 template <class T, int Rank>
 class region {
+  using area_type = detail::area_of_rank<Rank>;
+
  public:
-  region(view<T, Rank> parent, rect area) : parent_(parent), area_(area) { parent.require_inside("region", area); }
+  region(view<T, Rank> parent, area_type area) : parent_(parent), area_(area) { parent.require_inside("region", area); }
 
   [[nodiscard]] view<T, Rank> parent() const { return parent_; }
-  [[nodiscard]] rect area() const { return area_; }
+  [[nodiscard]] area_type area() const { return area_; }
 
  private:
   view<T, Rank> parent_;
-  rect area_;
+  area_type area_;
 };
 
 }  // namespace stencilkit

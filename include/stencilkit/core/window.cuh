@@ -3,6 +3,7 @@
 
 #include <cassert>
 #include <stencilkit/core/lanes.cuh>
+#include <stencilkit/core/list.cuh>
 #include <stencilkit/core/patch.cuh>
 
 namespace stencilkit {
@@ -20,29 +21,29 @@ class window {
   static constexpr bool whole_pixel = WholePixel;
   static constexpr int channels = patch_type::channels;
 
-  STENCILKIT_INLINE window(const Patch& patch, int x, int y, int channel = 0)
-      : patch_(patch), x_(x), y_(y), channel_(channel) {}
+  STENCILKIT_INLINE window(const Patch& patch, int x, int y, int channel = 0, int z = 0)
+      : patch_(patch), x_(x), y_(y), z_(z), channel_(channel) {}
 
-  /// The neighbour dx to the right and dy down. Constant offsets cost nothing.
-  STENCILKIT_INLINE auto operator()(int dx, int dy = 0) const {
-    assert(dx >= -reach::left && dx <= reach::right && dy >= -reach::up && dy <= reach::down &&
-           "stencilkit: the functor reads outside its reach");
+  /// The neighbour dx to the right, dy down and dz behind. Constant offsets cost nothing.
+  STENCILKIT_INLINE auto operator()(int dx, int dy = 0, int dz = 0) const {
+    assert(dx >= -reach::left && dx <= reach::right && dy >= -reach::up && dy <= reach::down && dz >= -reach::front &&
+           dz <= reach::back && "stencilkit: the functor reads outside its reach");
     if constexpr (WholePixel) {
       pixel<detail::widened<scalar_type>, channels> value{};
       STENCILKIT_UNROLL
-      for (int c = 0; c < channels; ++c) value[c] = detail::widen(patch_(x_ + dx, y_ + dy, c));
+      for (int c = 0; c < channels; ++c) value[c] = read(dx, dy, dz, c);
       return value;
     } else {
-      return detail::widen(patch_(x_ + dx, y_ + dy, channel_));
+      return read(dx, dy, dz, channel_);
     }
   }
 
   /// The window on channel `c` alone. It refers to this one.
-  STENCILKIT_INLINE window<const patch_type&, false> operator[](int c) const { return {patch_, x_, y_, c}; }
+  STENCILKIT_INLINE window<const patch_type&, false> operator[](int c) const { return {patch_, x_, y_, c, z_}; }
 
   /// The window round a neighbour. It refers to this one, and reads must stay within this one's reach.
-  [[nodiscard]] STENCILKIT_INLINE window<const patch_type&, WholePixel> moved(int dx, int dy = 0) const {
-    return {patch_, x_ + dx, y_ + dy, channel_};
+  [[nodiscard]] STENCILKIT_INLINE window<const patch_type&, WholePixel> moved(int dx, int dy = 0, int dz = 0) const {
+    return {patch_, x_ + dx, y_ + dy, channel_, z_ + dz};
   }
 
   /// The channel that a per-channel functor is computing.
@@ -55,35 +56,80 @@ class window {
   [[nodiscard]] STENCILKIT_INLINE point position() const {
     static_assert(!std::is_same_v<decltype(patch_(0, 0, 0)), lanes>,
                   "stencilkit: a functor with a byte_bound computes two outputs at once, so it has no position()");
-    return patch_.origin + point(x_, y_);
+    return patch_.origin + point(x_, y_, z_);
   }
 
  private:
+  [[nodiscard]] STENCILKIT_INLINE auto read(int dx, int dy, [[maybe_unused]] int dz, int c) const {
+    if constexpr (reach::depth > 1) return detail::widen(patch_(x_ + dx, y_ + dy, z_ + dz, c));
+    else return detail::widen(patch_(x_ + dx, y_ + dy, c));
+  }
+
   Patch patch_;
-  int x_, y_, channel_;
+  int x_, y_, z_, channel_;
 };
 
 /// For your own kernels: the window on `image` round `centre`, which must lie inside. It yields pixels if the image has
 /// several channels. `valid` and `fixed` say which outputs exist, which is your kernel's choice; here they replicate.
 template <class Reach, class T, int Rank>
 STENCILKIT_INLINE auto window_at(const view<T, Rank>& image, point centre, const borders& border) {
-  static_assert(detail::is_reach<Reach>, "stencilkit: window_at takes a reach, such as radius<1, 1>");
-  using patch = detail::bordered_patch<detail::bordered_image<detail::memory_reader_of<T>>, Reach>;
-  return window<patch, (detail::channels_of<T> > 1)>(patch(detail::with_borders(image, border), centre), 0, 0);
+  using namespace detail;
+  static_assert(is_reach<Reach>, "stencilkit: window_at takes a reach, such as radius<1, 1>");
+  static_assert(Rank == 3 || Reach::depth == 1, "stencilkit: a reach along z needs a 3-D view");
+  if constexpr (Rank == 3) {
+    using patch = volume_patch<bordered_volume<memory_reader_of<T>>, Reach>;
+    return window<patch, (channels_of<T> > 1)>(
+        patch(with_depth(with_borders(image, border), image.depth(), border), centre), 0, 0);
+  } else {
+    using patch = bordered_patch<bordered_image<memory_reader_of<T>>, Reach>;
+    return window<patch, (channels_of<T> > 1)>(patch(with_borders(image, border), centre), 0, 0);
+  }
 }
 
-/// Runs a per-channel functor on each channel of whole-pixel windows, and gives the results as a pixel.
-template <class Functor, class Window, class... Windows>
-STENCILKIT_INLINE auto per_channel(const Functor& functor, const Window& in, const Windows&... others) {
-  static_assert(((Windows::channels == Window::channels) && ...),
-                "stencilkit: the sources of a per-channel functor need the same channel count");
-  using result = std::decay_t<decltype(functor(in[0], others[0]...))>;
-  static_assert(detail::is_scalar<result> || std::is_same_v<result, lanes>,
+/// What a functor returns when dst is a `zip`: a value for each of its fields.
+template <class... Values>
+STENCILKIT_INLINE detail::list<Values...> results(const Values&... values) {
+  return detail::list_of(values...);
+}
+
+namespace detail {
+
+// A pixel of Channels results, or such a pixel for each of several.
+template <class Result, int Channels>
+struct across_channels {
+  static_assert(is_scalar<Result> || std::is_same_v<Result, lanes>,
                 "stencilkit: a functor returns one number, unless it declares whole_pixel");
-  pixel<result, Window::channels> results{};
+  using type = pixel<Result, Channels>;
+};
+template <class... Results, int Channels>
+struct across_channels<list<Results...>, Channels> {
+  using type = list<typename across_channels<Results, Channels>::type...>;
+};
+
+template <class Pixels, class Result>
+STENCILKIT_INLINE void set_channel([[maybe_unused]] Pixels& pixels, [[maybe_unused]] int c,
+                                   [[maybe_unused]] const Result& result) {
+  if constexpr (!is_list<Result>) {
+    pixels[c] = result;
+  } else if constexpr (Result::size > 0) {
+    set_channel(pixels.first, c, result.first);
+    set_channel(pixels.rest, c, result.rest);
+  }
+}
+
+}  // namespace detail
+
+/// Runs a per-channel functor on each channel of whole-pixel windows, and gives the results as a pixel.
+/// A window of one channel serves every channel of the others.
+template <class Functor, class... Windows>
+STENCILKIT_INLINE auto per_channel(const Functor& functor, const Windows&... in) {
+  constexpr int channels = detail::greatest(Windows::channels...);
+  static_assert(((Windows::channels == channels || Windows::channels == 1) && ...),
+                "stencilkit: the fields of a per-channel functor need the same channel count, or one channel");
+  typename detail::across_channels<std::decay_t<decltype(functor(in[0]...))>, channels>::type all{};
   STENCILKIT_UNROLL
-  for (int c = 0; c < Window::channels; ++c) results[c] = functor(in[c], others[c]...);
-  return results;
+  for (int c = 0; c < channels; ++c) detail::set_channel(all, c, functor(in[Windows::channels == 1 ? 0 : c]...));
+  return all;
 }
 
 }  // namespace stencilkit

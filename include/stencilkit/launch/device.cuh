@@ -57,7 +57,7 @@ struct cuda_device {
   template <class Strategy, class Work, class Functor, class Sink, class... Sources>
   void launch(const kernel_launch& plan, const Work& work, const Functor& functor, const Sink& sink,
               const Sources&... sources) const {
-    const auto entry = kernel<Strategy, Work, Functor, Sink, source_list<Sources...>>;
+    const auto entry = kernel<Strategy, Work, Functor, Sink, list<Sources...>>;
     // All threads share a kernel's limit. Always asking for the most means that none lowers it under another.
     if (plan.shared_bytes > default_shared_limit)
       check(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(shared_limit())),
@@ -67,8 +67,7 @@ struct cuda_device {
     config.blockDim = static_cast<unsigned>(plan.threads);
     config.dynamicSmemBytes = static_cast<std::size_t>(plan.shared_bytes);
     config.stream = stream;
-    check(cudaLaunchKernelEx(&config, entry, work, functor, sink, source_list<Sources...>{sources...}),
-          "cannot launch the kernel");
+    check(cudaLaunchKernelEx(&config, entry, work, functor, sink, list_of(sources...)), "cannot launch the kernel");
   }
 };
 

@@ -22,7 +22,8 @@ inline constexpr strategy_tag<strategy_kind::automatic> automatic{};
 inline constexpr strategy_tag<strategy_kind::grid_stride> grid_stride{};
 inline constexpr strategy_tag<strategy_kind::tile> tile{};
 inline constexpr strategy_tag<strategy_kind::texture> texture{};
-inline constexpr strategy_tag<strategy_kind::tensor> tensor{};  ///< for `match` alone
+inline constexpr strategy_tag<strategy_kind::tensor> tensor{};      ///< for `match` alone
+inline constexpr strategy_tag<strategy_kind::pipeline> pipeline{};  ///< one pass, even where that is slower
 }  // namespace strategy
 
 /// A grid of the caller's choice. It changes speed, never results.

@@ -32,7 +32,6 @@ struct host_device {
 #endif
       for (index_t block = 0; block < plan.blocks; ++block)
         Strategy::run(host_block{block, plan.blocks, plan.threads, memory.get()}, work, functor, sink, sources...);
-      sink.finish();
     }
   }
 };

@@ -21,6 +21,7 @@ struct kernel_launch {
 struct launch_plan {
   std::vector<kernel_launch> launches;  ///< none for an empty dst
   index_t scratch_bytes = 0;            ///< for `on(stream).scratch(...)`; most calls need none
+  const char* split = nullptr;          ///< if a chain or the steps of `iterate` are not fused, why
 };
 
 // Templates, so that only those who print pay for <ostream>.
@@ -31,7 +32,10 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
     return out << launch.threads << (launch.threads == 1 ? " thread" : " threads") << " (" << launch.reason << ")";
   const variant& shape = launch.variant;
   out << launch.blocks << " blocks of " << launch.threads << " threads, " << shape.patch_width << "x"
-      << shape.patch_height << " patches";
+      << shape.patch_height;
+  if (shape.patch_depth > 1) out << "x" << shape.patch_depth;
+  out << " patches";
+  if (shape.steps > 1) out << ", " << shape.steps << " steps";
   if (launch.strategy == strategy_kind::tile || launch.strategy == strategy_kind::tensor)
     out << ", " << shape.tile_width << "x" << shape.tile_height << " tiles in " << launch.shared_bytes
         << " shared bytes";
@@ -44,6 +48,7 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
   if (plan.launches.empty()) return out << "nothing to run (dst is empty)";
   for (const kernel_launch& launch : plan.launches) out << (&launch == plan.launches.data() ? "" : "; then ") << launch;
   if (plan.scratch_bytes != 0) out << "; " << plan.scratch_bytes << " bytes of scratch";
+  if (plan.split != nullptr) out << "; not fused: " << plan.split;
   return out;
 }
 

@@ -7,57 +7,89 @@
 
 namespace stencilkit::detail {
 
-// An image, and the part of it that the caller asks about.
+// An image, and the part of it that the caller asks about. The items of a batch count as its depth.
 struct image_part {
   index_t width, height;
-  rect asked;
+  cuboid asked;
+  index_t depth = 1;
 
-  [[nodiscard]] image_part whole() const { return {width, height, {0, 0, width, height}}; }
+  [[nodiscard]] image_part whole() const { return {width, height, {0, 0, 0, width, height, depth}, depth}; }
 };
 
 struct output_area {
   index_t width, height;
-  rect computed;                // the rest is copied from the source
+  cuboid computed;              // the rest is copied from the source
   point first_centre = {0, 0};  // in the source
+  index_t depth = 1;
 
-  [[nodiscard]] bool empty() const { return width == 0 || height == 0; }
-  [[nodiscard]] bool copies() const { return computed.width != width || computed.height != height; }
+  [[nodiscard]] bool empty() const { return width == 0 || height == 0 || depth == 0; }
+  [[nodiscard]] bool copies() const {
+    return computed.width != width || computed.height != height || computed.depth != depth;
+  }
 };
+
+inline constexpr margins every_side{1, 1, 1, 1, 1, 1};
 
 // The sides that have `mode` keep their reach, and the others have none.
 inline margins where_mode_is(border_mode mode, const borders& border, margins reach) {
   const auto keep = [&](const border_side& side, int length) { return side.mode() == mode ? length : 0; };
-  return {keep(border.left, reach.left), keep(border.right, reach.right), keep(border.top, reach.up),
-          keep(border.bottom, reach.down)};
+  return {keep(border.left, reach.left),   keep(border.right, reach.right), keep(border.top, reach.up),
+          keep(border.bottom, reach.down), keep(border.front, reach.front), keep(border.back, reach.back)};
 }
 
-inline rect inset(const image_part& image, margins by) {
-  return {by.left, by.up, image.width - by.left - by.right, image.height - by.up - by.down};
+// A fused stage can get the far edge's values only by computing them, which needs the image to repeat both ways.
+inline constexpr const char* needs_far_edge = "wrap on one side alone needs the far edge of each stage's image";
+inline bool wraps_on_one_side(const borders& border) {
+  const margins wraps = where_mode_is(border_mode::wrap, border, every_side);
+  return wraps.left != wraps.right || wraps.up != wraps.down || wraps.front != wraps.back;
 }
 
+inline cuboid inset(const cuboid& area, margins by) {
+  return {area.x + by.left,
+          area.y + by.up,
+          area.z + by.front,
+          area.width - by.left - by.right,
+          area.height - by.up - by.down,
+          area.depth - by.front - by.back};
+}
+
+inline cuboid clip(const cuboid& area, const cuboid& bounds) {
+  const rect slices = clip(rect(area.z, area.depth), rect(bounds.z, bounds.depth));
+  return {clip(rect(area), rect(bounds)), slices.x, slices.width};
+}
+
+// A stride holds along x and y.
 inline output_area outputs_of(int rank, const image_part& image, margins reach, int stride, const borders& border,
                               bool full) {
-  const rect& asked = image.asked;
-  if (asked.empty()) return {0, 0, {}};
+  const cuboid &asked = image.asked, all = image.whole().asked;
+  if (asked.empty()) return {0, 0, {}, {}, rank == 3 ? 0 : asked.depth};
   const margins valid = where_mode_is(border_mode::valid, border, reach);
   const margins fixed = where_mode_is(border_mode::fixed, border, reach);
   if (full) {
     if (!(valid + fixed == margins{})) refuse("border::full reads outside src, so no side of it may be valid or fixed");
-    const rect all(0, 0, ceil_div<index_t>(asked.width + reach.width() - 1, stride),
-                   ceil_div<index_t>(asked.height + reach.height() - 1, stride));
-    return {all.width, all.height, all, {asked.x - reach.right, asked.y - reach.down}};
+    const cuboid touching(0, 0, 0, ceil_div<index_t>(asked.width + reach.width() - 1, stride),
+                          ceil_div<index_t>(asked.height + reach.height() - 1, stride),
+                          asked.depth + reach.depth() - 1);
+    return {touching.width,
+            touching.height,
+            touching,
+            {asked.x - reach.right, asked.y - reach.down, asked.z - reach.back},
+            touching.depth};
   }
-  if (inset(image, valid).empty())
-    refuse("border::valid leaves no output: the window or weights of ", size_text(rank, reach.width(), reach.height()),
-           " do not fit in an image of ", size_text(rank, image.width, image.height));
+  if (inset(all, valid).empty())
+    refuse("border::valid leaves no output: the window or weights of ",
+           size_text(rank, reach.width(), reach.height(), reach.depth()), " do not fit in an image of ",
+           size_text(rank, image.width, image.height, image.depth));
 
-  const rect centres = clip(inset(image, valid), asked), kept = clip(inset(image, fixed), centres);
+  const cuboid centres = clip(inset(all, valid), asked), kept = clip(inset(all, fixed), centres);
   const auto before = [&](index_t offset) { return stride == 1 ? offset : ceil_div<index_t>(offset, stride); };
   const index_t left = before(kept.x - centres.x), top = before(kept.y - centres.y);
   return {before(centres.width),
           before(centres.height),
-          {left, top, before(kept.x + kept.width - centres.x) - left, before(kept.y + kept.height - centres.y) - top},
-          {centres.x, centres.y}};
+          {left, top, kept.z - centres.z, before(kept.x + kept.width - centres.x) - left,
+           before(kept.y + kept.height - centres.y) - top, kept.depth},
+          {centres.x, centres.y, centres.z},
+          centres.depth};
 }
 
 // The image that a stage makes of all of `image`, and the part of that which was asked about.
@@ -65,10 +97,11 @@ inline image_part image_after(int rank, const image_part& image, margins reach, 
                               bool full) {
   const output_area all = outputs_of(rank, image.whole(), reach, stride, border, full);
   const output_area part = outputs_of(rank, image, reach, stride, border, full);
-  return {
-      all.width,
-      all.height,
-      {part.first_centre.x - all.first_centre.x, part.first_centre.y - all.first_centre.y, part.width, part.height}};
+  const point &from = all.first_centre, &at = part.first_centre;
+  return {all.width,
+          all.height,
+          {at.x - from.x, at.y - from.y, at.z - from.z, part.width, part.height, part.depth},
+          all.depth};
 }
 
 }  // namespace stencilkit::detail

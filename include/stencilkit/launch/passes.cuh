@@ -123,11 +123,12 @@ bool try_running_sums(const Schedule& on, const Fold& fold, const Pass& io) {
   using planned = decided<running_work<state>>;
   const int halo = fold.reach.width() - 1, kept = fold.reach.height() - 1;
   const auto strips =
-      running_strips(tuned::shape, io.width, io.height, fold.reach, sizeof(state), on.where.device.multiprocessors());
+      running_strips(tuned::shape, io.width, io.height, fold.reach, sizeof(state), on.multiprocessors());
   if (!strips || io.source.image.x.size > limits<int>::max()) return false;
 
   running_work<state> work{*strips, nullptr, io.width + halo};
   if (const int step = strips->tile_height; kept > step) {
+    if (on.planes > 1) return false;  // they would share the totals
     const index_t rows = strips->tall_rows - 1 + kept / step;
     work.totals = on.template take<state>(work.totals_width * rows);
     const tiling parts(work.totals_width, rows * step, tuning::threads * tuned::shape.patch_width - 1, step);
@@ -152,8 +153,7 @@ bool try_marching(const Schedule& on, const fold_pair<Row, Column>& pair, const 
   using tuned = march_tuning<Row, Column, Schedule::any_grid>;
   const fold_request asked{
       io.width, io.height, pair.reach(), 1, io.source.pixel_bytes, workload_of_fold<Column>().input_bytes};
-  const auto strips =
-      plan_march(tuned::shape, asked, on.where.device.shared_limit(), on.where.device.multiprocessors());
+  const auto strips = plan_march(tuned::shape, asked, on.where.device.shared_limit(), on.multiprocessors());
   if (strips) on.template launch<march_strategy<tuned>>(*strips, pair, io.sink, io.source);
   return strips.has_value();
 }

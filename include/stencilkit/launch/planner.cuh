@@ -18,7 +18,7 @@ struct candidates {
 
 struct request {
   output_area area;
-  std::initializer_list<placement> places;  // of the sink, then the sources
+  std::initializer_list<placement> places;  // of the sinks, then the sources
   source_kind sources;
   candidates shapes;
   strategy_kind forced;
@@ -34,12 +34,14 @@ struct decided {
 using decision = decided<cover>;
 
 // The first column from `first` at which every buffer is aligned for a patch's wide accesses, in every row.
-inline std::optional<index_t> aligned_column(const request& asked, int patch_width, index_t first = 0) {
+inline std::optional<index_t> aligned_column(std::initializer_list<placement> places, int patch_width,
+                                             index_t first = 0, bool by_texture = false) {
   const auto aligned_at = [&](index_t x) {
     index_t excess = 0;
-    for (const placement& place : asked.places) {
+    for (const placement& place : places) {
       const auto start = static_cast<index_t>(place.address) + x * place.pixel_bytes;
-      if (place.pixel_bytes != 0) excess |= (start | place.pitch) & (access_width(patch_width * place.pixel_bytes) - 1);
+      if (place.pixel_bytes != 0 && !(by_texture && place.fetched))
+        excess |= (start | place.pitch) & (access_width(patch_width * place.pixel_bytes) - 1);
     }
     return excess == 0;
   };
@@ -55,6 +57,7 @@ struct choice {
 
 inline void require_readable(strategy_kind forced, source_kind sources) {
   if (forced == strategy_kind::tensor) refuse("strategy::tensor cannot serve: it is for match alone");
+  if (forced == strategy_kind::pipeline) refuse("strategy::pipeline cannot serve: it is for apply, iterate and reduce");
   if (forced == strategy_kind::texture && sources == source_kind::memory)
     refuse("strategy::texture cannot serve: src is not an sk::texture");
   if (forced != strategy_kind::texture && forced != strategy_kind::automatic && sources == source_kind::cuda_array)
@@ -88,18 +91,20 @@ inline choice choose(const request& asked) {
   if (asked.shapes.tile_bytes > asked.shared_limit)
     return {strategy_kind::grid_stride, "the reach is too wide for shared memory"};
   if (!asked.shapes.grid_stride.in_registers) return {strategy_kind::tile, "the window is too large for registers"};
-  if (!aligned_column(asked, asked.shapes.grid_stride.patch_width))
+  if (!aligned_column(asked.places, asked.shapes.grid_stride.patch_width))
     return {strategy_kind::tile, "the rows are not aligned for wide accesses, and a tile realigns them"};
   return {strategy_kind::grid_stride, "the window fits in registers and the rows are aligned"};
 }
 
 // The largest rectangle that whole patches cover.
-inline rect patched_area(const request& asked, const variant& shape, bool tiled) {
+inline rect patched_area(const request& asked, const variant& shape, strategy_kind strategy) {
+  const bool tiled = strategy == strategy_kind::tile;
   rect room = asked.area.computed;
   if (shape.clear_of_edges)
     for (const placement& place : asked.places) room = clip(place.clear_of_edges.value_or(room), room);
 
-  const std::optional<index_t> aligned = aligned_column(asked, shape.patch_width, room.x);
+  const std::optional<index_t> aligned =
+      aligned_column(asked.places, shape.patch_width, room.x, strategy == strategy_kind::texture);
   if (!tiled && (shape.in_registers ? !aligned : shape.patch_height == 1)) return {};
   index_t left = aligned.value_or(room.x), right = room.x + room.width;
   if (shape.clear_of_edges) {
@@ -118,7 +123,7 @@ inline rect patched_area(const request& asked, const variant& shape, bool tiled)
 
 inline decision lay_out(const request& asked, choice chosen, const variant& shape) {
   const bool tiled = chosen.strategy == strategy_kind::tile;
-  const rect patches = patched_area(asked, shape, tiled);
+  const rect patches = patched_area(asked, shape, chosen.strategy);
   cover work{{asked.area.width, asked.area.height, patches.x, patches.y, patches.width, patches.height},
              asked.area.computed};
   work.across = ceil_div<index_t>(patches.width, tiled ? shape.tile_width : shape.patch_width);
@@ -136,13 +141,8 @@ inline decision decide(const request& asked) {
   const choice chosen = choose(asked);
   const candidates& shapes = asked.shapes;
   if (chosen.strategy == strategy_kind::tile) return lay_out(asked, chosen, shapes.tile);
-  if (chosen.strategy == strategy_kind::texture) {
-    const std::initializer_list<placement> sink_alone{*asked.places.begin()};  // a fetch needs no alignment
-    request fetched = asked;
-    fetched.places = sink_alone;
-    return lay_out(fetched, chosen, shapes.texture);
-  }
-  const bool aligned = aligned_column(asked, shapes.grid_stride.patch_width).has_value();
+  if (chosen.strategy == strategy_kind::texture) return lay_out(asked, chosen, shapes.texture);
+  const bool aligned = aligned_column(asked.places, shapes.grid_stride.patch_width).has_value();
   return lay_out(asked, chosen, aligned ? shapes.grid_stride : shapes.unaligned_grid_stride);
 }
 

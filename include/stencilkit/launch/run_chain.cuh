@@ -1,129 +1,132 @@
-// The passes of a chain: one if it can be fused, else its stages in turn, through images in scratch.
+// The passes of a chain: one if it can be fused. Else it is split, and its parts meet in scratch.
 #pragma once
 
 #include <stencilkit/core/chain.cuh>
-#include <stencilkit/launch/run_stage.cuh>
+#include <stencilkit/launch/run_pipeline.cuh>
+#include <stencilkit/launch/run_tiled_chain.cuh>
 
 namespace stencilkit::detail {
 
-// The outputs of stages in a row. It makes the checks that depend on their sizes and types.
-template <bool Full, int Rank, class Scalar, int Channels, class Stage, class... Rest>
-output_area outputs_of_stages(const image_part& image, const borders& border, const Stage& stage, const Rest&... rest) {
-  for (const border_side* side : {&border.left, &border.right, &border.top, &border.bottom})
-    require_constant_fits<Scalar, Channels>("the border's constant", *side);
-  const margins reach = reach_of(stage);
-  if (Rank == 1 && reach.height() > 1)
-    refuse("the functor is ", reach.width(), "x", reach.height(),
-           ", but a 1-D view has no rows above or below; give its size or sigma as {x, y}");
+// What may still be fused. A part of a chain tries less than the whole did, so each stage is compiled into at most two
+// fused kernels, and compile time stays linear.
+enum class fusing : unsigned char { nothing, windows, anything };
 
-  if constexpr (sizeof...(Rest) == 0) {
-    return outputs_of(Rank, image, reach, stride_of<Stage>, border, Full);
+template <class Stage>
+inline constexpr bool is_channel_map = is_mapping<Stage> && !is_whole_pixel<Stage>;
+
+template <std::size_t First, class Stages, std::size_t... Index>
+auto some_of(const Stages& stages, std::index_sequence<Index...> /*offsets*/) {
+  return std::tie(std::get<First + Index>(stages)...);
+}
+
+// The stages of the first pass of a chain that is split: a pipeline, or one stage and the maps after it.
+template <class... Stages>
+constexpr std::size_t length_of_head(std::size_t in_pipeline) {
+  constexpr bool maps[] = {is_channel_map<Stages>...};
+  std::size_t length = stencilkit::max(in_pipeline, std::size_t{1});
+  while (length + 1 < sizeof...(Stages) && maps[length]) ++length;
+  return length;
+}
+
+// Why the chain needs several passes, or null once it is launched as one.
+// On the GPU a shared tile is up to twice as slow as the stages' own kernels, so only the caller picks it there.
+template <bool Full, fusing Fuse, class Schedule, class Input, class Sink, class... Stages>
+const char* run_fused([[maybe_unused]] const Schedule& on, [[maybe_unused]] const Input& input,
+                      [[maybe_unused]] const borders& border, [[maybe_unused]] const Sink& sink,
+                      [[maybe_unused]] const std::tuple<const Stages&...>& stages) {
+  using pipeline = pipeline_of<false, Fuse == fusing::anything, Schedule, Input, Stages...>;
+  constexpr bool by_tiles = Schedule::is_cpu || Schedule::forced == strategy_kind::tile;
+  if constexpr (Full || ((stride_of<Stages> != 1) || ...)) return "a stride or border::full changes the grid of pixels";
+  else if constexpr (Fuse != fusing::nothing && pipeline::most_steps > 0 && stores_narrow_scalars<Sink>)
+    return pipeline{on, input, border, stages}.template run<void>(sink, 1,
+                                                                  "the stages pass their rows on in registers");
+  else if constexpr (by_tiles && Fuse == fusing::anything && Input::is_plain && !is_zip_sink<Sink> && !pipeline::solid)
+    return std::apply(
+        [&](const auto&... each) {
+          return run_tiled_chain(on, input.first_image(border), input.part, border, sink, each...);
+        },
+        stages);
+  else if constexpr (by_tiles) return "a tile holds one flat field";
+  else if constexpr (!Schedule::pipelines) return "the caller chose a strategy or a grid";
+  else if constexpr (!Input::in_memory || Input::first_field::is_shifted)
+    return "the first field is a texture, or is shifted";
+  else if constexpr (pipeline::has_folds && Schedule::automatic)
+    return "fusing would be slower than each stage's own kernel";
+  else return too_large_to_fuse;
+}
+
+template <bool Full, fusing Fuse = fusing::anything, class Schedule, class Input, class Sink, class... Stages>
+void run_stages(const Schedule& on, const Input& input, const borders& border, const Sink& sink,
+                const std::tuple<const Stages&...>& stages);
+
+template <bool Full, fusing Fuse, class Schedule, class Input, class Sink, class... Stages>
+void run_in_parts(const Schedule& on, const Input& input, const borders& border, const Sink& sink,
+                  const std::tuple<const Stages&...>& stages) {
+  constexpr std::size_t count = sizeof...(Stages);
+  constexpr std::size_t windows =
+      Fuse == fusing::nothing || Full ? count : pipeline_of<false, false, Schedule, Input, Stages...>::head.stages;
+  constexpr fusing parts = windows == count ? fusing::nothing : fusing::windows;
+  constexpr std::size_t length = length_of_head<Stages...>(windows == count ? 1 : windows);
+  const auto head = some_of<0>(stages, std::make_index_sequence<length>{});
+
+  constexpr int stride = stride_of<std::tuple_element_t<0, std::tuple<Stages...>>>;
+  const image_part made =
+      image_after(Schedule::view_rank, input.part, reach_of_chain(input, head), stride, border, Full);
+  using passed = pixel_before<length, Input, Stages...>;
+  const auto between =
+      on.over(made.depth).template take_image<scalar_of<passed>, channels_of<passed>>(made.width, made.height);
+  run_stages<Full, parts>(on, Input{input.fields, input.part.whole()}, border, between.sink, head);
+  run_stages<Full, parts>(on.later(), plain_input(between.reader(), made), border, sink,
+                          some_of<length>(stages, std::make_index_sequence<count - length>{}));
+}
+
+// Patches that must keep clear of the edges leave too much of a small image to single pixels.
+template <bool Full, class Schedule, class Input, class Sink, class Stage>
+bool try_pair_on_stack([[maybe_unused]] const Schedule& on, [[maybe_unused]] const Input& input,
+                       [[maybe_unused]] const borders& border, [[maybe_unused]] const Sink& sink,
+                       [[maybe_unused]] const std::tuple<const Stage&>& stage) {
+  if constexpr (!Full && Schedule::stacks != stack::none && is_window_pair<Stage> && stores_narrow_scalars<Sink>) {
+    using pipeline = pipeline_of<false, false, Schedule, Input, Stage>;
+    if constexpr (pipeline::most_steps > 0)
+      return pipeline{on, input, border, stage}.template run<void>(
+                 sink, 1, "a marching warp has little to do at the edges of each image") == nullptr;
+  }
+  return false;
+}
+
+template <bool Full, fusing Fuse, class Schedule, class Input, class Sink, class... Stages>
+void run_stages(const Schedule& on, const Input& input, const borders& border, const Sink& sink,
+                const std::tuple<const Stages&...>& stages) {
+  constexpr std::size_t last = sizeof...(Stages) - 1;
+  using last_stage = std::tuple_element_t<last, std::tuple<Stages...>>;
+  constexpr bool ends_in_map = last > 0 && is_channel_map<last_stage> && !is_zip_sink<Sink>;
+  if constexpr (Schedule::forced == strategy_kind::pipeline && !ends_in_map) {
+    if (const char* const obstacle = run_fused<Full, fusing::anything>(on, input, border, sink, stages))
+      refuse("strategy::pipeline cannot serve: ", obstacle);
+  } else if constexpr (last == 0) {
+    if constexpr (Fuse != fusing::nothing)
+      if (try_pair_on_stack<Full>(on, input, border, sink, stages)) return;
+    run_alone<Full>(on, input, border, sink, std::get<0>(stages));
+  } else if constexpr (ends_in_map) {
+    using taken = pixel_before<last, Input, Stages...>;
+    on.template require_device_code<window_call<last_stage, taken>>();
+    const mapped_sink<Sink, scalar_of<taken>, decltype(last_stage::function)> mapped{sink,
+                                                                                     std::get<last>(stages).function};
+    run_stages<Full, Fuse>(on, input, border, mapped, some_of<0>(stages, std::make_index_sequence<last>{}));
   } else {
-    if (stride_of<Stage> != 1 && (image.asked.width != image.width || image.asked.height != image.height))
-      refuse("src is a region, but a stage with a stride is followed by another; use a crop");
-    using next = stage_output<Stage, Scalar, Channels>;
-    return outputs_of_stages<Full, Rank, typename next::scalar, next::channels>(
-        image_after(Rank, image, reach, stride_of<Stage>, border, Full), border, rest...);
+    const char* const obstacle = run_fused<Full, Fuse>(on, input, border, sink, stages);
+    if (obstacle == nullptr) return;
+    on.note_split(obstacle);
+    run_in_parts<Full, Fuse>(on, input, border, sink, stages);
   }
 }
 
-template <class Functor, int Rank>
-extent<Rank> extent_after(const Functor& functor, extent<Rank> size, const borders& border, bool full) {
-  image_part image{size.width, size.height, {}};
-  const auto pass = [&](const auto& stage) {
-    image = image_after(Rank, image.whole(), reach_of(stage), stride_of<std::decay_t<decltype(stage)>>, border, full);
-  };
-  std::apply([&](const auto&... stages) { (pass(stages), ...); }, stages_of(functor));
-  size.width = image.width;
-  if constexpr (Rank == 2) size.height = image.height;
-  return size;
-}
-
-template <bool Full, class Schedule, class Reader, class Sink, class Stage, class... Rest>
-void run_in_turn(const Schedule& on, const bordered_image<Reader>& image, const image_part& part, const borders& border,
-                 const Sink& sink, const Stage& stage, const Rest&... rest) {
-  const auto outputs = [&](const image_part& of) {
-    return outputs_of(Schedule::rank, of, reach_of(stage), stride_of<Stage>, border, Full);
-  };
-  if constexpr (sizeof...(Rest) == 0) {
-    run_stage<Full>(on, stage, image, outputs(part), sink);
-  } else {
-    using next = stage_output<Stage, typename Reader::scalar, Reader::channels>;
-    const output_area all = outputs(part.whole());
-    const auto between = on.template take_image<typename next::scalar, next::channels>(all.width, all.height);
-    run_stage<Full>(on, stage, image, all, between.sink);
-    run_in_turn<Full>(on.later(), between.with(border),
-                      image_after(Schedule::rank, part, reach_of(stage), stride_of<Stage>, border, Full), border, sink,
-                      rest...);
-  }
-}
-
-// `image` is where the stage's input lies in the source.
-template <class Scalar, int Channels, class Tables, class Stage, class... Rest>
-auto bind_links(const Tables& tables, rect image, const borders& border, const Stage& stage, const Rest&... rest) {
-  const margins lost = where_mode_is(border_mode::valid, border, reach_of(stage));
-  const rect made(image.x + lost.left, image.y + lost.up, image.width - lost.left - lost.right,
-                  image.height - lost.up - lost.down);
-  const auto bound = [&] {
-    if constexpr (has_recipe<Stage>) return detail::bind<Scalar, Channels>(stage.as_recipe(), tables);
-    else return detail::bind<Scalar, Channels>(stage, tables);
-  }();
-  const stage_images images{{image.x, image.y}, made};
-  using next = stage_output<Stage, Scalar, Channels>;
-  if constexpr (sizeof...(Rest) == 0) return links_of(bound, images, border, chain_end{});
-  else
-    return links_of(bound, images, border,
-                    bind_links<typename next::scalar, next::channels>(tables, made, border, rest...));
-}
-
-template <class Scalar, int Channels, class Stage, class... Rest>
-bool all_usual(const Stage& stage, const Rest&... rest) {
-  if (edition_for<Scalar>(stage) != edition::usual) return false;
-  using next = stage_output<Stage, Scalar, Channels>;
-  if constexpr (sizeof...(Rest) == 0) return true;
-  else return all_usual<typename next::scalar, next::channels>(rest...);
-}
-
-// A tile can border its planes from what it holds, unless a side needs the far edge or an earlier stage's pixels.
-inline bool borders_within_tile(const borders& border) {
-  const margins sides{1, 1, 1, 1}, wraps = where_mode_is(border_mode::wrap, border, sides);
-  return where_mode_is(border_mode::fixed, border, sides) == margins{} && wraps.left == wraps.right &&
-         wraps.up == wraps.down;
-}
-
-template <class Schedule, class Reader, class Sink, class... Stages>
-bool try_fusing(const Schedule& on, const bordered_image<Reader>& image, const image_part& part, const borders& border,
-                const Sink& sink, const Stages&... stages) {
-  using scalar = typename Reader::scalar;
-  const auto links = [&](const auto& tables) {
-    return bind_links<scalar, Reader::channels>(tables, part.whole().asked, border, stages...);
-  };
-  if constexpr (sizeof(decltype(links(on))) > most_functor_bytes) {
-    return false;
-  } else {
-    const bool within_reach =
-        ((stencilkit::max(reach_of(stages).width(), reach_of(stages).height()) <= tuning::widest_link) && ...);
-    if (!within_reach || !borders_within_tile(border) || !all_usual<scalar, Reader::channels>(stages...)) return false;
-    const output_area area = outputs_of(Schedule::rank, part, (reach_of(stages) + ...), 1, border, false);
-    const auto io = pass_of(image, area.first_centre, sink, area.width, area.height);
-    const margins sides{1, 1, 1, 1};
-    const margins mirrored =
-        where_mode_is(border_mode::reflect, border, sides) + where_mode_is(border_mode::reflect_101, border, sides);
-    const auto attempt = [&](const Schedule& where) {
-      return try_links(where, links(where), io, mirrored, "every stage of the chain fits on chip");
-    };
-    // Binding may gather weights, which must not happen for a kernel that then turns out not to fit.
-    walk trial{on.state.dst};
-    return attempt({on.where, trial}) && attempt(on);
-  }
-}
-
-template <bool Full, class Schedule, class Reader, class Sink, class... Stages>
-void run_stages(const Schedule& on, const bordered_image<Reader>& image, const image_part& part, const borders& border,
-                const Sink& sink, const Stages&... stages) {
-  if constexpr (sizeof...(Stages) > 1 && Schedule::tiles && !Full && ((stride_of<Stages> == 1) && ...))
-    if (try_fusing(on, image, part, border, sink, stages...)) return;
-  run_in_turn<Full>(on, image, part, border, sink, stages...);
+// The stages of any functor.
+template <class Functor>
+auto tied_stages(const Functor& functor) {
+  if constexpr (is_chain<Functor>)
+    return std::apply([](const auto&... each) { return std::tie(each...); }, functor.stages);
+  else return std::tie(functor);
 }
 
 }  // namespace stencilkit::detail

@@ -28,9 +28,9 @@ template <int Capacity, bool Masked, class Schedule, class Scoring, class Job>
 class match_launches {
   static constexpr strategy_kind forced = Schedule::forced;
   static constexpr bool best = keeps_best<decltype(Job::sink)>, textured = !decltype(Job::image.read)::in_memory;
-  static constexpr bool tensor = suits_tensor_cores<Scoring, Masked> && !Schedule::on_host &&
+  static constexpr bool tensor = suits_tensor_cores<Scoring, Masked> && !Schedule::is_cpu &&
                                  (forced == strategy_kind::automatic || forced == strategy_kind::tensor);
-  static constexpr bool packs = Scoring::bytes && !Scoring::is_distance && !Schedule::on_host;
+  static constexpr bool packs = Scoring::bytes && !Scoring::is_distance && !Schedule::is_cpu;
 
   using engine =
       std::conditional_t<tensor, tensor_engine<Scoring>,
@@ -85,7 +85,7 @@ class match_launches {
 
   void run_tiles_of_best_height() {
     const int multiprocessors = on.where.device.multiprocessors();
-    if constexpr (Schedule::automatic && !Schedule::on_host && !textured)
+    if constexpr (Schedule::automatic && !Schedule::is_cpu && !textured)
       if (count_tiles(tile_tuning<true>::shape, false) < multiprocessors &&
           count_tiles(tile_tuning<true>::shape, true) == 0)
         return run_tiles<false>(multiprocessors, "there are few outputs, so short tiles spread them over the device");

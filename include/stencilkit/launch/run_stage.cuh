@@ -6,14 +6,15 @@
 
 namespace stencilkit::detail {
 
-template <class Schedule, class Fold, class Reader>
-inline constexpr bool keeps_running_sums =
-    Fold::inverts && Reader::in_memory && Schedule::rank == 2 && Schedule::tiles && !Schedule::any_grid;
+// Their blocks have any number of threads, which a reduction must know beforehand.
+template <class Schedule, class Fold, class Reader, class Sink>
+inline constexpr bool keeps_running_sums = Fold::inverts && !reduces<Sink> && Reader::in_memory &&
+                                           Schedule::rank == 2 && Schedule::tiles && !Schedule::any_grid;
 
 // For a fold that merges.
-template <class Schedule, class Fold, class Reader>
+template <class Schedule, class Fold, class Reader, class Sink>
 inline constexpr int widest_march =
-    keeps_running_sums<Schedule, Fold, Reader> ? tuning::widest_marching_inverse : tuning::widest_marching_merge;
+    keeps_running_sums<Schedule, Fold, Reader, Sink> ? tuning::widest_marching_inverse : tuning::widest_marching_merge;
 
 // The ways that serve a bound stage of any size.
 template <class Schedule, class Bound, class Pass>
@@ -27,7 +28,7 @@ void run_any_size(const Schedule& on, const Bound& stage, const Pass& io) {
     run_direct(on, stage, io, "the caller chose it, or no tile suits the window and the image");
   } else if constexpr (!is_fold_pair<Bound>) {
     constexpr auto lie = Schedule::rank == 1 ? tuning::runs::in_one_row : tuning::runs::across;
-    if constexpr (keeps_running_sums<Schedule, Bound, typename decltype(io.source)::reader>)
+    if constexpr (keeps_running_sums<Schedule, Bound, typename decltype(io.source)::reader, decltype(io.sink)>)
       if (try_running_sums(on, stage, io)) return;
     if constexpr (!Bound::merges || Schedule::rank == 1)
       run_fold<lie>(on, stage, io, "the size is known only at run time");
@@ -45,14 +46,14 @@ template <bool Full, class Schedule, class Bound, class Reader, class Sink>
 bool try_fast([[maybe_unused]] const Schedule& on, [[maybe_unused]] const Bound& stage,
               [[maybe_unused]] const pass<Reader, Sink>& io) {
   [[maybe_unused]] constexpr bool may_unroll =
-      !Full && Schedule::automatic && !Schedule::on_host && has_narrow_scalars<Reader, Sink>;
+      !Full && Schedule::automatic && !Schedule::is_cpu && has_narrow_scalars<Reader, Sink>;
   if constexpr (!is_bound_window<Bound> && Schedule::rank == 2 && Schedule::tiles) {
     if constexpr (is_fold_pair<Bound>) {
       if constexpr (may_unroll)
         if (try_as_window<tuning::widest_unrolled_pair_radius>(on, stage, stage.reach(), io)) return true;
       if (try_marching(on, stage, io)) return true;
     } else if constexpr (Bound::merges) {
-      if (stencilkit::max(stage.reach.width(), stage.reach.height()) <= widest_march<Schedule, Bound, Reader>)
+      if (stencilkit::max(stage.reach.width(), stage.reach.height()) <= widest_march<Schedule, Bound, Reader, Sink>)
         return try_fast<Full>(on, halves_of(stage), io);
     } else if constexpr (may_unroll && Bound::stride == 1) {
       if (try_as_window<tuning::widest_unrolled_radius>(on, stage, stage.reach, io)) return true;
@@ -109,8 +110,8 @@ void run_stage(const Schedule& on, const Stage& stage, const bordered_image<Read
       if (area.copies()) {
         const auto ring = plan_pixels({area.width, area.height, inner.x, inner.y, inner.width, inner.height},
                                       "border::fixed copies the outer ring");
-        on.template enqueue<ring_strategy>(ring.launch, ring.work, stride, sink,
-                                           image_source<Reader, radius<0, 0>>{image, area.first_centre});
+        on.template launch<ring_strategy>(ring, stride, sink,
+                                          image_source<Reader, radius<0, 0>>{image, area.first_centre});
       }
     }
     if (inner.empty()) return;

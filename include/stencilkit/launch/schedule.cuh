@@ -8,46 +8,66 @@
 #include <stencilkit/launch/launch.cuh>
 #include <stencilkit/launch/stage_planner.cuh>
 #include <stencilkit/strategy/copies.cuh>
-#include <stencilkit/strategy/view_sink.cuh>
+#include <stencilkit/strategy/mapped_sink.cuh>
+#include <stencilkit/strategy/per_plane.cuh>
 
 namespace stencilkit::detail {
 
 struct walk {
-  footprint dst;
+  footprints written;
   bool rehearsal = true;
   char* scratch = nullptr;
-  index_t scratch_bytes = 0;
-  std::vector<kernel_launch>* record = nullptr;
+  index_t scratch_bytes = 0, most_scratch_bytes = 0;
+  launch_plan* record = nullptr;
+  std::vector<std::pair<const void*, index_t>> totals = {};  // that the launches of a reduction have left
 };
 
-// An image in scratch memory.
+// An image in scratch memory, or a stack of them.
 template <class Scalar, int Channels>
 struct scratch_image {
   view_sink<Scalar, Channels> sink;
   index_t width, height;
 
-  [[nodiscard]] auto with(const borders& border) const {
-    return with_borders(memory_reader<Scalar, Channels>{sink.data, sink.pitch}, width, height, border);
-  }
+  [[nodiscard]] memory_reader<Scalar, Channels> reader() const { return {sink.data, sink.pitch, sink.plane_pitch}; }
+  [[nodiscard]] auto with(const borders& border) const { return with_borders(reader(), width, height, border); }
 };
 
-template <intent Intent, int Rank, class Executor>
+// Such a sink has `claim<Strategy>(schedule, plan)`, which finds room for each block's total, and
+// `finishing<Strategy>`.
+template <class Sink>
+inline constexpr bool is_reducing = false;
+template <class Sink>
+inline constexpr bool reduces = is_reducing<std::decay_t<decltype(innermost(std::declval<Sink&>()))>>;
+
+// Rank is that of one image. With a Stack, each launch is repeated for `planes` of them.
+template <intent Intent, int Rank, class Executor, stack Stack = stack::none>
 struct schedule {
-  static constexpr int rank = Rank;
-  static constexpr bool on_host = std::is_same_v<decltype(Executor::device), host_device>;
+  static constexpr int rank = Rank, view_rank = Stack == stack::slices ? 3 : Rank;
+  static constexpr stack stacks = Stack;
+  static constexpr bool is_cpu = std::is_same_v<decltype(Executor::device), host_device>;
   static constexpr bool any_grid = Executor::has_grid;
   static constexpr strategy_kind forced = Executor::forced;
   static constexpr bool automatic = forced == strategy_kind::automatic && !any_grid;
+  static constexpr bool pipelines = !is_cpu && !any_grid && (automatic || forced == strategy_kind::pipeline);
   // Tiles need their own number of threads, so a caller's grid rules them out unless they are forced too.
   static constexpr bool tiles = forced == strategy_kind::tile || (forced != strategy_kind::grid_stride && !any_grid);
 
   Executor where;
   walk& state;
+  index_t planes = 1;
 
   // For the passes after the first, which read scratch and no texture.
   [[nodiscard]] auto later() const {
     constexpr strategy_tag<forced == strategy_kind::texture ? strategy_kind::automatic : forced> kept;
-    return schedule<Intent, Rank, decltype(where.with(kept))>{where.with(kept), state};
+    return schedule<Intent, Rank, decltype(where.with(kept)), Stack>{where.with(kept), state, planes};
+  }
+  [[nodiscard]] schedule over(index_t count) const { return {where, state, count}; }
+  // For a launch that covers all planes by itself, or that is about none.
+  [[nodiscard]] schedule<Intent, Rank, Executor> flat() const { return {where, state}; }
+
+  // Those that one plane has to fill.
+  [[nodiscard]] int multiprocessors() const {
+    return static_cast<int>(ceil_div<index_t>(where.device.multiprocessors(), planes));
   }
 
   template <class Strategy, class Work, class Functor, class Sink, class... Sources>
@@ -58,25 +78,35 @@ struct schedule {
     enqueue<Strategy>(plan, pass.work, functor, sink, sources...);
   }
 
-  template <class Strategy, class Functor, class... Arguments, class Work>
-  void enqueue(const kernel_launch& plan, [[maybe_unused]] const Work& work, [[maybe_unused]] const Functor& functor,
-               [[maybe_unused]] const Arguments&... arguments) const {
-    static_assert(sizeof(Functor) <= most_functor_bytes,
+  template <class Strategy, class Work, class Functor, class Sink, class... Sources>
+  void enqueue(kernel_launch plan, const Work& work, const Functor& functor, Sink sink,
+               const Sources&... sources) const {
+    static_assert(sizeof(Functor) + sizeof(Sink) <= most_functor_bytes + 256,
                   "stencilkit: a functor is a kernel parameter, so it must be under 30 KB");
-    note(plan);
-    if constexpr (Intent == intent::run)
-      if (!state.rehearsal) where.device.template launch<Strategy>(plan, work, functor, arguments...);
+    if constexpr (reduces<Sink>) {
+      using reducing = std::decay_t<decltype(innermost(sink))>;
+      innermost(sink).template claim<Strategy>(*this, plan);
+      enqueue_planes<typename reducing::template finishing<Strategy>>(plan, work, functor, sink, sources...);
+    } else {
+      enqueue_planes<Strategy>(plan, work, functor, sink, sources...);
+    }
   }
 
-  // A window that the strategies for windows can serve.
-  template <class Functor, class Sink, class Source>
-  void launch_window(const output_area& area, const Functor& functor, const Sink& sink, const Source& source) const {
-    const auto target = [&] {
-      if constexpr (on_host) return host;
-      else return where;
-    }();
-    note(state.rehearsal ? detail::launch<intent::plan, Rank>(target, area, functor, sink, source)
-                         : detail::launch<Intent, Rank>(target, area, functor, sink, source));
+  // A window that the strategies for windows can serve. A reduction needs blocks on the host too, to be repeatable.
+  template <class Functor, class Sink, class... Sources>
+  void launch_window(const output_area& area, [[maybe_unused]] const Functor& functor, const Sink& sink,
+                     const Sources&... sources) const {
+    if constexpr (is_cpu && !reduces<Sink>) {
+      note(host_launch("the caller chose it"));
+      if constexpr (Intent == intent::run)
+        for (index_t plane = 0; plane < planes && !state.rehearsal; ++plane)
+          host_strategy::run(area.width, area.height, area.computed, functor, sink.on_plane(plane),
+                             sources.on_plane(step_to<Stack>(plane))...);
+    } else {
+      using kernels = tuned<Rank, any_grid, Functor, Sink, Sources...>;
+      enqueue_chosen<kernels>(decide_for(kernels::shapes, where, area, sink, sources...), *this, functor, sink,
+                              sources...);
+    }
   }
 
   // A rehearsal has no scratch yet. It needs only an address that is aligned alike.
@@ -84,20 +114,31 @@ struct schedule {
   [[nodiscard]] T* take(index_t count) const {
     const std::uintptr_t start = reinterpret_cast<std::uintptr_t>(state.scratch) + state.scratch_bytes;
     state.scratch_bytes += round_up(count * index_t{sizeof(T)}, line_bytes);
+    state.most_scratch_bytes = stencilkit::max(state.most_scratch_bytes, state.scratch_bytes);
     return reinterpret_cast<T*>(start);  // NOLINT(performance-no-int-to-ptr)
   }
+
+  template <class T>
+  [[nodiscard]] T* take_totals(index_t count) const {
+    T* const first = take<T>(count);
+    state.totals.emplace_back(first, count);
+    return first;
+  }
+
+  // Later launches may have what earlier ones took.
+  void reuse_scratch() const { state.scratch_bytes = 0; }
 
   template <class Scalar, int Channels>
   [[nodiscard]] scratch_image<Scalar, Channels> take_image(index_t width, index_t height) const {
     const auto pitch = round_up<index_t>(width * index_t{sizeof(Scalar) * Channels}, line_bytes);
-    return {{take<Scalar>(pitch / index_t{sizeof(Scalar)} * height), pitch}, width, height};
+    return {{take<Scalar>(pitch / index_t{sizeof(Scalar)} * height * planes), pitch, pitch * height}, width, height};
   }
 
   // Host values that are too many for a functor.
   template <class Held, class Values>
   [[nodiscard]] const Held* upload(const Values& values) const {
     const auto count = static_cast<index_t>(values.size());
-    const auto table = take_image<Held, 1>(count, 1).sink;
+    const view_sink<Held, 1> table{take<Held>(count), 0};
     for (index_t first = 0; first < count; first += parcel<Held>::capacity) {
       const index_t length = stencilkit::min(count - first, parcel<Held>::capacity);
       parcel<Held> part{};
@@ -112,14 +153,14 @@ struct schedule {
   template <class Held, class T>
   [[nodiscard]] const Held* borrow(const view<const T, 2>& values, bool flipped) const {
     require_well_formed("the view of weights", values);
-    if (overlap(footprint(values), state.dst)) refuse("the view of weights lies in dst, which would overwrite it");
+    if (state.written.meet(footprint(values))) refuse("the view of weights lies in dst, which would overwrite it");
     if (where.given_scratch && overlap(footprint(values), footprint(*where.given_scratch)))
       refuse("the view of weights lies in the scratch");
     where.device.require_reachable("the view of weights", values.data());
     const index_t row_bytes = values.width() * index_t{sizeof(Held)};
     if constexpr (std::is_same_v<Held, T>)
       if (!flipped && (values.pitch() == row_bytes || values.height() == 1)) return values.data();
-    const view_sink<Held, 1> table{take_image<Held, 1>(values.width() * values.height(), 1).sink.data, row_bytes};
+    const view_sink<Held, 1> table{take<Held>(values.width() * values.height()), row_bytes};
     copy_table(values.width(), values.height(), view_values<T>{values, flipped}, table,
                "the weights must be gathered into one array first");
     return table.data;
@@ -130,34 +171,76 @@ struct schedule {
     if constexpr (Intent == intent::run) where.device.template require_device_code<Bound>();
   }
 
+  // The first reason is the one for the whole chain.
+  void note_split(const char* reason) const {
+    if (state.record != nullptr && state.record->split == nullptr) state.record->split = reason;
+  }
+
  private:
   static constexpr index_t line_bytes = 128;
 
   void note(const kernel_launch& plan) const {
-    if (state.record == nullptr) return;
-    state.record->push_back(on_host ? host_launch(plan.reason) : plan);
+    if (state.record != nullptr) state.record->launches.push_back(is_cpu ? host_launch(plan.reason) : plan);
+  }
+
+  template <class Strategy, class Work, class... Arguments>
+  void enqueue_planes(kernel_launch plan, const Work& work, const Arguments&... arguments) const {
+    if constexpr (Stack == stack::none) {
+      submit<Strategy>(plan, work, arguments...);
+    } else {
+      const stacked_work<Work> all{work, planes, static_cast<unsigned>(plan.blocks)};
+      if (!any_grid && plan.blocks > limits<int>::max() / planes)
+        refuse(planes, " slices or items of ", plan.blocks, " blocks each are more than one launch can have");
+      if (!any_grid) plan.blocks *= planes;
+      plan.single_pixels *= planes;
+      submit<per_plane_strategy<Strategy, Stack, any_grid>>(plan, all, arguments...);
+    }
+  }
+
+  template <class Strategy, class... Arguments>
+  void submit(const kernel_launch& plan, [[maybe_unused]] const Arguments&... arguments) const {
+    note(plan);
+    if constexpr (Intent == intent::run)
+      if (!state.rehearsal) where.device.template launch<Strategy>(plan, arguments...);
   }
 
   template <class Values, class Sink>
   void copy_table(index_t width, index_t height, const Values& values, const Sink& table, const char* reason) const {
     const auto pass = plan_pixels({width, height, 0, 0, 0, 0}, reason);
-    enqueue<table_strategy>(pass.launch, pass.work, values, table);
+    flat().template enqueue<table_strategy>(pass.launch, pass.work, values, table);
   }
 };
 
+// Every form of the last argument, as an executor.
+template <class Where>
+auto executor_of([[maybe_unused]] const Where& where) {
+  if constexpr (std::is_same_v<Where, host_t>) return executor<host_device>{};
+  else return target(where);
+}
+
+// For passes(schedule) that make one launch, and take no scratch.
+template <intent Intent, int Rank, stack Stack = stack::none, class Executor, class Passes>
+launch_plan carry_out_at_once(const Executor& where, const Passes& passes) {
+  launch_plan plan;
+  walk state{{}, false, nullptr, 0, 0, Intent == intent::plan ? &plan : nullptr};
+  passes(schedule<Intent, stencilkit::min(Rank, 2), Executor, Stack>{where, state});
+  return plan;
+}
+
 // Calls passes(schedule) for a rehearsal, and then for real unless only a plan is wanted.
-template <intent Intent, int Rank, class Executor, class Passes>
-launch_plan carry_out(const Executor& where, const footprint& src, const footprint& dst, const Passes& passes) {
+template <intent Intent, int Rank, stack Stack = stack::none, class Executor, class Passes>
+launch_plan carry_out(const Executor& where, footprints src, footprints dst, const Passes& passes) {
+  using walker = schedule<Intent, stencilkit::min(Rank, 2), Executor, Stack>;
   launch_plan plan;
   walk state{dst};
-  if (Intent == intent::plan) state.record = &plan.launches;
-  passes(schedule<Intent, Rank, Executor>{where, state});
-  plan.scratch_bytes = state.scratch_bytes;
+  if (Intent == intent::plan) state.record = &plan;
+  passes(walker{where, state});
+  plan.scratch_bytes = state.most_scratch_bytes;
 
   if constexpr (Intent == intent::run) {
     const auto run = [&](void* scratch) {
       state = {dst, false, static_cast<char*>(scratch)};
-      passes(schedule<Intent, Rank, Executor>{where, state});
+      passes(walker{where, state});
     };
     if (plan.scratch_bytes == 0) {
       run(nullptr);

@@ -9,11 +9,15 @@
 
 namespace stencilkit::detail {
 
-// A thread for each cell.
-inline decided<frame<index_t>> plan_pixels(const frame<index_t>& cells, const char* reason) {
+// A thread for each cell of a frame or a shell.
+template <class Cells>
+decided<Cells> plan_cells(const Cells& cells, const char* reason) {
   const index_t blocks = stencilkit::min(ceil_div<index_t>(cells.size(), tuning::threads), limits<int>::max());
   return {{strategy_kind::grid_stride, direct_strategy::shape, blocks, tuning::threads, 0, cells.size(), reason},
           cells};
+}
+inline decided<frame<index_t>> plan_pixels(const frame<index_t>& cells, const char* reason) {
+  return plan_cells(cells, reason);
 }
 
 // A block for each tile.

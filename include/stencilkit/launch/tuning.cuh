@@ -17,6 +17,7 @@ struct workload {
   int source_registers;  // the same, unpacked
   int channels;          // of an output
   bool separable;        // rows are filtered first, so only their results stay in registers
+  int reach_depth = 1;
 
   // Registers for the unpacked neighbours of one run of outputs.
   [[nodiscard]] constexpr index_t unpacked(int width) const {
@@ -124,6 +125,24 @@ constexpr variant tile(const workload& work, bool any_grid) {
   shape.tile_height = work.rank == 1 ? 1 : (work.reach_height > 5 ? 32 : 16);
   shape.any_grid = any_grid;
   return shape;
+}
+
+// A brick of a deep window would be mostly halo, so its thread marches along z and keeps its own column instead.
+inline constexpr int marched_slices = 16;
+inline constexpr index_t band_bytes = index_t{1} << 20;  // of one slice; a few of them stay in the L2 cache
+
+constexpr bool bricks_march(const workload& work, bool wide, bool any_grid) {
+  return wide && !any_grid && work.reach_depth > 3 && work.reach_depth <= 17;
+}
+
+constexpr variant bricks(const workload& work, bool wide, bool any_grid) {
+  int width = wide ? work.word_pixels : 1;
+  while (wide && width < 8 && width * work.widest_pixel % chunk_bytes != 0) width *= 2;
+  const int run = width * greatest(work.channels, work.widest_pixel / word_bytes);  // in registers
+  const bool marches = bricks_march(work, wide, any_grid);
+  variant shape{width, (marches ? run * work.reach_depth > 36 : run > 16) ? 1 : 2, wide, threads};
+  shape.patch_depth = marches || any_grid ? 1 : clamp(16 / run, 1, work.reach_depth > 3 ? 2 : 4);
+  return any_grid ? for_any_grid(shape) : shape;
 }
 
 // A fold of 3x3 to 7x7 runs as a window, and so does a separable one of 3 or 5 taps.

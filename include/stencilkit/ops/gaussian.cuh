@@ -34,6 +34,14 @@ inline index_t default_radius(double sigma) {
   return static_cast<index_t>(std::floor(4 * sigma + 0.5));
 }
 
+struct three_sigmas {
+  double x, y, z;
+
+  template <class X, class Y, class Z>
+  three_sigmas(X along_x, Y along_y, Z along_z)
+      : x(static_cast<double>(along_x)), y(static_cast<double>(along_y)), z(static_cast<double>(along_z)) {}
+};
+
 struct gaussian_blur : recipe {
   host_table<double> row, column;
 
@@ -111,7 +119,13 @@ inline detail::gaussian_blur gaussian(detail::per_axis<double> sigma) {
   return gaussian(sigma, {detail::default_radius(sigma.x), detail::default_radius(sigma.y)});
 }
 
-/// The same with Taps x Taps weights, as a window.
+/// For a volume: sigma is {x, y, z}.
+inline detail::separable_volume<detail::gaussian_blur, detail::gaussian_blur> gaussian(
+    const detail::three_sigmas& sigma) {
+  return {{}, gaussian({sigma.x, sigma.y}), {{}, gaussian({0, sigma.z})}, 1};
+}
+
+/// A blur with Taps x Taps weights, as a window.
 template <int Taps>
 detail::gaussian_window<Taps / 2> gaussian(detail::per_axis<double> sigma) {
   static_assert(Taps > 0 && Taps % 2 == 1, "stencilkit: a Gaussian has an odd number of taps");

@@ -1,6 +1,7 @@
 // Filters that are a row of weights times a column, and the same for functors of your own.
 #pragma once
 
+#include <stencilkit/core/along_z.cuh>
 #include <stencilkit/ops/weighted_fold.cuh>
 
 namespace stencilkit {
@@ -88,6 +89,24 @@ auto separable(std::initializer_list<T> row, const Column& column, std::optional
 template <class Row, class U>
 auto separable(const Row& row, std::initializer_list<U> column, std::optional<anchor> centre = std::nullopt) {
   return detail::separable_tables(row, column, centre);
+}
+
+/// For a volume: the weights row[x] * column[y] * depth[z], each an array or a vector on the host, anchored at size
+/// / 2.
+template <class Row, class Column, class Depth, class = decltype(std::size(std::declval<const Depth&>()))>
+auto separable(const Row& row, const Column& column, const Depth& depth) {
+  const auto slices = detail::separable_tables(row, column, std::nullopt);
+  static_assert(decltype(slices.row)::on_host && decltype(slices.column)::on_host,
+                "stencilkit: the weights of a 3-D separable filter are on the host");
+  const std::decay_t<decltype(*std::data(depth))> one[] = {1};
+  static_cast<void>(detail::table_of("the depth weights", depth, std::nullopt));
+  const auto upright = detail::separable_tables(one, depth, std::nullopt);
+  return detail::separable_volume<std::decay_t<decltype(slices)>, std::decay_t<decltype(upright)>>{
+      {}, slices, {{}, upright}, slices.row.sum() * slices.column.sum()};
+}
+template <class T>
+auto separable(std::initializer_list<T> row, std::initializer_list<T> column, std::initializer_list<T> depth) {
+  return separable(std::vector(row), std::vector(column), std::vector(depth));
 }
 
 /// One stage from two windows or two folds: `row` stays in its row, and `column` runs down that one's results.

@@ -41,6 +41,12 @@ struct host_table {
     return sum;
   }
 
+  [[nodiscard]] long double sum() const {
+    long double all = 0;
+    for (const T value : values) all += static_cast<long double>(widen(value));
+    return all;
+  }
+
   [[nodiscard]] bool fits(std::size_t capacity) const { return values.size() <= capacity; }
 
   template <class Held, int Capacity, edition Edition, class Tables>
@@ -103,6 +109,7 @@ table_for<typename Values::value_type> table_of(const char* what, const Values& 
 template <class T, int Rank>
 borrowed_table<std::remove_const_t<T>> table_of(const char* what, const view<T, Rank>& values,
                                                 std::optional<anchor> centre) {
+  static_assert(Rank < 3, "stencilkit: weights and masks are views of one or two dimensions");
   const extent<2> size(values.width(), values.height());
   return {{values.data(), size, values.pitch()}, margins_round(what, size, centre)};
 }

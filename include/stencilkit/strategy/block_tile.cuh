@@ -31,6 +31,7 @@ class block_tile {
   __device__ block_tile(storage& shared, const view<U, Rank>& image, point corner, const borders& border)
       : tile_(shared.bytes, corner) {
     static_assert(std::is_same_v<const U, const T>, "stencilkit: the view's pixel type is not the tile's");
+    static_assert(Rank < 3 && Reach::depth == 1, "stencilkit: a block_tile is flat; give it volume.slice(z)");
     assert(blockDim.x * blockDim.y * blockDim.z == Threads);
     const auto thread = static_cast<int>((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x);
     tile_.template stage<Threads>(thread, detail::with_borders(image, border), Width, Height);

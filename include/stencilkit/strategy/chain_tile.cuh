@@ -128,9 +128,10 @@ struct chain_tile_strategy {
     share_cells(thread, threads, link.output.width, link.output.height, Link::length, [&](int x, int y) {
       const point top((corner.x - link.output_corner.x) / stride + x, (corner.y - link.output_corner.y) / stride + y);
       const auto patch_at = [&](int row, index_t image_x, index_t image_y) {
-        return plane_patch<stage, Input>{input.from(x * stride, row * stride),
-                                         {link.output_corner.x - link.input_corner.x + image_x * stride,
-                                          link.output_corner.y - link.input_corner.y + image_y * stride}};
+        return plane_patch<stage, Input>{
+            input.from(x * stride, row * stride),
+            {link.output_corner.x - link.input_corner.x + image_x * stride,
+             link.output_corner.y - link.input_corner.y + image_y * stride, corner.z, corner.item}};
       };
       const auto result = [&](const auto& patch, int i) { return evaluate(link.stage.functor, 0, i * stride, patch); };
 

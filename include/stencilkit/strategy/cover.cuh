@@ -37,6 +37,33 @@ struct frame {
   }
 };
 
+// The same in three dimensions: first the frames of the hole's slices, then the slices in front and behind.
+struct shell {
+  frame<index_t> ring;
+  index_t depth, hole_z, hole_depth;
+
+  [[nodiscard]] STENCILKIT_INLINE cuboid hole() const {
+    return {ring.hole_x, ring.hole_y, hole_z, ring.hole_width, ring.hole_height, hole_depth};
+  }
+  [[nodiscard]] STENCILKIT_INLINE index_t size() const {
+    return ring.size() * hole_depth + ring.width * ring.height * (depth - hole_depth);
+  }
+
+  STENCILKIT_INLINE point operator[](index_t index) const {
+    const bool is_beside = index < ring.size() * hole_depth;
+    const frame<index_t> slice = is_beside ? ring : frame<index_t>{ring.width, ring.height, 0, 0, 0, 0};
+    if (!is_beside) index -= ring.size() * hole_depth;
+    const index_t z = index / slice.size();
+    const auto at = slice[index - z * slice.size()];
+    return {at.x, at.y, is_beside ? hole_z + z : (z < hole_z ? z : z + hole_depth)};
+  }
+};
+
+inline shell shell_round(const cuboid& hole, index_t width, index_t height, index_t depth) {
+  const cuboid kept = hole.empty() ? cuboid(0, 0, 0, 0, 0, 0) : hole;
+  return {{width, height, kept.x, kept.y, kept.width, kept.height}, depth, kept.z, kept.depth};
+}
+
 struct cover {
   frame<index_t> rest;  // its hole is what the patches cover
   rect computed;        // outputs outside it are copied from the source: border::fixed

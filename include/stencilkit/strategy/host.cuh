@@ -47,18 +47,15 @@ struct host_strategy {
         for (index_t x = plain.x + plain_width; x < row.x + row.width; ++x)
           compute_pixel({x, y}, computed, functor, sink, sources...);
       }
-      sink.finish();
     }
   }
 
  private:
   // A loop that the host compiler vectorises. It works on copies, because a byte store might change anything else.
   template <class Functor, class Sink, class... Patches>
-  [[gnu::flatten]] static void compute_run(point at, int count, const Functor functor, Sink& sink,
+  [[gnu::flatten]] static void compute_run(point at, int count, const Functor functor, Sink sink,
                                            const Patches... patches) {
-    Sink local = sink;
-    for (int x = 0; x < count; ++x) local.take(at + point(x), evaluate(functor, x, 0, patches...));
-    sink = local;
+    for (int x = 0; x < count; ++x) sink.take(at + point(x), evaluate(functor, x, 0, patches...));
   }
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stencilkit/core/geometry.cuh>
+#include <stencilkit/strategy/words.cuh>
 
 namespace stencilkit::detail {
 
@@ -24,6 +25,12 @@ struct host_block {
 
   template <class T, int Threads>
   using per_thread = T[Threads];
+
+  template <class Values, class Pick>
+  static STENCILKIT_INLINE auto from_lane(const Values& values, int thread, int distance, const Pick& pick) {
+    const int lane = thread % warp_threads + distance;
+    return pick(values[lane >= 0 && lane < warp_threads ? thread + distance : thread]);
+  }
 };
 
 }  // namespace stencilkit::detail

@@ -1,8 +1,9 @@
 // The library's one kernel. A strategy is its body, written against a Block so that a test can run it on the CPU.
 #pragma once
 
+#include <stencilkit/core/along_z.cuh>
+#include <stencilkit/core/map.cuh>
 #include <stencilkit/core/score.cuh>
-#include <stencilkit/core/stage.cuh>
 #include <stencilkit/strategy/cover.cuh>
 #include <stencilkit/strategy/variant.cuh>
 
@@ -33,52 +34,58 @@ struct cuda_block {
   struct per_thread {
     T mine;
     STENCILKIT_INLINE T& operator[](int /*thread*/) { return mine; }
+    STENCILKIT_INLINE const T& operator[](int /*thread*/) const { return mine; }
   };
-};
 
-// The sources as one kernel parameter, because g++ cannot take the address of a kernel that has a const pack.
-template <class... Sources>
-struct source_list {
-  template <class Use, class... Earlier>
-  __device__ __forceinline__ void unpack(const Use& use, const Earlier&... earlier) const {
-    use(earlier...);
+  // pick(value) of the thread that is `distance` further along the warp. Beyond its ends, of this one.
+  template <class Values, class Pick>
+  __device__ __forceinline__ static auto from_lane(const Values& values, int /*thread*/, int distance,
+                                                   const Pick& pick) {
+    return distance < 0 ? __shfl_up_sync(~0U, pick(values.mine), static_cast<unsigned>(-distance))
+                        : __shfl_down_sync(~0U, pick(values.mine), static_cast<unsigned>(distance));
   }
 };
-template <class First, class... Rest>
-struct source_list<First, Rest...> {
-  First first;
-  source_list<Rest...> rest;
 
-  source_list(const First& source, const Rest&... others) : first(source), rest{others...} {}
+// Only a call from device code makes a host-only functor an error; elsewhere nvcc drops its results.
+template <class Functor, class... Patches>
+__device__ __forceinline__ void call_from_device(const Functor& functor, const Patches&... samples) {
+  constexpr bool whole = is_whole_pixel<Functor>;
+  if constexpr (is_mapping<Functor>)
+    static_cast<void>(functor.function(window<const Patches&, whole>(samples, 0, 0)(0, 0)...));
+  else if constexpr (is_upright_window<Functor>)
+    call_from_device(functor.upright,
+                     sample_patch<pixel<typename Patches::scalar, Patches::channels>, typename Functor::flat>{}...);
+  else static_cast<void>(functor(window<const Patches&, whole>(samples, 0, 0)...));
+}
 
-  template <class Use, class... Earlier>
-  __device__ __forceinline__ void unpack(const Use& use, const Earlier&... earlier) const {
-    rest.unpack(use, earlier..., first);
-  }
-};
+template <class Source>
+STENCILKIT_INLINE auto sample_of(const Source& /*source*/) {
+  return sample_patch<pixel<typename Source::scalar, Source::channels>, typename Source::reach>{};
+}
 
 // Static, because each shared object registers its own copy of a kernel, and none may bind to another's.
+// The sources are one list, because g++ cannot take the address of a kernel that has a const pack.
 template <class Strategy, class Work, class Functor, class Sink, class Sources>
 static __global__ void __launch_bounds__(Strategy::shape.threads, Strategy::shape.resident_blocks)
     kernel(const __grid_constant__ Work work, const __grid_constant__ Functor functor, Sink sink,
            const __grid_constant__ Sources sources) {
-  sources.unpack([&](const auto&... each) {
-    // Never taken. Only a call from device code makes a host-only functor an error; elsewhere nvcc drops its results.
+  unpack(sources, [&](const auto&... each) {
     if constexpr (has_reach<Functor>)
-      if (cuda_block::count() == 0)
-        static_cast<void>(
-            functor(window<decltype(each.around({})), is_whole_pixel<Functor>>(each.around({}), 0, 0)...));
+      if (cuda_block::count() == 0) call_from_device(functor, sample_of(each)...);  // never taken
     Strategy::run(cuda_block{}, work, functor, sink, each...);
   });
-  sink.finish();
 }
+
+template <class T>
+inline constexpr bool is_window_call = false;
+template <class Functor, class... Pixels>
+inline constexpr bool is_window_call<window_call<Functor, Pixels...>> = true;
 
 // Never launched: the same check, for a stage that reaches its kernel inside one of our wrappers.
 template <class Bound>
 static __global__ void calls_device_code(const Bound* stage) {
-  if constexpr (is_bound_window<Bound>) {
-    using patch = memory_patch<typename Bound::scalar, Bound::channels, typename Bound::functor_reach>;
-    static_cast<void>(stage->functor(window<patch, is_whole_pixel<decltype(stage->functor)>>({}, 0, 0)));
+  if constexpr (is_window_call<Bound>) {
+    unpack(stage->samples, [&](const auto&... each) { call_from_device(stage->functor, each...); });
   } else if constexpr (is_scoring<Bound>) {
     if constexpr (Bound::is_distance) static_cast<void>(stage->score(typename Bound::value{}, typename Bound::value{}));
     else static_cast<void>(stage->score(typename Bound::argument{}));

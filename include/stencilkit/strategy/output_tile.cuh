@@ -1,7 +1,8 @@
 // Where a tile's results go on their way to the sink.
 #pragma once
 
-#include <stencilkit/strategy/view_sink.cuh>
+#include <stencilkit/strategy/mapped_sink.cuh>
+#include <stencilkit/strategy/zip_sink.cuh>
 
 namespace stencilkit::detail {
 
@@ -28,11 +29,12 @@ template <class Scalar, int Channels, int Width, int Height>
 struct output_tile<view_sink<Scalar, Channels>, Width, Height> {
   using sink_type = view_sink<Scalar, Channels>;
   static constexpr int pitch = Width * sink_type::pixel_bytes;
+  static constexpr int channels = Channels, pixel_bytes = sink_type::pixel_bytes;
   static constexpr index_t bytes = index_t{Height} * pitch;
   static constexpr bool takes_lanes = sink_type::takes_lanes;
   static_assert(pitch % chunk_bytes == 0, "stencilkit: a tile is a whole number of chunks wide");
 
-  sink_type& sink;
+  const sink_type& sink;
   char* storage;
   point corner;
 
@@ -91,6 +93,57 @@ struct output_tile<view_sink<Scalar, Channels>, Width, Height> {
       const auto y = static_cast<int>(index / Columns);
       if (y < height) step(y, static_cast<int>(index % Columns));
     }
+  }
+};
+
+template <class Inner, class Scalar, class Function, int Width, int Height>
+struct output_tile<mapped_sink<Inner, Scalar, Function>, Width, Height> {
+  using inner_tile = output_tile<Inner, Width, Height>;
+  static constexpr index_t bytes = inner_tile::bytes;
+  static constexpr bool takes_lanes = false;
+
+  mapped_sink<Inner, Scalar, Function>& sink;
+  char* storage;
+  point corner;
+
+  template <class Run>
+  STENCILKIT_INLINE void take(point in_tile, const Run& run) const {
+    const inner_tile inner{sink.inner, storage, corner};
+    sink.pass_on(inner, in_tile, run);
+  }
+  template <int Threads>
+  STENCILKIT_INLINE void flush(int thread, int width, int height) const {
+    inner_tile{sink.inner, storage, corner}.template flush<Threads>(thread, width, height);
+  }
+};
+
+// A tile for each part, one after another.
+template <class... Parts, int Width, int Height>
+struct output_tile<zip_sink<Parts...>, Width, Height> {
+  static constexpr index_t bytes = (output_tile<Parts, Width, Height>::bytes + ...);
+  static constexpr bool takes_lanes = false;
+
+  zip_sink<output_tile<Parts, Width, Height>...> tiles;
+
+  STENCILKIT_INLINE output_tile(const zip_sink<Parts...>& sink, char* storage, point corner)
+      : tiles{tiles_of(sink.parts, storage, corner)} {}
+
+  template <class Run>
+  STENCILKIT_INLINE void take(point in_tile, const Run& run) const {
+    tiles.take(in_tile, run);
+  }
+  template <int Threads>
+  STENCILKIT_INLINE void flush(int thread, int width, int height) const {
+    unpack(tiles.parts, [&](const auto&... each) { (each.template flush<Threads>(thread, width, height), ...); });
+  }
+
+ private:
+  template <class First, class... Rest>
+  static STENCILKIT_INLINE list<output_tile<First, Width, Height>, output_tile<Rest, Width, Height>...> tiles_of(
+      const list<First, Rest...>& parts, char* storage, point corner) {
+    const output_tile<First, Width, Height> first{parts.first, storage, corner};
+    if constexpr (sizeof...(Rest) == 0) return {first, {}};
+    else return {first, tiles_of(parts.rest, storage + first.bytes, corner)};
   }
 };
 

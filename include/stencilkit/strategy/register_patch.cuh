@@ -47,10 +47,10 @@ class register_patch {
   }
 
   // Anywhere in the image: the halo comes pixel by pixel, through the border.
-  template <class Image>
+  template <bool Roams, class Image>
   STENCILKIT_INLINE void gather(const Image& image) {
-    constexpr bool wide_body = decltype(image.read)::in_memory;
-    const bordered_patch<const Image&, Reach, Width, Height> source(image, origin);
+    constexpr bool wide_body = decltype(image.read)::in_memory && !Roams;
+    const bordered_patch<const Image&, Reach, Width, Height, Roams> source(image, origin);
     const auto read = [&](int x, int y) { return source.at(x, y); };
     STENCILKIT_UNROLL
     for (int y = -Reach::up; y < Height + Reach::down; ++y) {

@@ -12,6 +12,7 @@ struct placement {
   index_t pitch = 0;
   int pixel_bytes = 0;                                // 0 for what touches no memory
   std::optional<rect> clear_of_edges = std::nullopt;  // the outputs whose patches need no border, for a source
+  bool fetched = false;                               // through a texture, which needs no alignment
 };
 
 // Reads nothing. It lets a functor that wants only positions run like any other.
@@ -32,14 +33,15 @@ STENCILKIT_INLINE bool throughout_warp(bool condition) {
 #endif
 }
 
-template <class Reader, class Reach>
+// If it Roams, centres may lie outside the image, as a shifted source's do.
+template <class Reader, class Reach, bool Roams = false>
 struct image_source {
   using reader = Reader;
   using scalar = typename Reader::scalar;
   using reach = Reach;
   static constexpr int channels = Reader::channels;
   static constexpr int pixel_bytes = std::is_same_v<Reader, blank_reader> ? 0 : sizeof(scalar) * channels;
-  static constexpr bool in_memory = Reader::in_memory;
+  static constexpr bool in_memory = Reader::in_memory, roams = Roams;
 
   bordered_image<Reader> image;
   point first_centre;  // of output (0, 0)
@@ -53,26 +55,29 @@ struct image_source {
     if constexpr (in_memory) {
       constexpr int left = ceil_div(patch_type::left_bytes, pixel_bytes);
       constexpr int right = ceil_div(patch_type::right_bytes, pixel_bytes);
-      const bool inside_x = (left == 0 || centre.x >= left) && (right == 0 || centre.x + Width + right <= image.x.size);
+      const bool inside_x = ((left == 0 && !Roams) || centre.x >= left) &&
+                            ((right == 0 && !Roams) || centre.x + Width + right <= image.x.size);
       const bool inside_y =
-          Reach::height == 1 || (centre.y >= Reach::up && centre.y + Height + Reach::down <= image.y.size);
-      if (ClearOfEdges || Reach::width * Reach::height == 1 || throughout_warp(inside_x && inside_y)) {
+          (Reach::height == 1 && !Roams) || (centre.y >= Reach::up && centre.y + Height + Reach::down <= image.y.size);
+      if (ClearOfEdges || (is_centre_only<Reach> && !Roams) || throughout_warp(inside_x && inside_y)) {
         // Such a patch's loads are spread through its arithmetic, which for wide pixels is too little to hide them.
         if constexpr (ClearOfEdges && pixel_bytes >= word_bytes) {
           STENCILKIT_UNROLL
           for (int y = 0; y < Height + Reach::down; ++y) prefetch(image.read.address(centre.x, centre.y + y));
         }
-        patch.template load<space::global>(image.read.address(centre.x, centre.y), image.read.pitch);
+        // A source that is read only at the centre may be an output too.
+        patch.template load<is_centre_only<Reach> ? space::writable : space::global>(
+            image.read.address(centre.x, centre.y), image.read.pitch);
         return patch;
       }
     }
-    patch.gather(image);
+    patch.template gather<Roams>(image);
     return patch;
   }
 
   // For a column of outputs, anywhere and at any alignment.
   template <int Height = 1>
-  [[nodiscard]] STENCILKIT_INLINE bordered_patch<const bordered_image<Reader>&, Reach, 1, Height> around(
+  [[nodiscard]] STENCILKIT_INLINE bordered_patch<const bordered_image<Reader>&, Reach, 1, Height, Roams> around(
       point output) const {
     return {image, output + first_centre};
   }
@@ -91,14 +96,21 @@ struct image_source {
   }
 
   [[nodiscard]] STENCILKIT_INLINE pixel<scalar, channels> centre_pixel(point output) const {
-    return image.read(output.x + first_centre.x, output.y + first_centre.y);
+    const point centre = output + first_centre;
+    return Roams ? image.at(centre.x, centre.y) : image.read(centre.x, centre.y);
+  }
+
+  [[nodiscard]] STENCILKIT_INLINE image_source on_plane(point step) const {
+    image_source moved{image, first_centre + step};
+    if constexpr (in_memory) moved.image.read = image.read.on_plane(moved.first_centre);
+    return moved;
   }
 
   [[nodiscard]] placement place() const {
     if constexpr (in_memory) {
       const auto padded = [](int halo) { return ceil_div(padded_halo(halo * pixel_bytes, chunk_bytes), pixel_bytes); };
       return {reinterpret_cast<std::uintptr_t>(image.read.address(first_centre.x, first_centre.y)),
-              image.y.size > 1 ? image.read.pitch : 0, pixel_bytes,
+              (image.y.size > 1 ? image.read.pitch : 0) | image.read.plane_pitch, pixel_bytes,
               interior(padded(Reach::left), padded(Reach::right))};
     } else {
       return {};

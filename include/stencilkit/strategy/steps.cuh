@@ -3,7 +3,7 @@
 
 #include <stencilkit/core/separable.cuh>
 #include <stencilkit/strategy/cover.cuh>
-#include <stencilkit/strategy/register_patch.cuh>
+#include <stencilkit/strategy/zip_sink.cuh>
 
 namespace stencilkit::detail {
 
@@ -58,11 +58,11 @@ STENCILKIT_INLINE void compute_column(point at, const Functor& functor, Sink& si
   for (int y = 0; y < Height; ++y) sink.take(at + point(0, y), results[y]);
 }
 
-template <class Functor, class Sink, class Source, class... Sources>
+template <class Functor, class Sink, class... Sources>
 STENCILKIT_INLINE void compute_pixel(point at, const rect& computed, const Functor& functor, Sink& sink,
-                                     const Source& source, const Sources&... others) {
-  if (computed.contains(at)) sink.take(at, evaluate(functor, 0, 0, source.around(at), others.around(at)...));
-  else if constexpr (Source::channels == Sink::channels) sink.take(at, source.centre_pixel(at));
+                                     const Sources&... sources) {
+  if (computed.contains(at)) sink.take(at, evaluate(functor, 0, 0, sources.around(at)...));
+  else copy_centre(at, sink, sources...);
 }
 
 template <class Functor, class Sink, class... Sources>

@@ -61,16 +61,16 @@ struct texture_reader {
 
 template <class Source>
 inline constexpr bool is_texture_source = false;
-template <class Scalar, int Channels, class Reach>
-inline constexpr bool is_texture_source<image_source<texture_reader<Scalar, Channels>, Reach>> = true;
+template <class Scalar, int Channels, class Reach, bool Roams>
+inline constexpr bool is_texture_source<image_source<texture_reader<Scalar, Channels>, Reach, Roams>> = true;
 
 // The source that grid_stride and tile read: for a pitched texture, the memory under it.
 template <class Source>
 decltype(auto) from_memory(const Source& source) {
   if constexpr (is_texture_source<Source>) {
     using reader = decltype(source.image.read.memory);
-    return image_source<reader, typename Source::reach>{{source.image.read.memory, source.image.x, source.image.y},
-                                                        source.first_centre};
+    return image_source<reader, typename Source::reach, Source::roams>{
+        {source.image.read.memory, source.image.x, source.image.y}, source.first_centre};
   } else {
     return source;
   }

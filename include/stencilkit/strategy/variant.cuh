@@ -5,10 +5,10 @@
 
 namespace stencilkit {
 
-enum class strategy_kind : unsigned char { automatic, grid_stride, tile, texture, tensor, host };
+enum class strategy_kind : unsigned char { automatic, grid_stride, tile, texture, tensor, pipeline, host };
 
 constexpr const char* name(strategy_kind kind) {
-  constexpr const char* names[] = {"auto", "grid_stride", "tile", "texture", "tensor", "host"};
+  constexpr const char* names[] = {"auto", "grid_stride", "tile", "texture", "tensor", "pipeline", "host"};
   return names[static_cast<int>(kind)];
 }
 
@@ -20,6 +20,8 @@ struct variant {
   bool any_grid = false;                  ///< threads loop, which they need not on the planner's own grids
   bool clear_of_edges = false;            ///< patches leave the edges to single pixels, and have no border code
   int resident_blocks = 0;                ///< if not 0, registers are capped so that a multiprocessor holds this many
+  int patch_depth = 1;                    ///< in a volume
+  int steps = 1;                          ///< the time steps of one pass of `iterate`
 };
 
 }  // namespace stencilkit

@@ -10,7 +10,8 @@
 //                           a block of scalars that starts `first` after pixel `at`, as far as width and height allow
 //   is_aligned(at)          whether blocks four scalars wide are faster there than narrow ones
 //   from(corner)            the sink whose output (0, 0) is this one's `corner`
-//   finish()                called once by every thread, so it may use block-wide collectives
+//   on_plane(plane)         the sink for one slice or item
+//   upright()               the sink that has y and z swapped
 #pragma once
 
 #include <stencilkit/strategy/source.cuh>
@@ -37,12 +38,14 @@ struct view_sink {
   static constexpr bool takes_lanes = std::is_same_v<Scalar, std::uint8_t>;
 
   Scalar* data;
-  index_t pitch;
+  index_t pitch, plane_pitch = 0;
 
   [[nodiscard]] STENCILKIT_INLINE Scalar* address(point at) const {
-    return advance_bytes(data, at.y * pitch) + at.x * Channels;
+    return advance_bytes(data, at.y * pitch + at.z * plane_pitch) + at.x * Channels;
   }
-  [[nodiscard]] placement place() const { return {reinterpret_cast<std::uintptr_t>(data), pitch, pixel_bytes}; }
+  [[nodiscard]] placement place() const {
+    return {reinterpret_cast<std::uintptr_t>(data), pitch | plane_pitch, pixel_bytes};
+  }
 
   template <class Result, int N>
   STENCILKIT_INLINE void take(point at, const pixel<Result, N>& result) const {
@@ -109,14 +112,15 @@ struct view_sink {
     return (phase_of(address(at)) | pitch) % access_width(4 * sizeof(Scalar)) == 0;
   }
 
-  [[nodiscard]] view_sink from(point corner) const { return {address(corner), pitch}; }
-
-  STENCILKIT_INLINE void finish() const {}
+  [[nodiscard]] STENCILKIT_INLINE view_sink from(point corner) const { return {address(corner), pitch, plane_pitch}; }
+  [[nodiscard]] view_sink upright() const { return {data, plane_pitch, pitch}; }
+  [[nodiscard]] STENCILKIT_INLINE view_sink on_plane(index_t plane) const { return {address({0, 0, plane}), pitch}; }
 };
 
 template <class T, int Rank>
 view_sink<scalar_of<T>, channels_of<T>> sink_of(const view<T, Rank>& image) {
-  return {reinterpret_cast<scalar_of<T>*>(image.data()), image.height() > 1 ? image.pitch() : 0};
+  return {reinterpret_cast<scalar_of<T>*>(image.data()), image.height() > 1 ? image.pitch() : 0,
+          image.depth() > 1 ? image.slice_pitch() : 0};
 }
 
 }  // namespace stencilkit::detail

@@ -46,7 +46,8 @@ using unsigned_of_size = std::conditional_t<
     Bytes == 1, std::uint8_t,
     std::conditional_t<Bytes == 2, std::uint16_t, std::conditional_t<Bytes == 4, word, std::uint64_t>>>;
 
-enum class space : unsigned char { global, shared };
+// `writable` is global memory that the kernel may also store to.
+enum class space : unsigned char { global, writable, shared };
 
 // Global memory is read as constant, which lets the compiler move a load past a store to where it is needed.
 template <space Space, int Access>
@@ -118,6 +119,17 @@ STENCILKIT_INLINE T* settled(T* global) {
 #endif
   return global;
 }
+
+// The same for a number. The compiler then neither works it out afresh in a loop, nor hoists out of a rare branch
+// all that follows from it.
+STENCILKIT_INLINE int opaque(int number) {
+#ifdef __CUDA_ARCH__
+  asm volatile("" : "+r"(number));
+#endif
+  return number;
+}
+
+STENCILKIT_INLINE bool rarely(bool condition) { return __builtin_expect(static_cast<long>(condition), 0) != 0; }
 
 STENCILKIT_INLINE void prefetch([[maybe_unused]] const void* global) {
 #ifdef __CUDA_ARCH__

@@ -84,8 +84,6 @@ struct job_list {
 };
 
 // What a launch has in place of a sink, when each job has its own.
-struct no_sink {
-  STENCILKIT_INLINE void finish() const {}
-};
+struct no_sink {};
 
 }  // namespace stencilkit::detail

@@ -1,0 +1,130 @@
+// Time steps between two buffers, several to each pass through memory.
+#pragma once
+
+#include <stencilkit/launch/call.cuh>
+
+namespace stencilkit {
+
+template <class... Fields>
+struct given_fields {
+  zipped<Fields...> all;
+};
+
+/// Fields that stay as they are during `iterate`. The functor gets a window on each, after the one that changes.
+template <class... Fields>
+given_fields<Fields...> given(const Fields&... fields) {
+  return {{{fields...}}};
+}
+
+namespace detail {
+
+// Runs up to `left` steps in one pass, and returns how many. A lone stage's single step has faster kernels.
+template <class Scalar, class Schedule, class Input, class Sink, class... Stages>
+index_t run_steps(const Schedule& on, const Input& input, const borders& border, const Sink& sink,
+                  const std::tuple<const Stages&...>& stages, [[maybe_unused]] index_t left) {
+  using pipeline = pipeline_of<true, true, Schedule, Input, Stages...>;
+  constexpr bool fuses = !is_zip_sink<Sink> && pipeline::most_steps > 1;
+  constexpr bool forced = Schedule::forced == strategy_kind::pipeline;
+  if constexpr (fuses) {
+    const pipeline fused{on, input, border, stages};
+    const auto most = clamp<index_t>(fused.steps_with_room(), 1, pipeline::most_steps);
+    const auto steps = static_cast<int>(stencilkit::min(left, most));
+    const char* obstacle = left > 1 ? too_small_to_fuse : nullptr;
+    if (steps > 1 || sizeof...(Stages) > 1 || forced) {
+      obstacle = fused.template run<Scalar>(sink, steps, "each step passes its rows to the next in registers");
+      if (obstacle == nullptr) return steps;
+    }
+    if (forced) refuse("strategy::pipeline cannot serve: ", obstacle);
+    on.note_split(obstacle);
+  } else if (left > 1) {
+    on.note_split(Schedule::pipelines ? "only the steps of one field are fused, and only if two fit in registers"
+                                      : "the caller chose the host, a strategy or a grid");
+  }
+  on.reuse_scratch();
+  if constexpr (!fuses || !forced)
+    run_stages<false, fuses ? fusing::nothing : fusing::anything>(on, input, border, sink, stages);
+  return 1;
+}
+
+template <class Field>
+struct iterated {
+  launch_plan plan;
+  Field result;
+};
+
+template <intent Intent, class Functor, class Field, class Given, class Executor>
+iterated<Field> iterate_fields(const Functor& functor, index_t steps, const Field& a, const Field& b,
+                               const Given& given, const borders& border, const Executor& where) {
+  const auto stages = tied_stages(functor);
+  const std::array fields{inputs_of(a), inputs_of(b)};
+  const std::array sources{std::tuple_cat(fields[0], given), std::tuple_cat(fields[1], given)};
+  using first = std::tuple_element_t<0, decltype(inputs_of(a))>;
+  constexpr std::size_t count = std::tuple_size_v<decltype(inputs_of(a))>;
+
+  if (steps < 0) refuse("steps is ", steps, ", but may not be negative");
+  constexpr margins sides{1, 1, first::rank > 1, first::rank > 1, first::rank > 2, first::rank > 2};
+  if (!(where_mode_is(border_mode::valid, border, sides) == margins{}))
+    refuse(
+        "iterate cannot have border::valid, which would shrink the field at each step; border::fixed keeps its edge");
+  const bool empty =
+      checked_call<false, false>({"a", count}, sources[0], {"b", count}, fields[1], border, where, stages).empty();
+  checked_call<false, false>({"b", count}, sources[1], {"a", count}, fields[0], border, where, stages);
+
+  std::size_t current = 0;
+  const auto passes = [&](const auto& on) {
+    current = 0;
+    // Later passes only repeat the first two.
+    const bool abridged = Intent == intent::run && on.state.rehearsal;
+    for (index_t left = empty ? 0 : steps, pass = 0; left > 0 && !(abridged && pass == 2);
+         ++pass, current = 1 - current)
+      left -= run_steps<scalar_of<typename first::element>>(on, stage_input_of(sources[current]), border,
+                                                            sink_of(fields[1 - current]), stages, left);
+  };
+  launch_plan plan = carry_out<Intent, first::rank, first::stacks>(
+      where, footprints_of(sources[0]), footprints_of(std::tuple_cat(fields[0], fields[1])), passes);
+  return {std::move(plan), current == 0 ? a : b};
+}
+
+template <intent Intent, class Functor, class Field, class... Given, class Where>
+iterated<Field> iterate_checked(const Functor& functor, index_t steps, const Field& a, const Field& b,
+                                const given_fields<Given...>& given, const borders& border, const Where& where) {
+  static_assert(is_destination<Field>, "stencilkit: a and b are views, batches, or zips of those");
+  if constexpr (is_destination<Field>) {
+    using sources = decltype(std::tuple_cat(inputs_of(a), inputs_of(given.all)));
+    if constexpr (types_fit<Functor, false>(static_cast<sources*>(nullptr),
+                                            static_cast<decltype(inputs_of(b))*>(nullptr)))
+      return iterate_fields<Intent>(functor, steps, a, b, inputs_of(given.all), border, executor_of(where));
+  }
+  return {{}, a};
+}
+
+}  // namespace detail
+
+/// Applies `functor` `steps` times, starting from `a`, and returns whichever of `a` and `b` then holds the result.
+///
+/// The result is that of single steps between the two, each narrowed to their pixel type. Which of them holds it is the
+/// planner's choice, and the other holds an earlier step. No side may be `valid`. Otherwise as `apply`.
+template <class Functor, class Field, class... Given, class Where>
+[[nodiscard]] Field iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
+                            const given_fields<Given...>& constants, const borders& border, const Where& where) {
+  return detail::iterate_checked<detail::intent::run>(functor, steps.value, a, b, constants, border, where).result;
+}
+template <class Functor, class Field, class Where>
+[[nodiscard]] Field iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
+                            const borders& border, const Where& where) {
+  return stencilkit::iterate(functor, steps, a, b, given(), border, where);
+}
+
+/// What `iterate` would run with these arguments, and why.
+template <class Functor, class Field, class... Given, class Where>
+launch_plan plan_iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
+                         const given_fields<Given...>& constants, const borders& border, const Where& where) {
+  return detail::iterate_checked<detail::intent::plan>(functor, steps.value, a, b, constants, border, where).plan;
+}
+template <class Functor, class Field, class Where>
+launch_plan plan_iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
+                         const borders& border, const Where& where) {
+  return stencilkit::plan_iterate(functor, steps, a, b, given(), border, where);
+}
+
+}  // namespace stencilkit

@@ -1,0 +1,158 @@
+// Folds a stencil's outputs into one value, without storing them.
+#pragma once
+
+#include <stencilkit/launch/call.cuh>
+#include <stencilkit/strategy/reduce_sink.cuh>
+
+namespace stencilkit {
+namespace detail {
+
+template <class Total, int Channels, class Join>
+inline constexpr bool is_reducing<reduce_sink<Total, Channels, Join>> = true;
+
+struct add {
+  template <class T>
+  STENCILKIT_INLINE T operator()(T a, T b) const {
+    return a + b;
+  }
+};
+
+// A NaN wins, so that a norm shows it.
+template <bool Greatest>
+struct keep_extreme {
+  template <class T>
+  STENCILKIT_INLINE T operator()(T a, T b) const {
+    return (Greatest ? a > b : a < b) || a != a ? a : b;  // NOLINT(misc-redundant-expression): true of NaN
+  }
+};
+
+// An operation's result is the type of its operands, whatever it returns.
+template <class Op>
+struct closed {
+  Op op;
+
+  template <class T>
+  STENCILKIT_INLINE T operator()(T a, T b) const {
+    return static_cast<T>(op(a, b));
+  }
+};
+
+template <class T>
+using total_of = widened<scalar_of<T>>;
+
+}  // namespace detail
+
+/// Where `reduce` leaves its answer, and how it joins two values.
+template <class T, class Op>
+struct reduction {
+  T* answer;
+  Op op;
+  detail::total_of<T> identity;
+};
+
+/// `op(a, b)` may be applied in any order and grouping, and `identity` changes nothing, however often it is joined.
+template <class T, class Op>
+reduction<T, Op> into(T* answer, Op op, detail::total_of<T> identity) {
+  return {answer, op, identity};
+}
+template <class T>
+reduction<T, detail::add> sum_into(T* answer) {
+  return {answer, {}, 0};
+}
+template <class T>
+reduction<T, detail::keep_extreme<true>> max_into(T* answer) {
+  using range = detail::limits<detail::total_of<T>>;
+  if constexpr (range::has_infinity) return {answer, {}, -range::infinity()};
+  else return {answer, {}, range::min()};
+}
+template <class T>
+reduction<T, detail::keep_extreme<false>> min_into(T* answer) {
+  using range = detail::limits<detail::total_of<T>>;
+  return {answer, {}, range::has_infinity ? range::infinity() : range::max()};
+}
+
+namespace detail {
+
+// The host cannot see what a lambda returns.
+template <class T, class Input, class... Stages>
+constexpr int channels_given(const std::tuple<const Stages&...>* /*stages*/) {
+  if constexpr (!(is_lambda_functor<Stages> && ...))
+    return channels_of<pixel_before<sizeof...(Stages), Input, Stages..., centre_only>>;
+  else return (is_whole_pixel<Stages> && ...) ? channels_of<T> : channels_of<typename Input::first_field::value>;
+}
+
+template <intent Intent, class Functor, class Sources, class T, class Op, class Where>
+launch_plan reduce_sources(const Functor& functor, const Sources& sources, const reduction<T, Op>& to,
+                           const borders& border, const Where& where) {
+  using first = std::tuple_element_t<0, Sources>;
+  const auto stages = tied_stages(functor);
+  const auto input = stage_input_of(sources);
+  constexpr int channels =
+      channels_given<T, decltype(stage_input_of(sources))>(static_cast<decltype(stages)*>(nullptr));
+  static_assert(channels_of<T> == 1 || channels_of<T> == channels,
+                "stencilkit: the answer is one number, or has as many channels as the functor gives");
+
+  const auto device = executor_of(where);
+  const field_names from{"src", std::tuple_size_v<Sources>};
+  const output_area area = checked_sources<false>(from, sources, border, stages);
+  const view<T, 1> answers(to.answer, first::stacks == stack::items ? input.part.depth : 1);
+  if (answers.empty()) return {};
+  if (to.answer == nullptr) refuse("the answer is a null pointer");
+  require_well_formed("the answer", answers);
+  require_all_reachable(from, sources, device);
+  device.device.require_reachable("the answer", to.answer);
+
+  using totals = pixel<total_of<T>, channels>;
+  const closed<decltype(callable_on(to.op, target(where)))> join{callable_on(to.op, target(where))};
+  const std::array written{footprint(answers)};
+  return carry_out<Intent, first::rank, first::stacks>(device, footprints_of(sources), written, [&](const auto& on) {
+    totals_work<T, totals> work{{}, {}, to.answer};
+    for (int c = 0; c < channels; ++c) work.identity[c] = to.identity;
+    if (!area.empty())
+      run_call<false>(on, input, border,
+                      reduce_sink<total_of<T>, channels, std::decay_t<decltype(join)>>{join, work.identity}, stages);
+    assert(on.state.totals.size() <= std::size(work.left));
+    auto* next = work.left;
+    for (const auto& [totals_first, count] : on.state.totals) *next++ = {totals_first, count};
+    kernel_launch last{strategy_kind::grid_stride,
+                       totals_strategy::shape,
+                       0,
+                       0,
+                       reduction_bytes,
+                       0,
+                       "the blocks' totals are joined in a fixed order"};
+    set_grid(last, {answers.width(), totals_strategy::shape.threads});
+    on.flat().template enqueue<totals_strategy>(last, work, join, 0);
+  });
+}
+
+template <intent Intent, class Functor, class Src, class To, class Where>
+launch_plan reduce_checked(const Functor& functor, const Src& src, const To& to, const borders& border,
+                           const Where& where) {
+  if constexpr (std::is_pointer_v<To>) return reduce_checked<Intent>(functor, src, sum_into(to), border, where);
+  else if constexpr (sources_fit<Functor, false>(static_cast<decltype(inputs_of(src))*>(nullptr)))
+    return reduce_sources<Intent>(functor, inputs_of(src), to, border, where);
+  else return {};
+}
+
+}  // namespace detail
+
+/// Folds the outputs that `apply` would store, each converted to the answer's type as `saturate` does.
+///
+/// `to` is a pointer, which gets the sum, or comes from `sum_into`, `min_into`, `max_into` or `into`. It points to
+/// memory that `where` can reach: one value, or one for each item of a batch. A number takes in every channel, and a
+/// pixel keeps them apart. With no outputs it gets the identity. The same call gives the same bits on the same device.
+/// Otherwise as `apply`; it always needs some scratch.
+template <class Functor, class Src, class To, class Where>
+void reduce(const Functor& functor, const Src& src, const To& to, const borders& border, const Where& where) {
+  detail::reduce_checked<detail::intent::run>(functor, src, to, border, where);
+}
+
+/// What `reduce` would run with these arguments, and why.
+template <class Functor, class Src, class To, class Where>
+launch_plan plan_reduce(const Functor& functor, const Src& src, const To& to, const borders& border,
+                        const Where& where) {
+  return detail::reduce_checked<detail::intent::plan>(functor, src, to, border, where);
+}
+
+}  // namespace stencilkit

@@ -1,0 +1,90 @@
+// Stages for volumes that are made of stages for images.
+#pragma once
+
+#include <stencilkit/core/stage.cuh>
+
+namespace stencilkit {
+namespace detail {
+
+// The x-z plane through a window's centre, as a patch.
+template <class Window, class Reach>
+struct upright_patch {
+  using scalar = typename Window::scalar_type;
+  using reach = Reach;
+  static constexpr int channels = Window::channels;
+
+  const Window& in;
+  point origin;
+
+  STENCILKIT_INLINE auto operator()(int x, int y, int c) const { return in[c](x, 0, y); }
+};
+
+template <class Functor>
+struct upright_window {
+  using flat = typename Functor::reach;
+  using reach = stencilkit::reach<range<-flat::left, flat::right>, range<0, 0>, range<-flat::up, flat::down>>;
+  static constexpr bool whole_pixel = is_whole_pixel<Functor>;
+  Functor upright;
+
+  template <class Window>
+  STENCILKIT_INLINE auto operator()(const Window& in) const {
+    using patch = upright_patch<Window, flat>;
+    if constexpr (Window::whole_pixel) return evaluate(upright, 0, 0, patch{in, in.position()});
+    else return upright(window<patch, false>({in, in.position()}, 0, 0, in.channel()));
+  }
+};
+
+template <class F>
+inline constexpr bool is_upright_window = false;
+template <class Functor>
+inline constexpr bool is_upright_window<upright_window<Functor>> = true;
+
+// Such a stage is run as the stages that it holds. It is bound only to learn its result type.
+struct volume_recipe : recipe {};
+
+template <class Stage>
+struct upright_recipe : volume_recipe {
+  Stage stage;
+
+  [[nodiscard]] margins reach() const { return swap_y_and_z(reach_of(stage)); }
+
+  template <class Scalar, int Channels, edition Edition, class Tables>
+  [[nodiscard]] auto bind(const Tables& tables) const {
+    return detail::bind<Scalar, Channels>(stage, tables);
+  }
+};
+
+// A linear filter on the slices, then one along z. Only the source has a border, so the two equal the dense filter.
+template <class Slices, class Depth>
+struct separable_volume : volume_recipe {
+  Slices slices;
+  upright_recipe<Depth> depth;
+  long double gain;  // of `slices` on a flat image
+
+  [[nodiscard]] margins reach() const { return reach_of(slices) + depth.reach(); }
+
+  template <class Scalar, int Channels, edition Edition, class Tables>
+  [[nodiscard]] auto bind(const Tables& tables) const {
+    return detail::bind<typename stage_output<Slices, Scalar, Channels>::scalar, Channels>(depth, tables);
+  }
+};
+
+template <class Stage, class = void>
+inline constexpr bool reaches_along_z = std::is_base_of_v<volume_recipe, Stage>;
+template <class Stage>
+inline constexpr bool reaches_along_z<Stage, std::enable_if_t<has_reach<Stage>>> = Stage::reach::depth > 1;
+
+}  // namespace detail
+
+/// `stage` on the x-z planes of a volume: what it would do along y, it does along z.
+template <class Stage>
+auto along_z(const Stage& stage) {
+  using namespace detail;
+  static_assert(is_stage<Stage> && !reaches_along_z<Stage> && stride_of<Stage> == 1,
+                "stencilkit: along_z takes one stage for images, with no stride");
+  if constexpr (has_recipe<Stage>) return along_z(stage.as_recipe());
+  else if constexpr (has_reach<Stage>) return upright_window<Stage>{stage};
+  else return upright_recipe<Stage>{{}, stage};
+}
+
+}  // namespace stencilkit

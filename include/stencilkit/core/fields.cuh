@@ -1,0 +1,61 @@
+// What may stand in a view's place: a batch of images, several fields, or a displaced one. They own nothing.
+#pragma once
+
+#include <stencilkit/core/view.cuh>
+#include <tuple>
+
+namespace stencilkit {
+
+/// Images of one size and pitch, `stride_bytes` apart. Each has its own borders, and `position().item` numbers them.
+template <class T>
+class batch {
+ public:
+  batch(const view<T, 2>& first, detail::integer count) : batch(first, count, first.pitch() * first.height()) {}
+  batch(const view<T, 2>& first, detail::integer count, detail::integer stride_bytes)
+      : items_(first.data(), {first.width(), first.height(), count}, first.pitch(), stride_bytes) {}
+  /// The slices of a volume.
+  explicit batch(const view<T, 3>& slices) : items_(slices) {}
+
+  template <class U, std::enable_if_t<detail::views_as<U, T>, int> = 0>
+  batch(const batch<U>& other) : items_(other.items()) {}
+
+  [[nodiscard]] index_t size() const { return items_.depth(); }
+  [[nodiscard]] view<T, 2> operator[](detail::integer item) const { return items_.slice(item); }
+  [[nodiscard]] view<T, 3> items() const { return items_; }
+
+ private:
+  view<T, 3> items_;
+};
+
+namespace detail {
+
+// A texture has one owner, so it is referred to.
+template <class Field>
+using kept_field = std::conditional_t<std::is_copy_constructible_v<Field>, Field, const Field&>;
+
+}  // namespace detail
+
+template <class... Fields>
+struct zipped {
+  std::tuple<detail::kept_field<Fields>...> fields;
+};
+
+/// As a source, it gives the functor a window on each field. As a destination, it takes the functor's `results`.
+template <class First, class... Rest>
+zipped<First, Rest...> zip(const First& first, const Rest&... rest) {
+  return {{first, rest...}};
+}
+
+template <class Field>
+struct displaced {
+  detail::kept_field<Field> field;
+  point offset;
+};
+
+/// A source whose window for output p is centred on p + offset. Its borders stay at the field's own edges.
+template <class Field>
+displaced<Field> shifted(const Field& field, point offset) {
+  return {field, offset};
+}
+
+}  // namespace stencilkit

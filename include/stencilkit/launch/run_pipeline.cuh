@@ -1,0 +1,118 @@
+// Launches a chain, or several steps of one, as a pipeline.
+#pragma once
+
+#include <stencilkit/launch/pipeline_links.cuh>
+#include <stencilkit/launch/run_alone.cuh>
+#include <stencilkit/strategy/pipeline/pipeline.cuh>
+
+namespace stencilkit::detail {
+
+inline constexpr const char* too_small_to_fuse = "the image is too small for the halo, or over 2^29 along an axis";
+inline constexpr const char* too_large_to_fuse = "the stages do not fit in registers together";
+
+template <class Pipeline, int PixelBytes>
+struct pipeline_tuning {
+  static constexpr pipeline_workload work = Pipeline::head.work;
+  static constexpr bool solid = Pipeline::solid;
+  static constexpr variant shape = tuning::pipeline(work, Pipeline::rank, solid, Pipeline::iterated, PixelBytes);
+  static constexpr triad radii = work.radii, widest_link = work.widest_link;
+  static constexpr int buffer_bytes = tuning::buffer_bytes(work, shape);
+  static constexpr int unrolled = tuning::unrolled_levels(work, Pipeline::rank);
+  static constexpr int unrolled_at_edge = tuning::unrolled_levels_at_edge(Pipeline::rank, solid, Pipeline::iterated);
+};
+
+// Stages in one pass, several times over if Iterated. Without Folds, only windows may be links.
+template <bool Iterated, bool Folds, class Schedule, class Input, class... Stages>
+struct pipeline_of {
+  using taken = decltype(pixels_along<Input, Stages...>());
+  static constexpr int rank = Schedule::rank;
+  static constexpr bool has_folds = (!has_reach<Stages> || ...);
+  static constexpr bool iterated = Iterated, solid = is_solid<Schedule, Input, Stages...>;
+
+  static constexpr bool folds_pay =
+      !Schedule::automatic || sizeof(scalar_of<typename Input::first_field::value>) >= tuning::narrowest_linked_fold;
+
+  static constexpr pipeline_head head = [] {
+    if constexpr (!Schedule::pipelines || !Input::in_memory || Input::first_field::is_shifted) return pipeline_head{};
+    else
+      return head_of < rank, solid, Folds && folds_pay, Stages... > (Input::count, static_cast<const taken*>(nullptr));
+  }();
+  static constexpr int most_steps =
+      head.stages == sizeof...(Stages) ? tuning::pipeline(head.work, rank, solid, Iterated).steps : 0;
+
+  const Schedule& on;
+  const Input& input;
+  const borders& border;
+  const std::tuple<const Stages&...>& stages;
+
+  // Over one step.
+  [[nodiscard]] margins reach() const { return reach_of_chain(input, stages); }
+
+  [[nodiscard]] index_t steps_with_room() const {
+    return steps_that_fit(solid, input.part, farther(head.work.radii, radii_of(solid, reach())));
+  }
+
+  // Why it cannot serve, or null once it is launched. Each step's results are narrowed to Passed, unless that is void.
+  template <class Passed, class Sink>
+  const char* run(const Sink& sink, int steps, const char* reason) const {
+    if (!all_fit_links(std::index_sequence_for<Stages...>{})) return too_large_to_fuse;
+    if (wraps_on_one_side(border)) return needs_far_edge;
+    if (steps_with_room() < steps) return too_small_to_fuse;
+    const image_part& image = input.part;
+    if (Schedule::automatic &&
+        image.width * image.height * image.depth < tuning::fewest_fused_cells(head.work, Iterated, has_folds))
+      return "fusing these stages would be slower on an image this small";
+    // Binding may gather weights, which must not happen for a kernel that then cannot serve.
+    if (const char* obstacle = make_links<Passed, Sink>(no_tables{}).second) return obstacle;
+
+    const output_area area = outputs_of(Schedule::view_rank, input.part, reach(), 1, border, false);
+    if (area.empty()) return nullptr;
+    const auto links = make_links<Passed, Sink>(on).first;
+    using first = typename decltype(links.first)::functor_type;
+    input.template with_volumes<first>(border, {0, 0, solid ? 0 : area.first_centre.z}, [&](const auto&... sources) {
+      launch(area, steps, reason, links, sink, sources...);
+    });
+    return nullptr;
+  }
+
+ private:
+  template <std::size_t... Index>
+  [[nodiscard]] bool all_fit_links(std::index_sequence<Index...> /*stages*/) const {
+    return (fits_link<rank, std::tuple_element_t<Index, taken>>(std::get<Index>(stages)) && ...);
+  }
+
+  template <class Passed, class Sink, class Tables>
+  [[nodiscard]] auto make_links(const Tables& tables) const {
+    link_maker<rank, solid, Tables> maker{tables, border, input.part.whole().asked};
+    const auto links = std::apply(
+        [&](const auto&... each) {
+          return maker.template links<Passed, is_zip_sink<Sink> ? 0 : Sink::channels>(input, each...);
+        },
+        stages);
+    return std::pair(links, maker.obstacle);
+  }
+
+  template <class Links, class Sink, class... Sources>
+  void launch(const output_area& area, int steps, const char* reason, const Links& links, const Sink& sink,
+              const Sources&... sources) const {
+    using tuned = pipeline_tuning<pipeline_of, workload_of<rank, void, Sink, Sources...>().widest_pixel>;
+    const auto planned = unpack(parts_of(sink), [&](const auto&... parts) {
+      return plan_pipeline(tuned::shape, tuned::unrolled, (solid ? 2 : 1) * tuned::buffer_bytes,
+                           {solid,
+                            input.part,
+                            area,
+                            tuned::radii,
+                            reach(),
+                            steps,
+                            {sources.place()...},
+                            {parts.place()...},
+                            solid ? 1 : area.depth,
+                            on.where.device.multiprocessors()},
+                           border, reason);
+    });
+    if constexpr (solid) on.flat().template launch<pipeline_strategy<tuned>>(planned, links, sink, sources...);
+    else on.over(area.depth).template launch<pipeline_strategy<tuned>>(planned, links, sink, sources...);
+  }
+};
+
+}  // namespace stencilkit::detail

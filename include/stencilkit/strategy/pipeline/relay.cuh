@@ -1,0 +1,226 @@
+// One level's way through one link: it joins the link's ring, and the level in the middle of the ring is computed.
+#pragma once
+
+#include <stencilkit/strategy/pipeline/team.cuh>
+
+namespace stencilkit::detail {
+
+// The last few levels that reached a link: a thread's cells, and their halo across the march.
+// If the loop is unrolled by a multiple of its depth, the levels take turns in their registers. Else they move.
+template <class Team, class Link, int Unrolled>
+struct level_ring {
+  using reach = typename Link::reach;
+  using value = typename Link::value;
+  static constexpr int radius = radii_of(Team::solid, margins_of<reach>()).levels, depth = 2 * radius + 1;
+  static constexpr int above = Team::solid ? reach::up : 0, below = Team::solid ? reach::down : 0;
+  static constexpr bool rotates = Unrolled % depth == 0, has_halo = reach::width > 1 || above + below > 0;
+
+  struct level {
+    value at[above + Team::height + below][reach::width - 1 + Team::width];
+  };
+  level levels[depth];
+
+  // `turn` counts within the unrolled loop, and `offset` from the middle.
+  static STENCILKIT_INLINE constexpr int slot(int turn, int offset) {
+    return rotates ? (turn + depth - radius + offset) % depth : radius + offset;
+  }
+
+  // Makes room for a level.
+  STENCILKIT_INLINE void advance() {
+    STENCILKIT_UNROLL
+    for (int i = 1; i < (rotates ? 0 : depth); ++i) levels[i - 1] = levels[i];
+  }
+
+  template <class Read>
+  STENCILKIT_INLINE void set_newest(int turn, const Read& read) {
+    STENCILKIT_UNROLL
+    for (int row = -above; row < Team::height + below; ++row) {
+      STENCILKIT_UNROLL
+      for (int x = -reach::left; x < Team::width + reach::right; ++x)
+        levels[slot(turn, radius)].at[row + above][x + reach::left] = read(x, row);
+    }
+  }
+
+  // A level that arrives from beyond the last becomes the one that it mirrors, which is still in the ring.
+  template <class Cells>
+  STENCILKIT_INLINE void mirror_end(int turn, int levels_back, Cells& arriving) const {
+    STENCILKIT_UNROLL
+    for (int back = 1; back < depth; ++back) {
+      STENCILKIT_UNROLL
+      for (int i = 0; i < Team::height * Team::width; ++i)
+        copy_if(back == levels_back,
+                levels[slot(turn, radius - back)].at[above + i / Team::width][reach::left + i % Team::width],
+                arriving.at[i / Team::width][i % Team::width]);
+    }
+  }
+
+  // When the first level is in the middle, those before it become the ones that they mirror.
+  STENCILKIT_INLINE void mirror_start(int turn, const pipeline_axis& axis) {
+    constexpr int columns = reach::width - 1 + Team::width;
+    STENCILKIT_UNROLL
+    for (int to = -radius; to < 0; ++to) {
+      STENCILKIT_UNROLL
+      for (int from = 0; from <= radius; ++from) {
+        if (from != 0 && from != -to && from != -to - 1) continue;
+        STENCILKIT_UNROLL
+        for (int i = 0; i < (above + Team::height + below) * columns; ++i)
+          copy_if(from == axis.mirrored(to), levels[slot(turn, from)].at[i / columns][i % columns],
+                  levels[slot(turn, to)].at[i / columns][i % columns]);
+      }
+    }
+  }
+
+  static STENCILKIT_INLINE void copy_if(bool wanted, const value from, value& to) {
+    STENCILKIT_UNROLL
+    for (int c = 0; c < channels_of<value>; ++c) to[c] = wanted ? +from[c] : +to[c];
+  }
+
+  struct patch {
+    using scalar = typename Link::scalar;
+    using reach = typename Link::reach;
+    static constexpr int channels = channels_of<value>;
+
+    const level_ring& ring;
+    int turn;
+
+    STENCILKIT_INLINE auto operator()(int x, int y, int z, int c) const {
+      return ring.levels[slot(turn, Team::solid ? z : y)].at[Team::solid ? y + above : 0][x + reach::left][c];
+    }
+  };
+};
+
+// What a link passes on.
+template <class Link, class Result>
+STENCILKIT_INLINE auto passed_by(const Result& result) {
+  using passed = typename Link::passed;
+  if constexpr (std::is_void_v<passed>) return result;
+  else return convert<widened<passed>>(saturate<pixel<passed, channels_of<Result>>>(result));
+}
+
+template <class Team, class Link>
+class link_relay {
+  template <class Value>
+  using values_of = typename Team::template each<typename Team::template cells<Value>>;
+  using value = typename Link::value;
+
+ public:
+  // `plane` is the z or the item of an image in a stack.
+  STENCILKIT_INLINE link_relay(Team& team, const Link& link, point plane) : team_(team), link_(link), plane_(plane) {}
+
+  // Takes in level `level`, and calls next(results) with those of the level that is the ring's radius before it.
+  // ring_of(thread) gives a thread's ring. `sides` are the other fields, which are read from memory as needed.
+  template <class RingOf, class Next, class... Sides>
+  STENCILKIT_INLINE void run(values_of<value>& values, int level, int turn, const RingOf& ring_of, const Next& next,
+                             const Sides&... sides) const {
+    using ring = std::decay_t<decltype(ring_of(0))>;
+    const pipeline_axis& march = team_.work.axes.levels;
+    team_.block.each_thread([&](int thread) {
+      ring_of(thread).advance();
+      if constexpr (Team::at_edge && ring::radius > 0)
+        if (rarely(level >= march.size))
+          ring_of(thread).mirror_end(turn, level - march.mirrored(level), values[thread]);
+    });
+    if constexpr (Team::at_edge && Link::takes_constants)
+      if (rarely(team_.work.has_constant)) set_constants(values, level);
+    if constexpr (ring::has_halo) team_.template publish<value>(values);
+
+    const int middle = level - ring::radius;
+    values_of<decltype(output(typename ring::patch{ring_of(0), 0}, {}, 0, 0, patch_of(sides, {})...))> all;
+    team_.block.each_thread([&](int thread) {
+      ring& kept = ring_of(thread);
+      kept.set_newest(turn, [&](int x, int row) { return team_.template neighbour<value>(values, thread, x, row); });
+      if constexpr (Team::at_edge && ring::has_halo)
+        if (rarely(team_.is_cut(thread)))
+          kept.set_newest(turn, [&, mine = opaque(thread)](int x, int row) {
+            return team_.template through_mirror<value>(mine, x, row);
+          });
+      if constexpr (Team::at_edge && ring::radius > 0)
+        if (rarely(middle == 0)) kept.mirror_start(turn, march);
+      const triad first = team_.cell_of(thread, middle);
+      compute(all[thread], typename ring::patch{kept, turn}, first, patch_of(sides, first)...);
+    });
+    next(all);
+  }
+
+ private:
+  STENCILKIT_INLINE void set_constants(values_of<value>& values, int level) const {
+    const auto& axes = team_.work.axes;
+    team_.block.each_thread([&](int thread) {
+      const triad first = team_.cell_of(opaque(thread), level);
+      const auto &low = link_.low_constant, &high = link_.high_constant;
+      STENCILKIT_UNROLL
+      for (int i = 0; i < Team::width * Team::height * channels_of<value>; ++i) {
+        const int c = i % channels_of<value>, x = i / channels_of<value> % Team::width;
+        const int row = i / channels_of<value> / Team::width;
+        auto& each = values[thread].at[row][x][c];
+        each = axes.x.overlay(each, first.x + x, low.x[c], high.x[c]);
+        if (Team::solid) each = axes.rows.overlay(each, first.rows + row, low.rows[c], high.rows[c]);
+        each = axes.levels.overlay(each, level, low.levels[c], high.levels[c]);
+      }
+    });
+  }
+
+  template <class Side>
+  static STENCILKIT_INLINE auto patch_of(const Side& side, triad first) {
+    const point at = point_at(Team::solid, first);
+    if constexpr (Team::at_edge) return side.template around<Team::width, Team::height, 1, false, true>(at);
+    else return side.template inside<Team::width, Team::plain>(at);
+  }
+
+  template <class Results, class Patch, class... Others>
+  STENCILKIT_INLINE void compute(Results& all, const Patch& ring, triad first, const Others&... others) const {
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Team::width * Team::height; ++i)
+      all.at[i / Team::width][i % Team::width] = output(ring, first, i % Team::width, i / Team::width, others...);
+
+    using result = std::decay_t<decltype(all.at[0][0])>;
+    constexpr bool has_ring = sizeof...(Others) > 0 || !is_centre_only<typename Link::reach>;
+    if constexpr (Team::at_edge && Link::may_copy && has_ring && !is_list<result> &&
+                  channels_of<result> == channels_of<value>) {
+      if (rarely(team_.work.has_fixed))
+        keep_fixed(all, ring, {opaque(first.x), Team::solid ? opaque(first.rows) : 0, first.levels});
+    }
+  }
+
+  template <class Results, class Patch>
+  STENCILKIT_INLINE void keep_fixed(Results& all, const Patch& ring, triad first) const {
+    using result = scalar_of<std::decay_t<decltype(all.at[0][0])>>;
+    using narrowed =
+        std::conditional_t<std::is_void_v<typename Link::passed>, passed_scalar<result>, typename Link::passed>;
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Team::width * Team::height * channels_of<value>; ++i) {
+      const int c = i % channels_of<value>, x = i / channels_of<value> % Team::width;
+      const int row = i / channels_of<value> / Team::width;
+      const triad at{first.x + x, first.rows + row, first.levels}, in = nearest_computed(at);
+      const bool computed = ((at.x ^ in.x) | (at.rows ^ in.rows) | (at.levels ^ in.levels)) == 0;
+      const auto copied = static_cast<result>(widen(saturate<narrowed>(ring(x, row, 0, c))));
+      all.at[row][x][c] = computed ? all.at[row][x][c] : copied;
+    }
+  }
+
+  // Cells outside are computed too, and dropped. They get the position of one inside, which is safe to index with.
+  template <class Patch, class... Others>
+  STENCILKIT_INLINE auto output(const Patch& ring, triad first, int x, int row, const Others&... others) const {
+    const triad at = nearest_computed(team_.stored({first.x + x, first.rows + row, first.levels}));
+    const point place =
+        point_at(Team::solid, {at.x - link_.corner.x, at.rows - link_.corner.rows, at.levels - link_.corner.levels});
+    [[maybe_unused]] const point shift =
+        point_at(Team::solid, {at.x - first.x, at.rows - first.rows, at.levels - first.levels});
+    return passed_by<Link>(evaluate(link_.functor, 0, 0, centred_patch<Patch>{ring, x, row, 0, place + plane_},
+                                    centred_patch<Others>{others, x, row, 0, others.origin + shift}...));
+  }
+
+  [[nodiscard]] STENCILKIT_INLINE triad nearest_computed(triad at) const {
+    if constexpr (!Team::at_edge) return at;
+    else
+      return {within(at.x, link_.first.x, link_.end.x),
+              Team::solid ? within(at.rows, link_.first.rows, link_.end.rows) : 0,
+              within(at.levels, link_.first.levels, link_.end.levels)};
+  }
+
+  Team& team_;
+  const Link& link_;
+  point plane_;
+};
+
+}  // namespace stencilkit::detail

@@ -1,0 +1,130 @@
+// The sink that folds results and stores none. Each block leaves a total, and a last launch folds those in a fixed
+// order, so the answer repeats from run to run.
+#pragma once
+
+#include <stencilkit/strategy/block_reduce.cuh>
+#include <stencilkit/strategy/mapped_sink.cuh>
+
+namespace stencilkit::detail {
+
+// A reduction's block has a size that is known at compile time, even where its strategy would take any.
+template <class Strategy>
+inline constexpr int reducing_threads = Strategy::shape.any_grid ? 128 : Strategy::shape.threads;
+
+template <class Strategy>
+struct reducing_strategy {
+  static constexpr variant shape = Strategy::shape;
+
+  template <class Block, class Work, class Functor, class Sink, class... Sources>
+  static STENCILKIT_INLINE void run(const Block& block, const Work& work, const Functor& functor, Sink& sink,
+                                    const Sources&... sources) {
+    constexpr int threads = reducing_threads<Strategy>;
+    constexpr bool one_for_all = std::is_base_of_v<host_block, Block>;  // there, the threads take turns with one sink
+    Sink mine = sink;
+    Strategy::run(block, work, functor, mine, sources...);
+    const auto &done = innermost(mine), &fresh = innermost(sink);
+    STENCILKIT_UNROLL
+    for (int c = 0; c < Sink::channels; ++c) {
+      typename Block::template per_thread<scalar_of<decltype(done.so_far)>, threads> totals;
+      block.each_thread([&](int thread) { totals[thread] = (one_for_all && thread > 0 ? fresh : done).so_far[c]; });
+      block.sync();
+      reduce<threads>(block, totals, done.join, [&](auto all) { done.of_blocks[block.index()][c] = all; });
+    }
+  }
+};
+
+template <class Total, int Channels, class Join>
+struct reduce_sink {
+  using totals = pixel<Total, Channels>;
+  template <class Strategy>
+  using finishing = reducing_strategy<Strategy>;
+  static constexpr int channels = Channels, pixel_bytes = 0;
+  static constexpr bool takes_lanes = false;
+
+  Join join;
+  totals so_far;
+  totals* of_blocks = nullptr;
+  index_t blocks = 0;  // for each plane
+
+  template <class Strategy, class Schedule, class Plan>
+  void claim(const Schedule& on, Plan& plan) {
+    if (plan.threads != reducing_threads<Strategy>)
+      refuse("the grid has ", plan.threads, " threads in a block, but reduce needs ", reducing_threads<Strategy>);
+    plan.shared_bytes = stencilkit::max(plan.shared_bytes, reduction_bytes);
+    blocks = plan.blocks;
+    of_blocks = on.template take_totals<totals>(blocks * on.planes);
+  }
+
+  static placement place() { return {}; }
+  static STENCILKIT_INLINE bool is_aligned(point /*at*/) { return true; }
+  [[nodiscard]] STENCILKIT_INLINE reduce_sink from(point /*corner*/) const { return *this; }
+  [[nodiscard]] reduce_sink upright() const { return *this; }
+  [[nodiscard]] STENCILKIT_INLINE reduce_sink on_plane(index_t plane) const {
+    return {join, so_far, of_blocks + plane * blocks};
+  }
+
+  template <class Result, int N>
+  STENCILKIT_INLINE void take(point /*at*/, const pixel<Result, N>& result) {
+    STENCILKIT_UNROLL
+    for (int c = 0; c < N; ++c) so_far[c] = join(so_far[c], saturate<Total>(result[c]));
+  }
+
+  template <class Result, int N, int Count>
+  STENCILKIT_INLINE void take(point at, const pixel<Result, N> (&run)[Count]) {
+    STENCILKIT_UNROLL
+    for (const auto& result : run) take(at, result);
+  }
+
+  template <class Result, int Width, int Height>
+  STENCILKIT_INLINE void take_scalars(point /*at*/, int first, const pixel<Result, Width> (&block)[Height], int width,
+                                      int height) {
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Width * Height * Channels; ++i) {
+      const int c = i % Channels, x = i / Channels % Width, y = i / Channels / Width;
+      if (x < width && y < height && (first + x) % Channels == c)
+        so_far[c] = join(so_far[c], saturate<Total>(block[y][x]));
+    }
+  }
+};
+
+template <class Answer, class Totals>
+struct totals_work {
+  struct of_launch {
+    const void* first;
+    index_t count;
+  };
+  of_launch left[2];  // by the launch for the outputs, and by that for the ring which border::fixed copies
+  Totals identity;
+  Answer* answers;
+};
+
+// A block for each answer. One that is a number takes in every channel.
+struct totals_strategy {
+  static constexpr variant shape{1, 1, false, 512};
+
+  template <class Block, class Answer, class Total, int Channels, class Join, class Unused>
+  static STENCILKIT_INLINE void run(const Block& block, const totals_work<Answer, pixel<Total, Channels>>& work,
+                                    const Join& join, Unused& /*sink*/) {
+    constexpr int parts = channels_of<Answer>;
+    for (int part = 0; part < parts; ++part) {
+      typename Block::template per_thread<Total, shape.threads> totals;
+      block.each_thread([&](int thread) {
+        totals[thread] = work.identity[part];
+        for (const auto& launch : work.left) {
+          const index_t count = launch.count / block.count() * (Channels / parts);
+          const Total* const mine =
+              static_cast<const Total*>(launch.first) + block.index() * count * parts + (launch.count > 0 ? part : 0);
+          STENCILKIT_UNROLL_BY_8
+          for (index_t i = thread; i < count; i += shape.threads)
+            totals[thread] = join(totals[thread], mine[i * parts]);
+        }
+      });
+      block.sync();
+      reduce<shape.threads>(block, totals, join, [&](Total all) {
+        reinterpret_cast<scalar_of<Answer>*>(work.answers + block.index())[part] = saturate<scalar_of<Answer>>(all);
+      });
+    }
+  }
+};
+
+}  // namespace stencilkit::detail
