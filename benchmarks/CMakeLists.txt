@@ -1,7 +1,7 @@
 stencilkit_need_benchmark()
 find_package(CUDAToolkit REQUIRED)
 
-stencilkit_program(benchmarks blurs.cu differences.cu filters.cu folds.cu harness.cu host_costs.cu main.cu matches.cu sobel.cu unweighted.cu)
+stencilkit_program(benchmarks blurs.cu composing.cu differences.cu filters.cu folds.cu harness.cu host_costs.cu main.cu matches.cu sobel.cu unweighted.cu)
 target_link_libraries(benchmarks PRIVATE benchmark::benchmark)
 
 if(TARGET CUDA::nppif)

@@ -99,6 +99,7 @@ void add_fold_rows();
 void add_unweighted_rows();
 void add_difference_rows();
 void add_match_rows();
+void add_composing_rows();
 void add_npp_rows();
 void add_npp_match_rows();
 

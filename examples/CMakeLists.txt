@@ -11,8 +11,7 @@ add_library(common STATIC common/command_line.cpp common/target.cu)
 target_link_libraries(common PUBLIC picture PRIVATE stencilkit_warnings)
 
 stencilkit_program(filter
-
-  filter/operations/box.cu filter/operations/gaussian.cu filter/operations/median.cu filter/operations/morphology.cu
+  filter/operations/box.cu filter/operations/edges.cu filter/operations/gaussian.cu filter/operations/median.cu filter/operations/morphology.cu
   filter/operations/sobel.cu filter/operations/weights.cu
   filter/main.cpp filter/numbers.cpp filter/options.cpp filter/run.cu)
 target_link_libraries(filter PRIVATE common)
@@ -25,3 +24,8 @@ stencilkit_program(blur_rgba_doubles blur_rgba_doubles.cu)
 stencilkit_program(custom_stencil custom_stencil.cu)
 stencilkit_program(counts_from_offsets counts_from_offsets.cu)
 stencilkit_program(match_regions match_regions.cu)
+
+foreach(name harris_corners heat life poisson unsharp_mask wave)
+  stencilkit_program(${name} composing/${name}.cu)
+endforeach()
+target_link_libraries(heat PRIVATE picture)

@@ -73,6 +73,7 @@ inline sk::index_t before_centre(sk::index_t others, const options& chosen) {
 
 operation sobel_operation(const options& chosen);
 operation gaussian_operation(const options& chosen);
+operation edges_operation(const options& chosen, unsigned maxval);
 operation box_operation(const options& chosen);
 operation median_operation(const options& chosen);
 operation morphology_operation(const options& chosen);

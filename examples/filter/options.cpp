@@ -19,6 +19,9 @@ OP
     --scale S      multiply it by S first
   gaussian         a blur that reaches 4 sigma each way
     --sigma S      in pixels
+  edges            white where |Gx| + |Gy| of a 5x5 blur passes a threshold, in one pass
+    --sigma S      of the blur (the default is 1.1)
+    --threshold T  in sample values (the default is a quarter of the maxval)
   box              the mean of a square
   median           its middle value, for a size of 3 or 5
   erode, dilate    its least or its greatest value
@@ -42,7 +45,8 @@ namespace {
 // An option that OP would ignore is more likely a mistake than not.
 void require_fitting(const options& chosen, const std::set<std::string>& given) {
   const std::map<std::string, std::set<std::string>> takers{{"--scale", {"sobel"}},
-                                                            {"--sigma", {"gaussian"}},
+                                                            {"--sigma", {"gaussian", "edges"}},
+                                                            {"--threshold", {"edges"}},
                                                             {"--size", {"box", "median", "erode", "dilate"}},
                                                             {"--weights", {"correlate", "convolve"}},
                                                             {"--divisor", {"correlate", "convolve"}}};
@@ -50,7 +54,7 @@ void require_fitting(const options& chosen, const std::set<std::string>& given) 
     if (given.count(name) != 0 && ops.count(chosen.op) == 0)
       throw std::runtime_error(name + " is not an option of " + chosen.op + "; see --help");
   for (const char* needed : {"--sigma", "--weights"})
-    if (takers.at(needed).count(chosen.op) != 0 && given.count(needed) == 0)
+    if (takers.at(needed).count(chosen.op) != 0 && chosen.op != "edges" && given.count(needed) == 0)
       throw std::runtime_error(chosen.op + " needs " + needed + "; see --help");
   if (chosen.op == "median") one_of("the median's --size", std::to_string(chosen.size), {"3", "5"});
 }
@@ -58,12 +62,19 @@ void require_fitting(const options& chosen, const std::set<std::string>& given) 
 }  // namespace
 
 options parse_options(int argc, char** argv) {
-  const option known[] = {{"border", required_argument, nullptr, 'b'},  {"strategy", required_argument, nullptr, 's'},
-                          {"target", required_argument, nullptr, 't'},  {"scale", required_argument, nullptr, 'k'},
-                          {"compare", no_argument, nullptr, 'c'},       {"ascii", no_argument, nullptr, 'a'},
-                          {"sigma", required_argument, nullptr, 'g'},   {"size", required_argument, nullptr, 'n'},
-                          {"weights", required_argument, nullptr, 'w'}, {"divisor", required_argument, nullptr, 'd'},
-                          {"help", no_argument, nullptr, 'h'},          {}};
+  const option known[] = {{"border", required_argument, nullptr, 'b'},
+                          {"strategy", required_argument, nullptr, 's'},
+                          {"target", required_argument, nullptr, 't'},
+                          {"scale", required_argument, nullptr, 'k'},
+                          {"compare", no_argument, nullptr, 'c'},
+                          {"ascii", no_argument, nullptr, 'a'},
+                          {"sigma", required_argument, nullptr, 'g'},
+                          {"size", required_argument, nullptr, 'n'},
+                          {"weights", required_argument, nullptr, 'w'},
+                          {"divisor", required_argument, nullptr, 'd'},
+                          {"threshold", required_argument, nullptr, 'e'},
+                          {"help", no_argument, nullptr, 'h'},
+                          {}};
   options chosen;
   std::set<std::string> given;
   for (int code = 0, index = 0; (code = getopt_long(argc, argv, ":h", known, &index)) != -1;) {
@@ -86,6 +97,9 @@ options parse_options(int argc, char** argv) {
         chosen.sigma = finite_number("--sigma", optarg);
         if (chosen.sigma < 0)
           throw std::runtime_error("--sigma is '" + std::string(optarg) + "', but must not be negative");
+        break;
+      case 'e':
+        chosen.threshold = finite_number("--threshold", optarg);
         break;
       case 'n':
         chosen.size = positive_whole_number("--size", optarg);
@@ -113,8 +127,8 @@ options parse_options(int argc, char** argv) {
 
   const std::vector<std::string> words = remaining_words(argc, argv, 3, "OP, INPUT or OUTPUT");
   if (words.empty()) throw std::runtime_error("no OP was given; try `filter sobel`, or see --help");
-  chosen.op =
-      one_of("OP", words[0], {"sobel", "gaussian", "box", "median", "erode", "dilate", "correlate", "convolve"});
+  chosen.op = one_of("OP", words[0],
+                     {"sobel", "gaussian", "edges", "box", "median", "erode", "dilate", "correlate", "convolve"});
   require_fitting(chosen, given);
   if (words.size() > 1) chosen.input = words[1];
   if (words.size() > 2) chosen.output = words[2];

@@ -10,8 +10,8 @@ struct options {
   std::string op;
   std::string input, output;  // either may be empty
   std::string border = "replicate", strategy = "auto", target = "auto";
-  std::optional<double> scale;
-  double sigma = 0, divisor = 1;
+  std::optional<double> scale, threshold;
+  double sigma = 1.1, divisor = 1;
   int size = 3;
   weight_table weights;
   bool compare = false, ascii = false, help = false;

@@ -1,0 +1,94 @@
+#include "strategies.cuh"
+
+namespace {
+
+using namespace bench;
+
+struct white_above {
+  float threshold;
+  __host__ __device__ u8 operator()(float slope) const { return slope > threshold ? 255 : 0; }
+};
+
+struct jacobi {
+  using reach = sk::radius<1, 1>;
+  template <class Window>
+  __host__ __device__ float operator()(Window u) const {
+    return 0.2F * (u(0, 0) + u(-1, 0) + u(1, 0) + u(0, -1) + u(0, 1));
+  }
+};
+
+struct heat {
+  using reach = sk::radius<1, 1, 1>;
+  float rate;
+  template <class Window>
+  __host__ __device__ float operator()(Window u) const {
+    return u(0, 0, 0) +
+           rate * (u(-1, 0, 0) + u(1, 0, 0) + u(0, -1, 0) + u(0, 1, 0) + u(0, 0, -1) + u(0, 0, 1) - 6 * u(0, 0, 0));
+  }
+};
+
+struct wave {
+  using reach = sk::reaches<sk::radius<4, 4, 4>, sk::radius<0>, sk::radius<0>>;
+  float weights[5];
+  template <class Now, class Past, class Courant>
+  __host__ __device__ float operator()(Now u, Past past, Courant courant) const {
+    float sum = weights[0] * u(0, 0, 0);
+    for (int i = 1; i <= 4; ++i)
+      sum += weights[i] * (u(-i, 0, 0) + u(i, 0, 0) + u(0, -i, 0) + u(0, i, 0) + u(0, 0, -i) + u(0, 0, i));
+    return 2 * u(0, 0, 0) - past(0, 0, 0) + courant(0, 0, 0) * sum;
+  }
+};
+
+// The workload's rows, as slices or images of that height.
+template <class T>
+sk::view<T, 3> stacked(char* memory, const workload& work, sk::index_t height) {
+  return {reinterpret_cast<T*>(memory), {work.width, height, work.height / height}};
+}
+
+// Steps pass between a turn's two buffers, and so do the copies.
+template <class Functor, class ViewOf>
+void add_steps(const workload& work, const Functor& step, int steps, const ViewOf& view_of) {
+  add(work, "copy", [=](int turn, cudaStream_t stream) {
+    char *from = work.input(turn), *to = work.output(turn);
+    for (int i = 0; i < steps; ++i, std::swap(from, to))
+      sk::check(cudaMemcpyAsync(to, from, work.bytes(), cudaMemcpyDeviceToDevice, stream));
+  });
+  add(work, "auto", [=](int turn, cudaStream_t stream) {
+    static_cast<void>(
+        sk::iterate(step, steps, view_of(work.input(turn)), view_of(work.output(turn)), sk::border::replicate, stream));
+  });
+}
+
+}  // namespace
+
+void bench::add_composing_rows() {
+  add_against_copy<u8>(square<u8>("edges"), sk::gaussian<5>(1.1) | sk::sobel{} | sk::map(white_above{100}));
+
+  const workload plane = square<float>("jacobi2d");
+  add_steps(plane, jacobi{}, 96, [=](char* memory) { return stacked<float>(memory, plane, plane.height).slice(0); });
+
+  constexpr int side = 512;
+  const workload cube{"heat3d_f32", side, side * side, 4, noise::floats};
+  const auto volume = [=](char* memory) { return stacked<float>(memory, cube, side); };
+  add_copy(cube);
+  add(cube, "auto", [=](int turn, cudaStream_t stream) {
+    sk::apply(heat{0.1F}, volume(cube.input(turn)), volume(cube.output(turn)), sk::border::replicate, stream);
+  });
+  add_steps({"heat3d_f32_iterated", side, side * side, 4, noise::floats}, heat{0.1F}, 32, volume);
+
+  // Its three inputs are one after another, so the copy moves the mean of 12 bytes and 4.
+  const workload sound{"wave3d_f32", side, side * side, 12, noise::floats, 0, 0, 0, 0, 4};
+  add_copy(sound);
+  add(sound, "auto", [=](int turn, cudaStream_t stream) {
+    const auto input = [&](int field) { return volume(sound.input(turn) + field * cube.bytes()); };
+    sk::apply(wave{{-205.F / 24, 8.F / 5, -1.F / 5, 8.F / 315, -1.F / 560}}, sk::zip(input(0), input(1), input(2)),
+              volume(sound.output(turn)), sk::border::replicate, stream);
+  });
+
+  const workload thumbnails{"batch_u8x3", 224, 224 * 1024, 3};
+  const auto images = [=](char* memory) { return sk::batch(stacked<uchar3>(memory, thumbnails, 224)); };
+  add_copy(thumbnails);
+  add(thumbnails, "auto", [=, blur = sk::gaussian<5>(1.1)](int turn, cudaStream_t stream) {
+    sk::apply(blur, images(thumbnails.input(turn)), images(thumbnails.output(turn)), sk::border::replicate, stream);
+  });
+}
