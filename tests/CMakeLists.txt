@@ -11,12 +11,17 @@ set(CMAKE_CUDA_FLAGS_RELEASE "")
 set(everywhere
   algorithm/adjacent_difference_test.cu
   algorithm/best_match_test.cu
+  algorithm/iterate_test.cu
   algorithm/match_batch_test.cu
   algorithm/match_bytes_test.cu
   algorithm/match_wider_test.cu
+  algorithm/reduce_test.cu
+  examples/composing_programs_test.cpp
   examples/match_program_test.cpp
   examples/programs_test.cpp
+  launch/fields_test.cu
   launch/generate_test.cu
+  launch/stacks_test.cu
   ops/box_test.cu
   ops/correlate_test.cu
   ops/derivatives_test.cu
@@ -28,22 +33,25 @@ set(everywhere
   ops/separable_test.cu
   ops/sobel_test.cu
   ops/squared_distance_test.cu
+  strategy/bricks_test.cu
   strategy/chain_test.cu
   strategy/fold_test.cu
   strategy/functor_forms_test.cu
   strategy/grids_test.cu
+  strategy/pipeline_test.cu
   strategy/sources_and_sinks_test.cu
   strategy/stride_and_full_test.cu
   support/storage.cpp)
 
-add_library(reference STATIC support/match_reference.cpp support/reference.cpp)
+add_library(reference STATIC support/field_reference.cpp support/match_reference.cpp support/reference.cpp)
 target_include_directories(reference PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(reference PRIVATE stencilkit_warnings)
 
 function(stencilkit_tests place on_gpu)
   set(name ${place}_tests)
   stencilkit_program(${name} ${everywhere} ${ARGN})
-  add_dependencies(${name} filter bilateral blur_rgba_doubles custom_stencil counts_from_offsets match match_regions)
+  add_dependencies(${name} filter bilateral blur_rgba_doubles custom_stencil counts_from_offsets match match_regions
+    harris_corners heat life poisson unsharp_mask wave)
   target_link_libraries(${name} PRIVATE reference picture Catch2::Catch2WithMain Threads::Threads)
   target_include_directories(${name} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(${name} PRIVATE
@@ -53,7 +61,7 @@ function(stencilkit_tests place on_gpu)
 endfunction()
 
 stencilkit_tests(gpu 1 launch/large_test.cu launch/scratch_test.cu launch/streams_test.cu launch/texture_test.cu strategy/own_kernels_test.cu)
-stencilkit_tests(host 0 algorithm/match_plan_test.cu core/core_test.cu examples/picture_test.cpp launch/planner_test.cu launch/refusals_test.cu
+stencilkit_tests(host 0 algorithm/match_plan_test.cu core/core_test.cu examples/picture_test.cpp launch/field_refusals_test.cu launch/planner_test.cu launch/refusals_test.cu
   ops/parameters_test.cu)
 
 if(TARGET CUDA::nppist)
@@ -79,6 +87,9 @@ endforeach()
 add_test(NAME "compiles for sm_75: tensor cores" COMMAND ${nvcc} -arch=sm_75 --cubin -I${PROJECT_SOURCE_DIR}/examples
          ${PROJECT_SOURCE_DIR}/examples/match_regions.cu -o /dev/null)
 
+add_test(NAME "compiles: docs/composing.md"
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/compile_snippets ${PROJECT_SOURCE_DIR}/docs/composing.md ${nvcc})
+
 function(stencilkit_misuse mistake name message)
   add_test(NAME "does not compile: ${name}"
            COMMAND ${nvcc} --ptx --extended-lambda -DMISTAKE=${mistake} ${CMAKE_CURRENT_SOURCE_DIR}/misuse/misuse.cu -o /dev/null)
@@ -96,6 +107,9 @@ stencilkit_misuse(8 "a fold whose sum changes type" "step returns the type that 
 stencilkit_misuse(9 "a host-only fold on the GPU" "error: calling a __host__ function")
 stencilkit_misuse(10 "a host-only distance on the GPU" "error: calling a __host__ function")
 stencilkit_misuse(11 "a pattern of another type" "a view of the image's pixel type.*${and_no_other}")
+stencilkit_misuse(12 "a reach along z on an image" "reaches along z needs 3-D views${and_no_other}")
+stencilkit_misuse(13 "fewer fields than reaches" "one reach for each field of src${and_no_other}")
+stencilkit_misuse(14 "a host-only map on the GPU" "error: calling a __host__ function")
 
 foreach(how find_package FetchContent add_subdirectory)
   add_test(NAME "consumer: ${how}" COMMAND ${CMAKE_CTEST_COMMAND}

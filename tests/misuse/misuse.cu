@@ -1,14 +1,18 @@
 // Mistakes that must not compile. MISTAKE picks one; with none, this file is sound.
 #include <functional>
 #include <stencilkit/stencils.cuh>
-#if MISTAKE >= 10
+#if MISTAKE == 10 || MISTAKE == 11
 #include <stencilkit/match.cuh>
 #endif
 
 namespace sk = stencilkit;
 
 struct functor {
-#if MISTAKE != 1
+#if MISTAKE == 12
+  using reach = sk::radius<1, 1, 1>;
+#elif MISTAKE == 13
+  using reach = sk::reaches<sk::radius<1>, sk::radius<0>>;
+#elif MISTAKE != 1
   using reach = sk::radius<1, 1>;
 #endif
 
@@ -44,6 +48,10 @@ struct host_distance {
   float operator()(float image, float pattern) const { return image - pattern; }
 };
 
+struct host_map {
+  int operator()(int value) const { return value; }
+};
+
 #if MISTAKE == 3
 using output = int2;
 #else
@@ -68,5 +76,8 @@ void run(sk::view<int, 2> src, sk::view<output, 2> dst) {
   sk::match(host_distance{}, floats, floats, dst, sk::on(nullptr).with(sk::strategy::grid_stride));
 #elif MISTAKE == 11
   sk::match(sk::score::ssd, sk::view<float, 2>{}, src, dst, 0);
+#elif MISTAKE == 14
+  sk::apply(functor{} | sk::map(host_map{}), src, dst, sk::border::wrap,
+            sk::on(nullptr).with(sk::strategy::grid_stride));
 #endif
 }

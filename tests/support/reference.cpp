@@ -7,9 +7,7 @@
 #include <sstream>
 
 namespace reference {
-namespace {
 
-// Brings an index inside one bounce or one lap at a time.
 long walk_inside(long index, long size, mode kind) {
   while (index < 0 || index >= size) {
     if (kind == mode::wrap) index += index < 0 ? size : -size;
@@ -19,6 +17,8 @@ long walk_inside(long index, long size, mode kind) {
   }
   return index;
 }
+
+namespace {
 
 // Sums term(entry, neighbour) over a table that is laid forwards (direction 1) or backwards (-1).
 stencil sum_over(const table& laid, int direction, number (*term)(number, number)) {

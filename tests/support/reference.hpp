@@ -27,6 +27,9 @@ struct border {
   side left, right, top, bottom;
 };
 
+// Brings an index inside one bounce or one lap at a time.
+long walk_inside(long index, long size, mode kind);
+
 // What a stencil sees of one output.
 struct neighbourhood {
   const image& source;

@@ -1,0 +1,132 @@
+// Reductions against the sum or the extreme of the reference's outputs.
+#include <numeric>
+#include <stencilkit/reduce.cuh>
+
+#include "support/fields.cuh"
+
+using namespace test;
+namespace border = sk::border;
+
+namespace {
+
+struct slope {
+  using reach = sk::radius<1, 1>;
+  template <class Window>
+  __host__ __device__ auto operator()(Window in) const {
+    return in(1, 1) - 2 * in(-1, 0);
+  }
+};
+const rule slope_rule{{1, 1, 1, 1, 0, 0}, [](const surroundings& in) { return in(1, 1) - 2 * in(-1, 0); }};
+
+struct gap {
+  using reach = sk::radius<0, 0, 1>;
+  template <class A, class B>
+  __host__ __device__ float operator()(A a, B b) const {
+    return sk::abs(a(0, 0, 1) - b(0, 0, -1));
+  }
+};
+
+struct squared {
+  __host__ __device__ int operator()(int value) const { return value * value; }
+};
+
+struct either_bit {
+  __host__ __device__ int operator()(int a, int b) const { return a | b; }
+};
+
+number sum_of(const volume& all) { return std::accumulate(all.rows.values.begin(), all.rows.values.end(), number{0}); }
+
+// What call(pointer) leaves there.
+template <class T, class Call>
+numbers answers(long count, const Call& call) {
+  const buffer<T> answer(count, 1);
+  call(answer.view().data());
+  return answer.result().values;
+}
+
+}  // namespace
+
+TEST_CASE("reduce sums a window, a pipeline and a fold") {
+  for_each_scenario(16, {300, 50, 1}, {}, [](scenario& each) {
+    each.size = {each.size[0] + 6, each.size[1] + 6, 1};
+    const volume input = each.values(0, 255);
+    const field<u8, 2> src(input, each.where.src);
+    const auto expect_sum = [&](const auto& functor, const std::vector<rule>& model) {
+      const number expected = sum_of(reference::apply_in_turn(model, {input}, each.sides));
+      for_each_target<places::usual>([&](const auto& where) {
+        const auto run = [&](long long* to) { sk::reduce(functor, src.view(), to, each.border(), where); };
+        CHECK(answers<long long>(1, run)[0] == expected);
+      });
+    };
+    expect_sum(slope{}, {slope_rule});
+    expect_sum(sk::map(squared{}) | slope{}, {{{}, [](const surroundings& in) { return in(0) * in(0); }}, slope_rule});
+  });
+}
+
+TEST_CASE("reduce keeps channels apart in a pixel, and items in a batch") {
+  require_gpu();
+  reference::dice dice(2);
+  const volume input = dice.values({70, 33, 3}, 2, 0, 255);
+  const reference::six_sides fixed = {
+      {{reference::mode::fixed}, {reference::mode::reflect}, {reference::mode::wrap}, {reference::mode::fixed}}};
+  const volume outputs = reference::apply(reference::separable({1, 1, 1, 1}, {1, 2}, {1}), {input}, fixed);
+  numbers expected(6);
+  for (std::size_t i = 0; i < outputs.rows.values.size(); ++i)
+    expected[i / (70UL * 33 * 2) * 2 + i % 2] += outputs.rows.values[i];
+
+  const field<uchar2, 3> src(input);
+  const auto sum = sk::correlate(std::vector<float>{1, 1, 1, 1, 2, 2, 2, 2}, {4, 2});
+  const auto where = device().with(sk::strategy::tile);
+  CHECK(answers<int2>(3, [&](int2* to) { sk::reduce(sum, sk::batch(src.view()), to, borders_from(fixed), where); }) ==
+        expected);
+  CHECK(answers<int>(3, [&](int* to) { sk::reduce(sum, sk::batch(src.view()), to, borders_from(fixed), where); }) ==
+        numbers{expected[0] + expected[1], expected[2] + expected[3], expected[4] + expected[5]});
+}
+
+TEST_CASE("reduce finds the greatest of a volume's outputs, and a NaN wins") {
+  for_each_target<places::usual>([](const auto& where) {
+    volume first{{20, 9, 6}, flat(20, 54, 1)};
+    first.rows.values[777] = -41;
+    const auto greatest = [&] {
+      const field<float, 3> a(first), b(volume{first.size, flat(20, 54, 3)});
+      return answers<float>(1, [&](float* to) {
+        sk::reduce(gap{}, sk::zip(a.view(), b.view()), sk::max_into(to), border::wrap, where);
+      })[0];
+    };
+    CHECK(greatest() == 44);
+    first.rows.values[5] = NAN;
+    CHECK(std::isnan(greatest()));
+  });
+}
+
+TEST_CASE("reduce takes an operation and a grid of the caller's, and gives the identity for no outputs") {
+  require_gpu();
+  const buffer<u8> src(row_of({1, 4, 16, 4}));
+  const auto join = [&](const auto& from, sk::grid size) {
+    return answers<int>(1, [&](int* to) {
+      sk::reduce(sk::as<u8>, from, sk::into(to, either_bit{}, 0), border::wrap, device().with(size));
+    })[0];
+  };
+  CHECK(join(src.row(), {3, 128}) == 21);
+  CHECK(join(src.row().crop({0, 0}), {3, 128}) == 0);
+  CHECK(refusal([&] { join(src.row(), {3, 100}); }) == "the grid has 100 threads in a block, but reduce needs 128");
+  CHECK(answers<u8>(1, [&](u8* to) {
+          sk::reduce(sk::as<u8>, src.row().crop({1, 3}), sk::min_into(to), border::wrap,
+                     device().with(sk::grid{1, 128}));
+        })[0] == 4);
+}
+
+TEST_CASE("a float sum repeats to the bit, in the caller's scratch too") {
+  require_gpu();
+  const image input = reference::random_image(on_gpu ? 2000 : 200, 300, 1, -1, 1, 0x1p-20, 3);
+  const buffer<float> src(input);
+  const auto where = device().with(sk::strategy::grid_stride);
+  const auto sum = [&](const auto& on) {
+    return answers<float>(1, [&](float* to) { sk::reduce(slope{}, src.view(), to, border::wrap, on); })[0];
+  };
+  const number first = sum(where);
+  CHECK(std::fabs(first + std::accumulate(input.values.begin(), input.values.end(), number{0})) < 0.01);
+  const sk::index_t bytes = sk::plan_reduce(slope{}, src.view(), src.view().data(), border::wrap, where).scratch_bytes;
+  const buffer<u8> scratch(bytes, 1);
+  for (int run = 0; run < 5; ++run) CHECK(sum(where.scratch(scratch.view().data(), bytes)) == first);
+}

@@ -1,0 +1,74 @@
+// `filter edges`, and the tutorials on composing.
+#include <catch2/matchers/catch_matchers_string.hpp>
+#include <cmath>
+
+#include "picture/picture.hpp"
+#include "support/files.hpp"
+#include "support/programs.hpp"
+
+using Catch::Matchers::ContainsSubstring;
+using test::run;
+using samples = std::vector<std::uint16_t>;
+
+TEST_CASE("filter edges marks a step in white") {
+  const test::scratch_folder folder;
+  picture step{16, 16, 1, 1000, samples(256), {}, false};
+  for (std::size_t i = 0; i < 256; ++i) step.samples[i] = i % 16 < 8 ? 0 : 100;
+  write_picture(folder / "in.pgm", step);
+  const auto row_with = [&](const std::string& options) {
+    const test::finished result = run("filter edges " + options + " " + folder / "in.pgm" + " " + folder / "out.pgm");
+    INFO(result.output);
+    REQUIRE(result.status == 0);
+    CHECK_THAT(result.output, !ContainsSubstring("not fused"));
+    const samples all = read_picture(folder / "out.pgm").samples;
+    return samples(all.begin() + 85, all.begin() + 91);
+  };
+  // With sigma 1.1, |Gx| is 28, 126 and 246 towards the step. With sigma 0 it is 400 beside it.
+  CHECK(row_with("--threshold 100") == samples{0, 1000, 1000, 1000, 1000, 0});
+  CHECK(row_with("--threshold 130 --strategy tile") == samples{0, 0, 1000, 1000, 0, 0});
+  CHECK(row_with("--threshold 1 --sigma 0") == samples{0, 0, 1000, 1000, 0, 0});
+  CHECK(row_with("") == samples{0, 0, 0, 0, 0, 0});
+}
+
+#if STENCILKIT_TEST_ON_GPU
+namespace {
+
+double number_after(const std::string& words, const std::string& output) {
+  INFO(output);
+  const std::size_t place = output.find(words);
+  REQUIRE(place != std::string::npos);
+  return std::stod(output.substr(place + words.size()));
+}
+
+}  // namespace
+
+TEST_CASE("unsharp_mask overshoots on both sides of a step") {
+  CHECK(run("unsharp_mask").output == "100 100 100 100 96 78 172 154 150 150 150 150\n");
+}
+
+TEST_CASE("harris_corners finds those of a rectangle in one pass") {
+  CHECK_THAT(run("harris_corners").output, Catch::Matchers::StartsWith("pipeline: ") && !ContainsSubstring("; then") &&
+                                               ContainsSubstring("corners: (20, 10) (50, 10) (20, 30) (50, 30)\n"));
+}
+
+TEST_CASE("heat follows its analytic solution, and saves a picture") {
+  const test::scratch_folder folder;
+  const std::string output = run("heat " + folder / "heat.png").output;
+  CHECK(std::fabs(number_after("amplitude after 2000 steps: ", output) - 0.455) < 1e-3);
+  CHECK(number_after("largest error: ", output) < 1e-4);
+  CHECK(read_picture(folder / "heat.png").samples[127UL * 256] == 69);
+  CHECK_THAT(run("heat " + folder / "heat.gif").output, ContainsSubstring("must be .pgm, .ppm, .pnm or .png"));
+}
+
+TEST_CASE("poisson lowers its residual") {
+  const std::string output = run("poisson").output;
+  CHECK(number_after("after 0 sweeps: ", output) == 31);
+  CHECK(number_after("after 1500 sweeps: ", output) < number_after("after 500 sweeps: ", output) / 50);
+}
+
+TEST_CASE("life takes a glider round the torus") {
+  CHECK(run("life").output == "276 generations in 23 passes\nalive: (6, 5) (7, 6) (5, 7) (6, 7) (7, 7)\n");
+}
+
+TEST_CASE("wave carries a plane wave") { CHECK(number_after("after 200 steps: ", run("wave").output) < 2e-3); }
+#endif
