@@ -57,6 +57,9 @@ function(stencilkit_tests place on_gpu)
   target_compile_definitions(${name} PRIVATE
     STENCILKIT_TEST_ON_GPU=${on_gpu} STENCILKIT_EXAMPLES_DIR="$<TARGET_FILE_DIR:filter>")
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
+  if(STENCILKIT_NO_KERNELS)
+    target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-fdevice-syntax-only>)
+  endif()
   catch_discover_tests(${name} TEST_PREFIX "${place}: " PROPERTIES LABELS ${place} SKIP_REGULAR_EXPRESSION "SKIPPED:")
 endfunction()
 
@@ -77,10 +80,11 @@ endforeach()
 set(include_dir ${PROJECT_SOURCE_DIR}/include)
 set(nvcc ${CMAKE_CUDA_COMPILER} -std=c++17 -I${include_dir})
 
-# --cuda stops after the front end, which is all that these need.
+# These need only the front end.
+set(front_end --ptx -fdevice-syntax-only -Werror=all-warnings)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${include_dir} ${include_dir}/*.cuh)
 foreach(header IN LISTS headers)
-  add_test(NAME "compiles alone: ${header}" COMMAND ${nvcc} -x cu --cuda -Werror=all-warnings
+  add_test(NAME "compiles alone: ${header}" COMMAND ${nvcc} -x cu ${front_end}
            --pre-include ${header} /dev/null -o /dev/null)
 endforeach()
 
@@ -88,7 +92,7 @@ add_test(NAME "compiles for sm_75: tensor cores" COMMAND ${nvcc} -arch=sm_75 --c
          ${PROJECT_SOURCE_DIR}/examples/match_regions.cu -o /dev/null)
 
 add_test(NAME "compiles: docs/composing.md"
-         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/compile_snippets ${PROJECT_SOURCE_DIR}/docs/composing.md ${nvcc})
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/compile_snippets ${PROJECT_SOURCE_DIR}/docs/composing.md ${nvcc} ${front_end})
 
 function(stencilkit_misuse mistake name message)
   add_test(NAME "does not compile: ${name}"

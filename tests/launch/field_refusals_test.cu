@@ -74,7 +74,7 @@ TEST_CASE("fields that do not belong together") {
         "src[1] is shifted along an axis that a 2-D view does not have");
   CHECK(refused(smooth{}, sk::zip(a, sk::shifted(b, {1L << 40})), c) ==
         "src[1] is shifted by 1099511627776, but the most is 268435456 either way");
-  CHECK(refused(both{}, a, sk::zip(b, b)) == "dst[0] and dst[1] share elements");
+  CHECK(refused(both{}, a, sk::zip(b, b)) == "dst[0] and dst[1] share elements (dst[1] starts 0 bytes after dst[0])");
   CHECK(refused(both{}, a, sk::zip(b, c.crop({0, 0, 8, 5}))) == "dst[1] is 8x5, but src is 8x6");
   CHECK(refused(both{}, a, sk::zip(b, c), border::fixed) ==
         "border::fixed copies each field of dst from the same field of src, which needs as many channels");

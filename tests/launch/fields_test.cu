@@ -2,7 +2,6 @@
 #include "support/fields.cuh"
 
 using namespace test;
-namespace border = sk::border;
 
 namespace {
 

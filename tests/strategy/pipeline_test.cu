@@ -104,7 +104,7 @@ TEST_CASE("a pipeline of folds whose size is known at run time, on colour and in
     const rule sum = reference::separable({1, 2, 4}, {1}, {1});
     expect_field<double, 1>(reference::apply_in_turn({sum, sum}, {input}, each.sides), each.where.dst, [&](auto dst) {
       const auto stage = sk::correlate(std::vector{1., 2., 4.}, {3, 1});
-      sk::apply(stage | stage, src.view(), dst, each.border(), forced);
+      sk::apply(stage | sk::as<double> | stage, src.view(), dst, each.border(), forced);
     });
   });
 }

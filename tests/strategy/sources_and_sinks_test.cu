@@ -21,7 +21,7 @@ struct checksum_sink {
 
   unsigned long long* total;
 
-  [[nodiscard]] checksum_sink on_plane(sk::index_t /*plane*/) const { return *this; }
+  [[nodiscard, maybe_unused]] checksum_sink on_plane(sk::index_t /*plane*/) const { return *this; }
   static detail::placement place() { return {}; }
 
   template <class Result>

@@ -75,8 +75,7 @@ iterated<Field> iterate_fields(const Functor& functor, index_t steps, const Fiel
     current = 0;
     // Later passes only repeat the first two.
     const bool abridged = Intent == intent::run && on.state.rehearsal;
-    for (index_t left = empty ? 0 : steps, pass = 0; left > 0 && !(abridged && pass == 2);
-         ++pass, current = 1 - current)
+    for (index_t left = empty ? 0 : steps, pass = 0; left > 0 && (!abridged || pass < 2); ++pass, current = 1 - current)
       left -= run_steps<scalar_of<typename first::element>>(on, stage_input_of(sources[current]), border,
                                                             sink_of(fields[1 - current]), stages, left);
   };

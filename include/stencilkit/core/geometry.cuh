@@ -103,10 +103,12 @@ struct cuboid : rect {
                                      detail::integer columns, detail::integer rows, detail::integer slices)
       : cuboid({left, top, columns, rows}, front, slices) {}
 
+  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): as a rect, it is its face
   [[nodiscard]] STENCILKIT_INLINE constexpr bool empty() const { return rect::empty() || depth <= 0; }
   [[nodiscard]] STENCILKIT_INLINE constexpr bool contains(point p) const {
     return rect::contains(p) && p.z >= z && p.z < z + depth;
   }
+  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 };
 
 namespace detail {

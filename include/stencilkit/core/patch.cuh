@@ -60,7 +60,7 @@ class axis_indices {
 
   template <class Axis>
   STENCILKIT_INLINE index_t operator()([[maybe_unused]] const Axis& axis, index_t first, int offset) const {
-    if (offset >= 0 && offset < plain) return first + offset;
+    if (!Roams && offset >= 0 && offset < Count) return first + offset;
     if constexpr (kept > 0) return resolved_[(offset < 0 ? offset : offset - plain) + Before];
     else return resolve(axis, first, offset);
   }

@@ -21,7 +21,7 @@ struct input {
   Reader reader;
   view<T, Rank> memory;  // empty for a CUDA array
   image_part part;
-  point shift = {};
+  point shift = {0};
 
   [[nodiscard]] input<Reader, T, Rank, Batch, true> moved(point by) const { return {reader, memory, part, shift + by}; }
 

@@ -133,6 +133,16 @@ void require_extent(const std::string& name, const Output& dst, const std::strin
          Output::size(area.width, area.height, area.depth));
 }
 
+inline void require_apart(const field_names& names, std::size_t index, const footprint& one,
+                          const field_names& other_names, std::size_t other_index, const footprint& other,
+                          bool mention_in_place) {
+  if (!overlap(one, other)) return;
+  const std::string name = names[index], other_name = other_names[other_index];
+  refuse(name, " and ", other_name, " share elements (", other_name, " starts ", other.start - one.start,
+         " bytes after ", name,
+         mention_in_place ? "); only a functor of zero reach may work in place, with dst exactly src" : ")");
+}
+
 // Every check that does not depend on the strategy. Without InPlace, no source may be an output.
 template <bool Full, bool InPlace, class Sources, class Outputs, class Target, class First, class... Rest>
 output_area checked_call(const field_names& from, const Sources& sources, const field_names& to, const Outputs& outputs,
@@ -149,22 +159,18 @@ output_area checked_call(const field_names& from, const Sources& sources, const 
   const bool then_pointwise =
       std::apply([](const First&, const Rest&... rest) { return ((reach_of(rest) == margins{}) && ...); }, stages);
   const auto written = footprints_of(outputs);
+  const point& first = area.first_centre;
+  const cuboid centres(first.x, first.y, first.z, area.width, area.height, area.depth);
   each_field(sources, [&](const auto& src, std::size_t index) {
     if (src.memory.empty()) return;
     const bool may_be_output =
-        InPlace && !strides && then_pointwise && reads_centre_only(std::get<0>(stages), src, index);
-    const cuboid centres(area.first_centre.x, area.first_centre.y, area.first_centre.z, area.width, area.height,
-                         area.depth);
-    const footprint read(may_be_output && !Full ? src.memory.crop(centres) : src.memory);
+        InPlace && !Full && !strides && then_pointwise && reads_centre_only(std::get<0>(stages), src, index);
+    const footprint read(may_be_output ? src.memory.crop(centres) : src.memory);
     for (std::size_t i = 0; i < written.size(); ++i)
-      if (overlap(read, written[i]) && !(may_be_output && read == written[i]))
-        refuse(from[index], " and ", to[i], " share elements (", to[i], " starts ", written[i].start - read.start,
-               " bytes after ", from[index],
-               InPlace ? "); only a functor of zero reach may work in place, with dst exactly src" : ")");
+      if (!may_be_output || !(read == written[i])) require_apart(from, index, read, to, i, written[i], InPlace);
   });
   for (std::size_t i = 0; i < written.size(); ++i)
-    for (std::size_t j = 0; j < i; ++j)
-      if (overlap(written[j], written[i])) refuse(to[j], " and ", to[i], " share elements");
+    for (std::size_t j = 0; j < i; ++j) require_apart(to, j, written[j], to, i, written[i], false);
   require_all_reachable(from, sources, where);
   require_all_reachable(to, outputs, where);
   return area;

@@ -62,7 +62,7 @@ const char* run_tiled_chain(const Schedule& on, const bordered_image<Reader>& im
       return try_links(where, links(where), io, mirrored, "every stage of the chain fits on chip");
     };
     // Binding may gather weights, which must not happen for a kernel that then turns out not to fit.
-    walk trial{on.state.written};
+    walk trial(on.state.written);
     return attempt({on.where, trial, area.depth}) && attempt(on.over(area.depth)) ? nullptr : too_large;
   }
 }

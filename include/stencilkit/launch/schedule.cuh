@@ -14,12 +14,14 @@
 namespace stencilkit::detail {
 
 struct walk {
+  explicit walk(footprints outputs, bool is_rehearsal = true) : written(outputs), rehearsal(is_rehearsal) {}
+
   footprints written;
-  bool rehearsal = true;
+  bool rehearsal;
   char* scratch = nullptr;
   index_t scratch_bytes = 0, most_scratch_bytes = 0;
   launch_plan* record = nullptr;
-  std::vector<std::pair<const void*, index_t>> totals = {};  // that the launches of a reduction have left
+  std::vector<std::pair<const void*, index_t>> totals;  // that the launches of a reduction have left
 };
 
 // An image in scratch memory, or a stack of them.
@@ -222,7 +224,8 @@ auto executor_of([[maybe_unused]] const Where& where) {
 template <intent Intent, int Rank, stack Stack = stack::none, class Executor, class Passes>
 launch_plan carry_out_at_once(const Executor& where, const Passes& passes) {
   launch_plan plan;
-  walk state{{}, false, nullptr, 0, 0, Intent == intent::plan ? &plan : nullptr};
+  walk state({}, false);
+  if (Intent == intent::plan) state.record = &plan;
   passes(schedule<Intent, stencilkit::min(Rank, 2), Executor, Stack>{where, state});
   return plan;
 }
@@ -232,14 +235,15 @@ template <intent Intent, int Rank, stack Stack = stack::none, class Executor, cl
 launch_plan carry_out(const Executor& where, footprints src, footprints dst, const Passes& passes) {
   using walker = schedule<Intent, stencilkit::min(Rank, 2), Executor, Stack>;
   launch_plan plan;
-  walk state{dst};
+  walk state(dst);
   if (Intent == intent::plan) state.record = &plan;
   passes(walker{where, state});
   plan.scratch_bytes = state.most_scratch_bytes;
 
   if constexpr (Intent == intent::run) {
     const auto run = [&](void* scratch) {
-      state = {dst, false, static_cast<char*>(scratch)};
+      state = walk(dst, false);
+      state.scratch = static_cast<char*>(scratch);
       passes(walker{where, state});
     };
     if (plan.scratch_bytes == 0) {

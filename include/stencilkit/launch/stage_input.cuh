@@ -16,7 +16,7 @@ struct field {
   static constexpr bool is_shifted = Shifted;
 
   Reader reader;
-  point shift = {};
+  point shift = {0};
 };
 
 // Stands for a stage where only a reach of zero is wanted.
@@ -90,11 +90,12 @@ struct stage_input {
  private:
   // use(make(reach, field)...)
   template <class Stage, class Make, class Use>
-  auto each_field(const Make& make, const Use& use) const {
+  [[nodiscard]] auto each_field(const Make& make, const Use& use) const {
     return each_field<Stage>(make, use, std::make_integer_sequence<int, 1 + sizeof...(Rest)>{});
   }
   template <class Stage, class Make, class Use, int... Index>
-  auto each_field(const Make& make, const Use& use, std::integer_sequence<int, Index...> /*fields*/) const {
+  [[nodiscard]] auto each_field(const Make& make, const Use& use,
+                                std::integer_sequence<int, Index...> /*fields*/) const {
     return use(make(reach_for<Stage, Index>{}, std::get<Index>(fields))...);
   }
 };

@@ -54,7 +54,6 @@ struct pipeline_strategy {
                                       const Sides&... sides) {
     using team_type = pipeline_team<Tuning, Kind, Block>;
     using value = typename decltype(links.first)::value;
-    constexpr int lag = Tuning::radii.levels;  // of one step
     const int last = end - 1 + work.halo.levels;
     team_type team(block, work,
                    {work.first_column + (Tuning::solid ? strip % work.strips : strip) * work.useful.x - work.halo.x,
@@ -99,16 +98,24 @@ struct pipeline_strategy {
         if constexpr (shape.steps == 1) {
           relay<0>(team, links, rings[0], values, level, turn, plane, store, sides...);
         } else {
-          const auto keep = [&](auto& done) { block.each_thread([&](int thread) { values[thread] = done[thread]; }); };
-          // A branch for each step costs a third in moves, so plain blocks have none.
-          STENCILKIT_UNROLL
-          for (int step = 0; step < shape.steps; ++step)
-            if (team_type::plain || (step < work.steps && level - team.corner.levels >= 2 * lag * step))
-              relay<0>(team, links, rings[step], values, level - step * lag, turn, plane, keep, sides...);
+          take_steps(team, links, rings, values, level, turn, plane, sides...);
           store(values);
         }
       }
     }
+  }
+
+  // A branch for each step costs a third in moves, so plain blocks have none. The others also leave a step out until
+  // right values reach it.
+  template <class Team, class Links, class Rings, class Values, class... Sides>
+  static STENCILKIT_INLINE void take_steps(Team& team, const Links& links, Rings& rings, Values& values, int level,
+                                           int turn, point plane, const Sides&... sides) {
+    constexpr int lag = Tuning::radii.levels;
+    const auto keep = [&](auto& done) { team.block.each_thread([&](int thread) { values[thread] = done[thread]; }); };
+    STENCILKIT_UNROLL
+    for (int step = 0; step < shape.steps; ++step)
+      if (Team::plain || (step < team.work.steps && level - team.corner.levels >= 2 * lag * step))
+        relay<0>(team, links, rings[step], values, level - step * lag, turn, plane, keep, sides...);
   }
 
   // Takes a level through the links from Index on, and calls done(results). Only the first reads other fields.

@@ -29,7 +29,7 @@ class level_loader {
   level_loader() = default;
   STENCILKIT_INLINE level_loader(const Team& team, const Source& source, int thread) {
     const pipeline_axis& columns = team.work.axes.x;
-    int x = team.cell_of(thread, 0).x;
+    int x = team.cell_of(thread, 0).x;  // NOLINT(misc-const-correctness): constant only in a plain block
     if constexpr (!Team::plain) {
       // Cells that lie wholly outside matter only to wrap. The others may load anything.
       if (x + Team::width <= 0 || x >= columns.size) x = columns.wraps() ? columns.stored(x) : x & (Team::width - 1);
