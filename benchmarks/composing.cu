@@ -1,3 +1,5 @@
+#include <stencilkit/reduce.cuh>
+
 #include "strategies.cuh"
 
 namespace {
@@ -66,6 +68,13 @@ void bench::add_composing_rows() {
 
   const workload plane = square<float>("jacobi2d");
   add_steps(plane, jacobi{}, 96, [=](char* memory) { return stacked<float>(memory, plane, plane.height).slice(0); });
+
+  // It writes nothing, so its copy moves half of the image.
+  const workload slopes{"reduce_f32", 8192, 8192, 4, noise::floats, 0, 0, 0, 0, 0};
+  add_copy(slopes);
+  add(slopes, "auto", [=](int turn, cudaStream_t stream) {
+    sk::reduce(sk::sobel{}, slopes.src<float>(turn), slopes.dst<float>(turn).data(), sk::border::replicate, stream);
+  });
 
   constexpr int side = 512;
   const workload cube{"heat3d_f32", side, side * side, 4, noise::floats};
