@@ -172,4 +172,14 @@ TEST_CASE("iterate reuses the scratch of a step that needs some") {
   };
   CHECK(bytes(1) == 64 * 64 * 4);
   CHECK(bytes(9) == bytes(1));
+
+  // Each pass flips these weights into scratch. They move the row one cell to the left.
+  const buffer<float> weights(row_of({1, 0, 0})), start(reference::random_image(101, 1, 1, 0, 99, 1, 4)), other(101, 1);
+  numbers expected = start.read().values;
+  std::rotate(expected.begin(), expected.begin() + 99, expected.end());
+  const buffer<u8> scratch(128, 1);
+  const auto where = device().with(sk::strategy::pipeline).scratch(scratch.view().data(), 128);
+  const auto result = sk::iterate(sk::convolve(weights.view()), 99, start.row(), other.row(), border::wrap, where);
+  CHECK((result.data() == start.row().data() ? start : other).read().values == expected);
+  CHECK(scratch.result().values.size() == 128);
 }

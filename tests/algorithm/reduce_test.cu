@@ -130,3 +130,18 @@ TEST_CASE("a float sum repeats to the bit, in the caller's scratch too") {
   const buffer<u8> scratch(bytes, 1);
   for (int run = 0; run < 5; ++run) CHECK(sum(where.scratch(scratch.view().data(), bytes)) == first);
 }
+
+#if STENCILKIT_TEST_ON_GPU
+void sum_by_lambda(sk::view<u8, 2> mask, sk::view<uchar3, 2> colour, int* to) {
+  const auto masked = [] __device__(auto keep, auto in) -> int { return keep(0) * in(0); };
+  sk::reduce(sk::stencil<sk::radius<0>>(masked), sk::zip(mask, colour), to, border::wrap,
+             device().with(sk::strategy::tile));
+}
+
+TEST_CASE("reduce takes in every channel that a lambda gives") {
+  require_gpu();
+  const buffer<u8> mask(row_of({1, 0}));
+  const buffer<uchar3> colour(image{2, 1, 3, {1, 2, 4, 8, 16, 32}});
+  CHECK(answers<int>(1, [&](int* to) { sum_by_lambda(mask.view(), colour.view(), to); })[0] == 7);
+}
+#endif

@@ -50,6 +50,23 @@ struct above {
   __host__ __device__ bool operator()(float value) const { return value > level; }
 };
 
+struct is_rising {
+  using reach = sk::radius<1>;
+  template <class Window>
+  __host__ __device__ bool operator()(Window in) const {
+    return in(1) > in(-1);
+  }
+};
+
+template <int Radius>
+struct column_sum {
+  using reach = sk::radius<0, Radius>;
+  template <class Window>
+  __host__ __device__ float operator()(Window in) const {
+    return in(0, -Radius) + in(0, Radius);
+  }
+};
+
 // The planner's choice and the host, and how often that choice was one pass.
 template <class In, class Out, int Rank, class Chain>
 int count_fused(const Chain& chain, const std::vector<rule>& model, int cases, triple most, allowed kinds = {}) {
@@ -124,6 +141,18 @@ TEST_CASE("Gaussian, Sobel and threshold give the bits of separate calls, on a r
     expect_field<u8, 2>(reference::crop(answer, {8, 3, 0}, {790, 80, 1}), {},
                         [&](auto dst) { sk::apply(edges, src.view().region({8, 3, 790, 80}), dst, sides, device()); });
   }
+}
+
+TEST_CASE("a pipeline's borders lose nothing to a narrow result, or to a row of one tap") {
+  require_gpu();
+  const auto forced = device().with(sk::strategy::pipeline);
+  const buffer<float> row(row_of({300.25, 1, 2, 0, -7.5})), flags(5, 1);
+  sk::apply(is_rising{}, row.row(), flags.row(), border::fixed, forced);
+  CHECK(flags.result().values == numbers{300.25, 0, 0, 0, -7.5});
+
+  const buffer<float> column(image{1, 3, 1, {1, 2, 4}}), sums(1, 3);
+  sk::apply(sk::separable(column_sum<0>{}, column_sum<1>{}), column.view(), sums.view(), border::constant(5), forced);
+  CHECK(sums.result().values == numbers{14, 10, 14});
 }
 
 TEST_CASE("the plan says why a chain is split") {

@@ -19,19 +19,20 @@ given_fields<Fields...> given(const Fields&... fields) {
 namespace detail {
 
 // Runs up to `left` steps in one pass, and returns how many. A lone stage's single step has faster kernels.
-template <class Scalar, class Schedule, class Input, class Sink, class... Stages>
+template <class Schedule, class Input, class Sink, class... Stages>
 index_t run_steps(const Schedule& on, const Input& input, const borders& border, const Sink& sink,
                   const std::tuple<const Stages&...>& stages, [[maybe_unused]] index_t left) {
   using pipeline = pipeline_of<true, true, Schedule, Input, Stages...>;
   constexpr bool fuses = !is_zip_sink<Sink> && pipeline::most_steps > 1;
   constexpr bool forced = Schedule::forced == strategy_kind::pipeline;
+  on.reuse_scratch();
   if constexpr (fuses) {
     const pipeline fused{on, input, border, stages};
     const auto most = clamp<index_t>(fused.steps_with_room(), 1, pipeline::most_steps);
     const auto steps = static_cast<int>(stencilkit::min(left, most));
     const char* obstacle = left > 1 ? too_small_to_fuse : nullptr;
     if (steps > 1 || sizeof...(Stages) > 1 || forced) {
-      obstacle = fused.template run<Scalar>(sink, steps, "each step passes its rows to the next in registers");
+      obstacle = fused.run(sink, steps, "each step passes its rows to the next in registers");
       if (obstacle == nullptr) return steps;
     }
     if (forced) refuse("strategy::pipeline cannot serve: ", obstacle);
@@ -40,9 +41,9 @@ index_t run_steps(const Schedule& on, const Input& input, const borders& border,
     on.note_split(Schedule::pipelines ? "only the steps of one field are fused, and only if two fit in registers"
                                       : "the caller chose the host, a strategy or a grid");
   }
-  on.reuse_scratch();
+
   if constexpr (!fuses || !forced)
-    run_stages<false, fuses ? fusing::nothing : fusing::anything>(on, input, border, sink, stages);
+    run_call<false, fuses ? fusing::nothing : fusing::anything>(on, input, border, sink, stages);
   return 1;
 }
 
@@ -73,11 +74,13 @@ iterated<Field> iterate_fields(const Functor& functor, index_t steps, const Fiel
   std::size_t current = 0;
   const auto passes = [&](const auto& on) {
     current = 0;
-    // Later passes only repeat the first two.
-    const bool abridged = Intent == intent::run && on.state.rehearsal;
-    for (index_t left = empty ? 0 : steps, pass = 0; left > 0 && (!abridged || pass < 2); ++pass, current = 1 - current)
-      left -= run_steps<scalar_of<typename first::element>>(on, stage_input_of(sources[current]), border,
-                                                            sink_of(fields[1 - current]), stages, left);
+    for (index_t left = empty ? 0 : steps; left > 0; current = 1 - current) {
+      const index_t done =
+          run_steps(on, stage_input_of(sources[current]), border, sink_of(fields[1 - current]), stages, left);
+      // A rehearsal needs a whole pass each way and the shorter ones at the end, but not those between.
+      left = Intent == intent::run && on.state.rehearsal && left == steps && left > 2 * done ? done + left % done
+                                                                                             : left - done;
+    }
   };
   launch_plan plan = carry_out<Intent, first::rank, first::stacks>(
       where, footprints_of(sources[0]), footprints_of(std::tuple_cat(fields[0], fields[1])), passes);

@@ -76,9 +76,11 @@ namespace detail {
 // The host cannot see what a lambda returns.
 template <class T, class Input, class... Stages>
 constexpr int channels_given(const std::tuple<const Stages&...>* /*stages*/) {
-  if constexpr (!(is_lambda_functor<Stages> && ...))
-    return channels_of<pixel_before<sizeof...(Stages), Input, Stages..., centre_only>>;
-  else return (is_whole_pixel<Stages> && ...) ? channels_of<T> : channels_of<typename Input::first_field::value>;
+  constexpr std::size_t last = sizeof...(Stages) - 1;
+  using stage = std::tuple_element_t<last, std::tuple<Stages...>>;
+  if constexpr (!is_lambda_functor<stage>) return channels_of<pixel_before<last + 1, Input, Stages..., centre_only>>;
+  else if constexpr (is_whole_pixel<stage>) return channels_of<T>;
+  else return last == 0 ? Input::channels : channels_of<pixel_before<last, Input, Stages...>>;
 }
 
 template <intent Intent, class Functor, class Sources, class T, class Op, class Where>
@@ -138,6 +140,7 @@ launch_plan reduce_checked(const Functor& functor, const Src& src, const To& to,
 }  // namespace detail
 
 /// Folds the outputs that `apply` would store, each converted to the answer's type as `saturate` does.
+/// For a type of under 32 bits that is int or float, and the total is narrowed at the end.
 ///
 /// `to` is a pointer, which gets the sum, or comes from `sum_into`, `min_into`, `max_into` or `into`. It points to
 /// memory that `where` can reach: one value, or one for each item of a batch. A number takes in every channel, and a

@@ -40,18 +40,18 @@ void require_constants_fit(const borders& border) {
 
 // The outputs of stages in a row. It makes the checks that depend on their sizes and types.
 template <bool Full, int Rank, class Input, class Stage, class... Rest>
-output_area outputs_of_stages(const Input& input, const borders& border, const Stage& stage, const Rest&... rest) {
+output_area outputs_of_stages(const Input& input, const borders& border, const Stage& stage,
+                              [[maybe_unused]] const Rest&... rest) {
   const image_part& image = input.part;
   const margins reach = input.reach_of_all(stage);
   if (Rank == 1 && reach.height() > 1)
     refuse("the functor is ", reach.width(), "x", reach.height(),
            ", but a 1-D view has no rows above or below; give its size or sigma as {x, y}");
 
-  if constexpr (sizeof...(Rest) == 0) {
+  if constexpr ((is_channel_map<Rest> && ...)) {
     return outputs_of(Rank, image, reach, stride_of<Stage>, border, Full);
   } else {
-    if (stride_of<Stage> != 1 && (image.asked.width != image.width || image.asked.height != image.height))
-      refuse("src is a region, but a stage with a stride is followed by another; use a crop");
+    require_no_strided_region(image, stride_of<Stage>);
     using next = typename Input::template output_of<Stage>;
     if (!(reach_of(std::get<0>(std::tie(rest...))) == margins{})) require_constants_fit<next>(border);
     return outputs_of_stages<Full, Rank>(
@@ -192,15 +192,15 @@ void with_reader(const Reader& reader, const Use& use) {
 }
 
 // The strategies for windows choose between a texture and its memory themselves.
-template <bool Full, class Schedule, class Input, class Sink, class... Stages>
+template <bool Full, fusing Fuse = fusing::anything, class Schedule, class Input, class Sink, class... Stages>
 void run_call(const Schedule& on, const Input& input, const borders& border, const Sink& sink,
               const std::tuple<const Stages&...>& stages) {
   static_assert(!Schedule::is_cpu || Input::in_memory, "stencilkit: sk::host cannot read a texture");
   if constexpr (!Input::is_plain || Schedule::forced == strategy_kind::pipeline)
-    run_stages<Full>(on, input, border, sink, stages);
+    run_stages<Full, Fuse>(on, input, border, sink, stages);
   else
     with_reader<Schedule::forced>(std::get<0>(input.fields).reader, [&](const auto& reader) {
-      run_stages<Full>(on, plain_input(reader, input.part), border, sink, stages);
+      run_stages<Full, Fuse>(on, plain_input(reader, input.part), border, sink, stages);
     });
 }
 

@@ -92,6 +92,12 @@ inline output_area outputs_of(int rank, const image_part& image, margins reach, 
           centres.depth};
 }
 
+// A region's centres need not be among those of the whole image.
+inline void require_no_strided_region(const image_part& image, int stride) {
+  if (stride != 1 && (image.asked.width != image.width || image.asked.height != image.height))
+    refuse("src is a region, but a stage with a stride is followed by another; use a crop");
+}
+
 // The image that a stage makes of all of `image`, and the part of that which was asked about.
 inline image_part image_after(int rank, const image_part& image, margins reach, int stride, const borders& border,
                               bool full) {

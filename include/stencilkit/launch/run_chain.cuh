@@ -38,8 +38,7 @@ const char* run_fused([[maybe_unused]] const Schedule& on, [[maybe_unused]] cons
   constexpr bool by_tiles = Schedule::is_cpu || Schedule::forced == strategy_kind::tile;
   if constexpr (Full || ((stride_of<Stages> != 1) || ...)) return "a stride or border::full changes the grid of pixels";
   else if constexpr (Fuse != fusing::nothing && pipeline::most_steps > 0 && stores_narrow_scalars<Sink>)
-    return pipeline{on, input, border, stages}.template run<void>(sink, 1,
-                                                                  "the stages pass their rows on in registers");
+    return pipeline{on, input, border, stages}.run(sink, 1, "the stages pass their rows on in registers");
   else if constexpr (by_tiles && Fuse == fusing::anything && Input::is_plain && !is_zip_sink<Sink> && !pipeline::solid)
     return std::apply(
         [&](const auto&... each) {
@@ -70,6 +69,7 @@ void run_in_parts(const Schedule& on, const Input& input, const borders& border,
   const auto head = some_of<0>(stages, std::make_index_sequence<length>{});
 
   constexpr int stride = stride_of<std::tuple_element_t<0, std::tuple<Stages...>>>;
+  require_no_strided_region(input.part, stride);
   const image_part made =
       image_after(Schedule::view_rank, input.part, reach_of_chain(input, head), stride, border, Full);
   using passed = pixel_before<length, Input, Stages...>;
@@ -88,7 +88,7 @@ bool try_pair_on_stack([[maybe_unused]] const Schedule& on, [[maybe_unused]] con
   if constexpr (!Full && Schedule::stacks != stack::none && is_window_pair<Stage> && stores_narrow_scalars<Sink>) {
     using pipeline = pipeline_of<false, false, Schedule, Input, Stage>;
     if constexpr (pipeline::most_steps > 0)
-      return pipeline{on, input, border, stage}.template run<void>(
+      return pipeline{on, input, border, stage}.run(
                  sink, 1, "a marching warp has little to do at the edges of each image") == nullptr;
   }
   return false;

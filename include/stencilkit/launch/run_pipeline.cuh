@@ -52,8 +52,8 @@ struct pipeline_of {
     return steps_that_fit(solid, input.part, farther(head.work.radii, radii_of(solid, reach())));
   }
 
-  // Why it cannot serve, or null once it is launched. Each step's results are narrowed to Passed, unless that is void.
-  template <class Passed, class Sink>
+  // Why it cannot serve, or null once it is launched.
+  template <class Sink>
   const char* run(const Sink& sink, int steps, const char* reason) const {
     if (!all_fit_links(std::index_sequence_for<Stages...>{})) return too_large_to_fuse;
     if (wraps_on_one_side(border)) return needs_far_edge;
@@ -63,11 +63,11 @@ struct pipeline_of {
         image.width * image.height * image.depth < tuning::fewest_fused_cells(head.work, Iterated, has_folds))
       return "fusing these stages would be slower on an image this small";
     // Binding may gather weights, which must not happen for a kernel that then cannot serve.
-    if (const char* obstacle = make_links<Passed, Sink>(no_tables{}).second) return obstacle;
+    if (const char* obstacle = make_links<Sink>(no_tables{}).second) return obstacle;
 
     const output_area area = outputs_of(Schedule::view_rank, input.part, reach(), 1, border, false);
     if (area.empty()) return nullptr;
-    const auto links = make_links<Passed, Sink>(on).first;
+    const auto links = make_links<Sink>(on).first;
     using first = typename decltype(links.first)::functor_type;
     input.template with_volumes<first>(border, {0, 0, solid ? 0 : area.first_centre.z}, [&](const auto&... sources) {
       launch(area, steps, reason, links, sink, sources...);
@@ -81,12 +81,16 @@ struct pipeline_of {
     return (fits_link<rank, std::tuple_element_t<Index, taken>>(std::get<Index>(stages)) && ...);
   }
 
-  template <class Passed, class Sink, class Tables>
+  // The last link narrows as the sink will, so that it can hold what border::fixed copies too. A separable one copies
+  // nothing, and the sink narrows faster.
+  template <class Sink, class Tables>
   [[nodiscard]] auto make_links(const Tables& tables) const {
+    using last = std::tuple_element_t<sizeof...(Stages) - 1, std::tuple<Stages...>>;
+    using passed = std::conditional_t<!Iterated && is_window_pair<last>, void, typename Sink::scalar>;
     link_maker<rank, solid, Tables> maker{tables, border, input.part.whole().asked};
     const auto links = std::apply(
         [&](const auto&... each) {
-          return maker.template links<Passed, is_zip_sink<Sink> ? 0 : Sink::channels>(input, each...);
+          return maker.template links<passed, is_zip_sink<Sink> ? 0 : Sink::channels>(input, each...);
         },
         stages);
     return std::pair(links, maker.obstacle);

@@ -35,6 +35,7 @@ template <class First, class... Rest>
 struct stage_input {
   using first_field = First;
   static constexpr int count = 1 + sizeof...(Rest);
+  static constexpr int channels = greatest(First::reader_type::channels, Rest::reader_type::channels...);
   static constexpr bool has_shifts = First::is_shifted || (Rest::is_shifted || ...);
   static constexpr bool is_plain = sizeof...(Rest) == 0 && !has_shifts;  // as any form of functor takes it
   static constexpr bool in_memory = First::reader_type::in_memory && (Rest::reader_type::in_memory && ...);

@@ -9,6 +9,7 @@ namespace stencilkit::detail {
 // Scalar is the result type of the stage before.
 template <class Sink, class Scalar, class Function>
 struct mapped_sink {
+  using scalar = Scalar;
   static constexpr int channels = Sink::channels, pixel_bytes = Sink::pixel_bytes;
   static constexpr bool takes_lanes = false;
 

@@ -35,6 +35,7 @@ struct reducing_strategy {
 
 template <class Total, int Channels, class Join>
 struct reduce_sink {
+  using scalar = Total;
   using totals = pixel<Total, Channels>;
   template <class Strategy>
   using finishing = reducing_strategy<Strategy>;
@@ -65,6 +66,7 @@ struct reduce_sink {
 
   template <class Result, int N>
   STENCILKIT_INLINE void take(point /*at*/, const pixel<Result, N>& result) {
+    static_assert(N == Channels, "stencilkit: a whole_pixel_stencil needs an answer with as many channels as it gives");
     STENCILKIT_UNROLL
     for (int c = 0; c < N; ++c) so_far[c] = join(so_far[c], saturate<Total>(result[c]));
   }

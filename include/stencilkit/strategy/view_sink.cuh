@@ -2,6 +2,7 @@
 //
 // Each thread works on its own copy of a sink, which has:
 //   channels, pixel_bytes   of what it takes; 0 bytes if it stores nothing
+//   scalar                  to which it converts a result first
 //   takes_lanes             whether a run may arrive as pairs
 //   place()                 for the planner
 //   take(at, pixel)         one result
@@ -33,6 +34,7 @@ STENCILKIT_INLINE word pack_bytes(int a, int b, int c, int d) {
 
 template <class Scalar, int Channels, space Space = space::global>
 struct view_sink {
+  using scalar = Scalar;
   static constexpr int channels = Channels;
   static constexpr int pixel_bytes = sizeof(Scalar) * Channels;
   static constexpr bool takes_lanes = std::is_same_v<Scalar, std::uint8_t>;

@@ -7,6 +7,7 @@ namespace stencilkit::detail {
 
 template <class First, class... Rest>
 struct zip_sink {
+  using scalar = void;
   static constexpr int channels = First::channels, pixel_bytes = First::pixel_bytes;
   static constexpr bool takes_lanes = false;
 

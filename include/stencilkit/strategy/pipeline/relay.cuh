@@ -184,16 +184,13 @@ class link_relay {
 
   template <class Results, class Patch>
   STENCILKIT_INLINE void keep_fixed(Results& all, const Patch& ring, triad first) const {
-    using result = scalar_of<std::decay_t<decltype(all.at[0][0])>>;
-    using narrowed =
-        std::conditional_t<std::is_void_v<typename Link::passed>, passed_scalar<result>, typename Link::passed>;
     STENCILKIT_UNROLL
     for (int i = 0; i < Team::width * Team::height * channels_of<value>; ++i) {
       const int c = i % channels_of<value>, x = i / channels_of<value> % Team::width;
       const int row = i / channels_of<value> / Team::width;
       const triad at{first.x + x, first.rows + row, first.levels}, in = nearest_computed(at);
       const bool computed = ((at.x ^ in.x) | (at.rows ^ in.rows) | (at.levels ^ in.levels)) == 0;
-      const auto copied = static_cast<result>(widen(saturate<narrowed>(ring(x, row, 0, c))));
+      const auto copied = widen(saturate<typename Link::passed>(ring(x, row, 0, c)));
       all.at[row][x][c] = computed ? all.at[row][x][c] : copied;
     }
   }

@@ -112,7 +112,8 @@ struct pipeline_link {
   using value = pixel<widened<scalar>, channels_of<Input>>;
   using reach = reach_for<Functor, 0>;
   // Constants stand in for a stage's input, not for its row sums.
-  static constexpr bool takes_constants = Role != link_role::column && !is_centre_only<reach>;
+  static constexpr bool takes_constants =
+      Role == link_role::row || (Role == link_role::stage && !is_centre_only<reach>);
   static constexpr bool may_copy = Role == link_role::stage;
 
   Functor functor;
