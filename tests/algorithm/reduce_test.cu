@@ -3,6 +3,7 @@
 #include <stencilkit/reduce.cuh>
 
 #include "support/fields.cuh"
+#include "support/streams.cuh"
 
 using namespace test;
 namespace border = sk::border;
@@ -132,6 +133,23 @@ TEST_CASE("a float sum repeats to the bit, in the caller's scratch too") {
 }
 
 #if STENCILKIT_TEST_ON_GPU
+TEST_CASE("iterate and reduce can be captured in a graph") {
+  require_gpu();
+  const buffer<u8> a(300, 40), b(300, 40);
+  const buffer<long long> total(1, 1);
+  const stream queue;
+  sk::check(cudaStreamBeginCapture(queue.handle, cudaStreamCaptureModeGlobal));
+  const auto result = sk::iterate(sk::map(squared{}), 2, a.view(), b.view(), border::wrap, queue.handle);
+  sk::reduce(slope{}, result, total.view().data(), border::wrap, queue.handle);
+  with_graph(queue.handle, [&](const auto& launch) {
+    for (const int value : {2, 3}) {
+      fill(a, value, queue.handle);
+      launch();
+      CHECK(total.result().values[0] == -300 * 40 * std::pow(value, 4));
+    }
+  });
+}
+
 void sum_by_lambda(sk::view<u8, 2> mask, sk::view<uchar3, 2> colour, int* to) {
   const auto masked = [] __device__(auto keep, auto in) -> int { return keep(0) * in(0); };
   sk::reduce(sk::stencil<sk::radius<0>>(masked), sk::zip(mask, colour), to, border::wrap,

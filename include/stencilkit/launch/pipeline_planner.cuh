@@ -51,6 +51,17 @@ inline rect inner_units(const variant& shape, const pipeline_work& work, triad c
   return inner.empty() ? rect{} : inner;
 }
 
+// Gives those units to blocks that meet no edge, and counts them.
+inline index_t open_hole(pipeline_work& work, rect inner) {
+  work.units.hole_x = static_cast<int>(inner.x);
+  work.units.hole_y = static_cast<int>(inner.y);
+  work.units.hole_width = static_cast<int>(inner.width);
+  work.units.hole_height = static_cast<int>(inner.height);
+  const int levels = work.units.hole_height * work.useful.levels;
+  work.tall_bands = tuning::tall_bands(levels, work.tall_levels);
+  return inner.width * (work.tall_bands + ceil_div(levels - work.tall_bands * work.tall_levels, work.short_levels));
+}
+
 // Puts that many threads in a row, and gives the blocks that cover one level, or 0 if the halo leaves nothing.
 inline index_t arrange_threads(pipeline_work& work, variant& shape, int lanes) {
   work.lanes = lanes;
@@ -121,25 +132,18 @@ inline decided<pipeline_work> plan_pipeline(variant shape, int overshoot, index_
   work.tall_levels = in_whole_turns(tall);
   work.short_levels = in_whole_turns(tuning::short_band(tall, work.halo.levels));
 
-  // Cuts the outputs into bands of that height, and counts the blocks.
+  const triad reach = radii_of(false, asked.reach);
+  const triad clearance{stencilkit::max(reach.x, work.halo.x), 0, reach.levels + work.halo.levels};
   const auto cut = [&](int band) {
     work.useful.levels = band;
     work.units = {static_cast<int>(across), ceil_div(levels, band), 0, 0, 0, 0};
-    const triad reach = radii_of(false, asked.reach),
-                clearance{stencilkit::max(reach.x, work.halo.x), 0, reach.levels + work.halo.levels};
-    const rect inner =
-        solid || (most_steps == 1 && !work.is_plain) ? rect{} : inner_units(shape, work, clearance, overshoot);
-    work.units.hole_x = static_cast<int>(inner.x);
-    work.units.hole_y = static_cast<int>(inner.y);
-    work.units.hole_width = static_cast<int>(inner.width);
-    work.units.hole_height = static_cast<int>(inner.height);
-    const auto inner_levels = static_cast<int>(inner.height) * band;
-    work.tall_bands = tuning::tall_bands(inner_levels, work.tall_levels);
-    const int bands = work.tall_bands + ceil_div(inner_levels - work.tall_bands * work.tall_levels, work.short_levels);
-    return across * work.units.height + inner.width * (bands - inner.height);
   };
-  index_t blocks = cut(tuning::band_at_edge(tall, work.halo.levels));
-  if (work.units.hole_width == 0) blocks = cut(tall);
+  cut(tuning::band_at_edge(tall, work.halo.levels));
+  const rect inner =
+      !solid && (most_steps > 1 || work.is_plain) ? inner_units(shape, work, clearance, overshoot) : rect{};
+  if (inner.empty()) cut(tall);
+  const index_t inner_blocks = open_hole(work, inner);
+  const index_t blocks = across * work.units.height - inner.width * inner.height + inner_blocks;
 
   kernel_launch launch{strategy_kind::pipeline, shape, 0, 0, shared_bytes, 0, reason};
   set_grid(launch, {blocks, shape.threads});

@@ -86,6 +86,8 @@ constexpr index_t fewest_fused_cells(const pipeline_workload& work, bool iterate
   return iterated && work.other_fields > 0 ? 12'000'000 : (has_folds ? 4'000'000 : 0);
 }
 
+inline constexpr index_t most_unaligned_bytes = 16'000'000;  // at 8191 x 8191, two passes are 12% faster
+
 // Unrolled by its depth, a ring never moves. The body for the edges is too long for that: it would miss the cache.
 constexpr int unrolled_levels(const pipeline_workload& work, int rank) {
   return rank == 1 ? 1 : (work.widest_link.levels == 2 ? 5 : 3);

@@ -58,10 +58,7 @@ struct pipeline_of {
     if (!all_fit_links(std::index_sequence_for<Stages...>{})) return too_large_to_fuse;
     if (wraps_on_one_side(border)) return needs_far_edge;
     if (steps_with_room() < steps) return too_small_to_fuse;
-    const image_part& image = input.part;
-    if (Schedule::automatic &&
-        image.width * image.height * image.depth < tuning::fewest_fused_cells(head.work, Iterated, has_folds))
-      return "fusing these stages would be slower on an image this small";
+    if (const char* const slower = Schedule::automatic ? why_slower() : nullptr) return slower;
     // Binding may gather weights, which must not happen for a kernel that then cannot serve.
     if (const char* obstacle = make_links<Sink>(no_tables{}).second) return obstacle;
 
@@ -76,6 +73,16 @@ struct pipeline_of {
   }
 
  private:
+  [[nodiscard]] const char* why_slower() const {
+    const index_t cells = input.part.width * input.part.height * input.part.depth;
+    if (cells < tuning::fewest_fused_cells(head.work, Iterated, has_folds))
+      return "fusing these stages would be slower on an image this small";
+    const auto& reader = std::get<0>(input.fields).reader;
+    const bool byte_by_byte = sizeof(*reader.data) == 1 && reader.pitch % word_bytes != 0 && input.part.height > 1;
+    if (!Iterated && !solid && sizeof...(Stages) > 1 && byte_by_byte && cells > tuning::most_unaligned_bytes)
+      return "fusing would be slower, as rows at odd addresses would be read byte by byte";
+    return nullptr;
+  }
   template <std::size_t... Index>
   [[nodiscard]] bool all_fit_links(std::index_sequence<Index...> /*stages*/) const {
     return (fits_link<rank, std::tuple_element_t<Index, taken>>(std::get<Index>(stages)) && ...);
