@@ -21,7 +21,9 @@ struct checksum_sink {
 
   unsigned long long* total;
 
-  [[nodiscard, maybe_unused]] checksum_sink on_plane(sk::index_t /*plane*/) const { return *this; }
+#if !STENCILKIT_TEST_ON_GPU
+  [[nodiscard]] checksum_sink on_plane(sk::index_t /*plane*/) const { return *this; }
+#endif
   static detail::placement place() { return {}; }
 
   template <class Result>
