@@ -17,7 +17,7 @@ install(FILES ${PROJECT_BINARY_DIR}/stencilkitConfigVersion.cmake DESTINATION sh
 option(STENCILKIT_EXAMPLES "Build the examples" OFF)
 option(STENCILKIT_TESTS "Build the tests, and the examples that they run" OFF)
 option(STENCILKIT_BENCHMARKS "Build the benchmarks" OFF)
-option(STENCILKIT_NO_KERNELS "Check the tests' kernels, but generate no code for them" OFF)
+option(STENCILKIT_NO_GPU "Build the tests that have a host twin only for the host, and generate no kernels for any" OFF)
 option(STENCILKIT_WERROR "Treat warnings in our own programs as errors" OFF)
 
 if(STENCILKIT_EXAMPLES OR STENCILKIT_TESTS OR STENCILKIT_BENCHMARKS)

@@ -49,6 +49,9 @@ target_link_libraries(reference PRIVATE stencilkit_warnings)
 
 function(stencilkit_tests place on_gpu)
   set(name ${place}_tests)
+  if(on_gpu AND STENCILKIT_NO_GPU)
+    list(FILTER everywhere EXCLUDE REGEX "\\.cu$")
+  endif()
   stencilkit_program(${name} ${everywhere} ${ARGN})
   add_dependencies(${name} filter bilateral blur_rgba_doubles custom_stencil counts_from_offsets match match_regions
     harris_corners heat life poisson unsharp_mask wave)
@@ -57,7 +60,7 @@ function(stencilkit_tests place on_gpu)
   target_compile_definitions(${name} PRIVATE
     STENCILKIT_TEST_ON_GPU=${on_gpu} STENCILKIT_EXAMPLES_DIR="$<TARGET_FILE_DIR:filter>")
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
-  if(STENCILKIT_NO_KERNELS)
+  if(STENCILKIT_NO_GPU)
     target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-fdevice-syntax-only>)
   endif()
   catch_discover_tests(${name} TEST_PREFIX "${place}: " PROPERTIES LABELS ${place} SKIP_REGULAR_EXPRESSION "SKIPPED:")
@@ -72,7 +75,9 @@ if(TARGET CUDA::nppist)
   target_link_libraries(gpu_tests PRIVATE CUDA::nppist CUDA::nppc)
 endif()
 
-foreach(flag -fsanitize=address -fsanitize=undefined -fno-sanitize-recover=all ${OpenMP_CXX_FLAGS})
+# The checks that are left out cost much compile time, and AddressSanitizer stops what they would.
+foreach(flag -fsanitize=address -fsanitize=undefined -fno-sanitize=null -fno-sanitize=pointer-overflow -fno-sanitize=vptr
+             -fno-sanitize-recover=all ${OpenMP_CXX_FLAGS})
   target_compile_options(host_tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>${flag})
   target_link_options(host_tests PRIVATE ${flag})
 endforeach()

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stencilkit/core/geometry.cuh>
+#include <stencilkit/core/reach.cuh>
 #include <stencilkit/strategy/variant.cuh>
 #include <stencilkit/strategy/words.cuh>
 

@@ -1,6 +1,7 @@
 // The sink that hands each of a functor's results to a sink of its own.
 #pragma once
 
+#include <stencilkit/core/list.cuh>
 #include <stencilkit/strategy/view_sink.cuh>
 
 namespace stencilkit::detail {
