@@ -28,7 +28,8 @@ struct checksum_sink {
 
   template <class Result>
   __host__ __device__ void take(sk::point at, const sk::pixel<Result, 1>& result) const {
-    const auto term = static_cast<unsigned long long>(result[0] * (at.x + 1000 * at.y));
+    const sk::index_t weighted = result[0] * (at.x + 1000 * at.y);
+    const auto term = static_cast<unsigned long long>(weighted);
 #ifdef __CUDA_ARCH__
     atomicAdd(total, term);
 #else

@@ -87,7 +87,7 @@ struct no_tables {
     return nullptr;
   }
   template <class Held, class T>
-  const Held* borrow(const view<const T, 2>& /*values*/, bool /*flipped*/) const {
+  [[nodiscard]] const Held* borrow(const view<const T, 2>& /*values*/, bool /*flipped*/) const {
     return nullptr;
   }
   template <class Bound>
