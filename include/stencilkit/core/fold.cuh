@@ -200,7 +200,7 @@ struct fold_as_window {
       const int dx = i % Reach::width - Reach::left, dy = i / Reach::width - Reach::up;
       const bool in_row = dx == 0 || (dx < 0 ? -dx <= own.left : dx <= own.right);
       const bool in_column = dy == 0 || (dy < 0 ? -dy <= own.up : dy <= own.down);
-      // A tap that it lacks is stepped as the centre, and dropped. A branch for each would take three times as long.
+      // A tap that it lacks is stepped as the centre, and dropped. A branch for each took half as long again.
       const bool has_tap = in_row && in_column;
       const int x = has_tap ? dx : 0, y = has_tap ? dy : 0;
       auto next = so_far;

@@ -1,4 +1,5 @@
-// The shapes of pipelines. Every number here was measured on an H100 80GB HBM3 with CUDA 13.0.
+// The shapes of pipelines. They were tuned on an H100 80GB HBM3 with CUDA 13.0, on bytes and floats.
+// A limit on pixels lies between two sizes that were measured.
 #pragma once
 
 #include <stencilkit/launch/tuning.cuh>
@@ -40,7 +41,7 @@ struct pipeline_workload {
 
 namespace tuning {
 
-// Registers in the rings of all steps. Beyond this a 5-point or 7-point stencil spills.
+// Registers in the rings of all steps. A third step of a 7-point stencil spills.
 inline constexpr int most_kept = 144, kept_for_another_field = 24;
 inline constexpr int most_kept_to_widen = 64;  // wider cells cost more in occupancy than they save in halo
 inline constexpr int most_steps = 12;
