@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <stdexcept>
 #include <string>
+#include <type_traits>
 
 namespace stencilkit {
 
@@ -34,24 +35,37 @@ inline void check(cudaError_t status, const char* action = "a CUDA call failed")
 
 namespace detail {
 
-inline std::string text(const char* words) { return words; }
-inline std::string text(const std::string& words) { return words; }
-inline std::string text(double number) {
+// Every call compiles a score of messages. Inlined, they would take as long to compile as its kernels.
+[[gnu::cold, gnu::noinline]] inline void append(std::string& to, const char* words) { to += words; }
+[[gnu::cold, gnu::noinline]] inline void append(std::string& to, const std::string& words) { to += words; }
+template <class Number, std::enable_if_t<std::is_arithmetic_v<Number> || std::is_enum_v<Number>, int> = 0>
+[[gnu::cold, gnu::noinline]] void append(std::string& to, Number number) {
   char digits[32];
-  std::snprintf(digits, sizeof digits, "%.15g", number);
-  return digits;
+  if constexpr (std::is_floating_point_v<Number>)
+    std::snprintf(digits, sizeof digits, "%.15g", static_cast<double>(number));
+  else if constexpr (std::is_unsigned_v<Number>)
+    std::snprintf(digits, sizeof digits, "%llu", static_cast<unsigned long long>(number));
+  else std::snprintf(digits, sizeof digits, "%lld", static_cast<long long>(number));
+  to += digits;
 }
-template <class Number>
-auto text(Number number) -> decltype(std::to_string(number)) {
-  return std::to_string(number);
+
+template <class... Parts>
+[[gnu::cold, gnu::noinline]] std::string text(const Parts&... parts) {
+  std::string all;
+  (detail::append(all, parts), ...);
+  return all;
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] inline void throw_refusal(const std::string& message) {
+  throw invalid_argument(message);
 }
 
 // Out of line, so that a check costs its caller one branch.
 template <class... Parts>
-[[noreturn, gnu::cold]] void refuse(const Parts&... parts) {
+[[noreturn, gnu::cold, gnu::noinline]] void refuse(const Parts&... parts) {
   std::string message;
-  (message.append(text(parts)), ...);
-  throw invalid_argument(message);
+  (detail::append(message, parts), ...);
+  throw_refusal(message);
 }
 
 }  // namespace detail

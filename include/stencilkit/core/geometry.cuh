@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <stencilkit/core/config.cuh>
+#include <stencilkit/core/error.cuh>
 #include <string>
 #include <type_traits>
 
@@ -133,9 +134,8 @@ constexpr rect clip(rect area, rect bounds) {
 }
 
 // "640", "640x480" or "640x480x3".
-inline std::string size_text(int rank, index_t width, index_t height, index_t depth = 1) {
-  return std::to_string(width) + (rank < 2 ? "" : "x" + std::to_string(height)) +
-         (rank < 3 ? "" : "x" + std::to_string(depth));
+[[gnu::cold]] inline std::string size_text(int rank, index_t width, index_t height, index_t depth = 1) {
+  return rank < 2 ? text(width) : (rank < 3 ? text(width, "x", height) : text(width, "x", height, "x", depth));
 }
 template <int Rank>
 std::string size_text(extent<Rank> size) {
