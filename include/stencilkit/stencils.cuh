@@ -1,4 +1,4 @@
-// Everything but template matching and reductions, and so nothing of CUB.
+// Everything but template matching, reductions and timing, and so nothing of CUB.
 #pragma once
 
 #include <stencilkit/algorithm/adjacent_difference.cuh>

@@ -62,6 +62,29 @@ TEST_CASE("reach picks between grid_stride and tile") {
   CHECK(plan_for<float>(corner<60>{}, {}, small_card).launches.at(0).strategy == strategy_kind::grid_stride);
 }
 
+TEST_CASE("a small image is shared among more threads") {
+  const auto patch_for = [](auto type, const auto& functor, shape size) {
+    const sk::kernel_launch launch = plan_for<decltype(type)>(functor, size, device_that_sees_sizes()).launches.at(0);
+    return std::string(name(launch.strategy)) + " " + std::to_string(launch.variant.patch_width) + "x" +
+           std::to_string(launch.variant.patch_height);
+  };
+  CHECK(patch_for(u8{}, sk::sobel{}, {32, 24}) == "grid_stride 1x1");
+  CHECK(patch_for(u8{}, sk::sobel{}, {32, 25}) == "grid_stride 16x1");
+  CHECK(patch_for(u8{}, sk::sobel{}, {64, 64}) == "grid_stride 16x1");
+  CHECK(patch_for(u8{}, sk::sobel{}, {64, 65}) == "grid_stride 16x4");
+  CHECK(patch_for(u8{}, sk::sobel{}, {128, 96, 129}) == "grid_stride 1x8");
+  CHECK(patch_for(u8{}, sk::sobel{}, {128, 97, 129}) == "tile 16x4");
+  CHECK(patch_for(float{}, sk::sobel{}, {4091, 1023, 4091 * 4L}) == "grid_stride 1x8");
+  CHECK(patch_for(float{}, corner<3>{}, {16, 16}) == "grid_stride 1x1");
+  CHECK(patch_for(float{}, corner<3>{}, {128, 96}) == "grid_stride 4x4");
+  CHECK(patch_for(float{}, corner<3>{}, {128, 97}) == "grid_stride 4x8");
+  CHECK(patch_for(float{}, corner<5>{}, {32, 24}) == "grid_stride 1x1");
+  CHECK(patch_for(float{}, corner<8>{}, {32, 24}).rfind("tile", 0) == 0);
+  const auto wide = sk::correlate(std::vector<float>(81, 1), {9, 9});
+  CHECK(patch_for(float{}, wide, {64, 64}) == "tile 8x1");
+  CHECK(patch_for(float{}, wide, {64, 65}) == "tile 32x1");
+}
+
 TEST_CASE("a plan says what would run, and why") {
   CHECK(text_of(plan_for(sk::sobel{}, {}, device())) ==
         "grid_stride: 512 blocks of 128 threads, 16x4 patches (the window fits in registers and the rows are aligned)");

@@ -76,6 +76,8 @@ void run(sk::view<int, 2> src, sk::view<output, 2> dst) {
   sk::match(host_distance{}, floats, floats, dst, sk::on(nullptr).with(sk::strategy::grid_stride));
 #elif MISTAKE == 11
   sk::match(sk::score::ssd, sk::view<float, 2>{}, src, dst, 0);
+#elif MISTAKE == 15
+  static_cast<void>(sk::strategy::tile.block<10, 10>());
 #elif MISTAKE == 14
   sk::apply(functor{} | sk::map(host_map{}), src, dst, sk::border::wrap,
             sk::on(nullptr).with(sk::strategy::grid_stride));

@@ -6,18 +6,45 @@
 
 namespace test {
 
-// Stands in for the texture unit: pixel by pixel, with no address to load wide from.
+// Stands in for the texture unit, with no address to load wide from. It has both ways of fetching several pixels.
 template <class Scalar, int Channels>
 struct fetching_reader : stencilkit::detail::memory_reader<Scalar, Channels> {
-  static constexpr bool in_memory = false;
+  static constexpr bool in_memory = false, gathers = true;
+  static constexpr int chunks = 1;
+  stencilkit::index_t width, height;
+
+  [[nodiscard]] __host__ __device__ auto chunk(int column, int y) const {
+    stencilkit::pixel<stencilkit::detail::word, 4> texel{};
+    memcpy(&texel, reinterpret_cast<const char*>(this->address(0, y)) + sizeof texel * column, sizeof texel);
+    return texel;
+  }
+  [[nodiscard]] __host__ __device__ stencilkit::pixel<Scalar, 4> quad(int x, int y) const {
+    const auto clamped = [&](int dx, int dy) {
+      return (*this)(stencilkit::min(x + dx, width - 1), stencilkit::min(y + dy, height - 1))[0];
+    };
+    return {clamped(0, 0), clamped(1, 0), clamped(0, 1), clamped(1, 1)};
+  }
+};
+
+// Tests have small images, so the planner is told that they are large, unless a test is about the ways for small ones.
+struct image_sizes {
+  static inline thread_local bool met_a_small_one = false;
+  bool all_are_large = true;
+
+  [[nodiscard]] stencilkit::index_t share_of(stencilkit::index_t outputs) const {
+    met_a_small_one = met_a_small_one || outputs <= 12288;
+    return all_are_large ? stencilkit::index_t{1} << 40 : outputs;
+  }
 };
 
 struct emulated_device {
   stencilkit::index_t shared_bytes = stencilkit::index_t{227} * 1024;
   int processors = 1;
+  image_sizes sizes{};
 
   [[nodiscard]] stencilkit::index_t shared_limit() const { return shared_bytes; }
   [[nodiscard]] int multiprocessors() const { return processors; }
+  [[nodiscard]] stencilkit::index_t share_of(stencilkit::index_t outputs) const { return sizes.share_of(outputs); }
   static void require_reachable(const char* /*name*/, const void* /*data*/) {}
   template <class Bound>
   static void require_device_code() {}
@@ -41,7 +68,8 @@ struct emulated_device {
     if constexpr (stencilkit::detail::is_texture_source<Source>) {
       using reader = fetching_reader<typename Source::scalar, Source::channels>;
       return stencilkit::detail::image_source<reader, typename Source::reach, Source::roams>{
-          {{source.image.read.memory}, source.image.x, source.image.y}, source.first_centre};
+          {{source.image.read.memory, source.image.x.size, source.image.y.size}, source.image.x, source.image.y},
+          source.first_centre};
     } else {
       return source;
     }

@@ -30,7 +30,7 @@ void for_each_match_target(const Visit& visit) {
     visit(where);
   };
   named("auto", wide_device());
-  named(sk::name(Tall), device().with(sk::strategy_tag<Tall>{}));
+  named(sk::name(Tall), device().with(sk::variant_tag<Tall>{}));
   if constexpr (!on_gpu) named("the host", sk::host);
 }
 

@@ -8,13 +8,20 @@
 
 namespace test {
 
+struct real_device : sk::detail::cuda_device {
+  image_sizes sizes{};
+
+  [[nodiscard]] sk::index_t share_of(sk::index_t outputs) const { return sizes.share_of(outputs); }
+};
+
 // The default stream, or the emulator.
-inline auto device() {
-#if STENCILKIT_TEST_ON_GPU
-  return sk::on(nullptr);
-#else
-  return sk::executor<emulated_device>{};
-#endif
+inline auto device() { return sk::executor<std::conditional_t<on_gpu, real_device, emulated_device>>{}; }
+
+// The same, but one multiprocessor gets the whole image, so the tests' sizes meet each of the planner's limits.
+inline auto device_that_sees_sizes() {
+  auto sized = device();
+  sized.device.sizes.all_are_large = false;
+  return sized;
 }
 
 // Every place compiles kernels of its own. So most functors try only the planner's choice, and the host.
@@ -32,15 +39,18 @@ void for_each_target(const Visit& visit) {
     named("grid_stride", device().with(sk::strategy::grid_stride));
     named("tile", device().with(sk::strategy::tile));
   }
+  image_sizes::met_a_small_one = false;
   named("auto", device());
+  if (image_sizes::met_a_small_one) named("auto, by size", device_that_sees_sizes());
   if constexpr (!on_gpu) named("the host", sk::host);
 }
 
 template <class T>
-auto array_holding(const sk::view<T, 2>& pixels) {
+auto array_holding(const sk::view<T, 2>& pixels, unsigned flags = cudaArrayDefault) {
   const cudaChannelFormatDesc format = sk::texture<T>::format();
   cudaArray_t array = nullptr;
-  sk::check(cudaMallocArray(&array, &format, pixels.width() * sk::texture<T>::texels_per_pixel, pixels.height()));
+  sk::check(
+      cudaMallocArray(&array, &format, pixels.width() * sk::texture<T>::texels_per_pixel, pixels.height(), flags));
   sk::check(cudaMemcpy2DToArray(array, 0, 0, pixels.data(), pixels.pitch(), pixels.width() * sizeof(T), pixels.height(),
                                 cudaMemcpyDeviceToDevice));
   return std::unique_ptr<cudaArray, decltype(&cudaFreeArray)>(array, cudaFreeArray);
@@ -58,10 +68,12 @@ void apply_by_texture(const Functor& functor, const image& input, const sk::bord
   if constexpr (on_gpu) {
     const sk::texture<In> pitched(aligned.view());
     run([&](auto dst) { sk::apply(functor, pitched, dst, border, by_texture); });
-    INFO("over a CUDA array");
-    const auto array = array_holding(aligned.view());
-    const sk::texture<In> arrayed(array.get());
-    run([&](auto dst) { sk::apply(functor, arrayed, dst, border, by_texture); });
+    for (const unsigned flags : {cudaArrayDefault, cudaArrayTextureGather}) {
+      INFO("over a CUDA array with flags " << flags);
+      const auto array = array_holding(aligned.view(), flags);
+      const sk::texture<In> arrayed(array.get());
+      run([&](auto dst) { sk::apply(functor, arrayed, dst, border, by_texture); });
+    }
   } else {
     using namespace sk::detail;
     const auto memory = input_of(aligned.view());

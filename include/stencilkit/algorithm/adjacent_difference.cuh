@@ -29,15 +29,15 @@ forward_to_t<Total> forward_to(Total total) {
 
 namespace detail {
 
-template <class T, int Rank, class Dst, class Op, class Target>
+template <class T, int Rank, class Dst, class Op, class Executor>
 void subtract(const view<T, Rank>& src, const Dst& dst, difference::backward_t /*form*/, const Op& op,
-              const Target& where) {
+              const Executor& where) {
   stencilkit::apply(neighbour_difference<-1, Op>{op}, src, dst, border::fixed, where);
 }
 
-template <class T, int Rank, class Dst, class Op, class Target>
+template <class T, int Rank, class Dst, class Op, class Executor>
 void subtract(const view<T, Rank>& src, const Dst& dst, difference::forward_t /*form*/, const Op& op,
-              const Target& where) {
+              const Executor& where) {
   if (src.width() > 0 && dst.width() != src.width() - 1)
     refuse("dst is ", dst.width(), " wide, but difference::forward on a src of width ", src.width(), " gives ",
            src.width() - 1);
@@ -45,9 +45,9 @@ void subtract(const view<T, Rank>& src, const Dst& dst, difference::forward_t /*
   stencilkit::apply(neighbour_difference<0, Op>{op}, src, dst, border::valid, where);
 }
 
-template <class T, int Rank, class Dst, class Total, class Op, class Target>
+template <class T, int Rank, class Dst, class Total, class Op, class Executor>
 void subtract(const view<T, Rank>& src, const Dst& dst, difference::forward_to_t<Total> form, const Op& op,
-              const Target& where) {
+              const Executor& where) {
   if constexpr (std::is_pointer_v<Total>) {
     static_assert(std::is_same_v<const std::remove_pointer_t<Total>, const T>,
                   "stencilkit: the total's pointer must have src's pixel type");
@@ -55,7 +55,8 @@ void subtract(const view<T, Rank>& src, const Dst& dst, difference::forward_to_t
     if (!total.empty() && total.data() == nullptr) refuse("the total is a null pointer");
     require_well_formed("dst", dst);
     if (overlap(footprint(total), footprint(dst))) refuse("the total lies in dst, which would overwrite it");
-    if (!total.empty()) executor_of(where).device.require_reachable("the total", total.data());
+    if (!total.empty()) where.device.require_reachable("the total", total.data());
+    if (where.survey != nullptr) where.survey->inputs.emplace_back(total);
     stencilkit::apply(closed_difference<Op, scalar_of<T>>{op, reader_of(total).data, src.width() - 1}, src, dst,
                       border::replicate, where);
   } else {
@@ -73,8 +74,9 @@ void subtract(const view<T, Rank>& src, const Dst& dst, difference::forward_to_t
 template <class T, class U, int Rank, class Form, class Op, class Where>
 void adjacent_difference(const view<T, Rank>& src, const view<U, Rank>& dst, Form form, const Op& op,
                          const Where& where) {
-  const auto target = detail::target(where);
-  detail::subtract(src, dst, form, detail::callable_on(op, target), target);
+  const detail::nvtx_range range("stencilkit::adjacent_difference");
+  detail::with_executor(where,
+                        [&](const auto& on) { detail::subtract(src, dst, form, detail::callable_on(op, on), on); });
 }
 
 /// The same with subtraction, which for integers wraps in src's type.

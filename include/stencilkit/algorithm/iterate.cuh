@@ -78,12 +78,18 @@ iterated<Field> iterate_fields(const Functor& functor, index_t steps, const Fiel
       const index_t done =
           run_steps(on, stage_input_of(sources[current]), border, sink_of(fields[1 - current]), stages, left);
       // A rehearsal needs a whole pass each way and the shorter ones at the end, but not those between.
-      left = Intent == intent::run && on.state.rehearsal && left == steps && left > 2 * done ? done + left % done
-                                                                                             : left - done;
+      const bool skips = on.state.rehearsal && on.state.record == nullptr && left == steps && left > 2 * done;
+      left = skips ? done + left % done : left - done;
     }
   };
   launch_plan plan = carry_out<Intent, first::rank, first::stacks>(
       where, footprints_of(sources[0]), footprints_of(std::tuple_cat(fields[0], fields[1])), passes);
+  if (survey* const notes = survey_of<Intent>(where)) {
+    survey_sources(*notes, sources[0], steps);
+    survey_outputs(*notes, fields[current], steps);
+    each_field(fields[1 - current],
+               [&](const auto& one, std::size_t /*index*/) { notes->written.emplace_back(one.memory); });
+  }
   return {std::move(plan), current == 0 ? a : b};
 }
 
@@ -95,7 +101,9 @@ iterated<Field> iterate_checked(const Functor& functor, index_t steps, const Fie
     using sources = decltype(std::tuple_cat(inputs_of(a), inputs_of(given.all)));
     if constexpr (types_fit<Functor, false>(static_cast<sources*>(nullptr),
                                             static_cast<decltype(inputs_of(b))*>(nullptr)))
-      return iterate_fields<Intent>(functor, steps, a, b, inputs_of(given.all), border, executor_of(where));
+      return with_executor(where, [&](const auto& on) {
+        return iterate_fields<Intent>(functor, steps, a, b, inputs_of(given.all), border, on);
+      });
   }
   return {{}, a};
 }
@@ -109,6 +117,7 @@ iterated<Field> iterate_checked(const Functor& functor, index_t steps, const Fie
 template <class Functor, class Field, class... Given, class Where>
 [[nodiscard]] Field iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
                             const given_fields<Given...>& constants, const borders& border, const Where& where) {
+  const detail::nvtx_range range("stencilkit::iterate");
   return detail::iterate_checked<detail::intent::run>(functor, steps.value, a, b, constants, border, where).result;
 }
 template <class Functor, class Field, class Where>

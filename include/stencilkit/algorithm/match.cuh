@@ -71,16 +71,40 @@ std::vector<output_area> checked_matches(index_t count, const RequestOf& request
   return areas;
 }
 
+template <class Executor, class Scoring, bool Masked>
+constexpr const char* obstacle_to_match() {
+  if (Executor::has_shape) return "match takes no patch or block";
+  if (Executor::kind == strategy_kind::pipeline || Executor::kind == strategy_kind::passes)
+    return "it is for apply, iterate and reduce";
+  if (Executor::kind == strategy_kind::tensor && !suits_tensor_cores<Scoring, Masked>)
+    return "it needs bytes, no mask, and a score of products or squared differences";
+  return nullptr;
+}
+
+template <class Request>
+void survey_match(survey& notes, const Request& asked, const output_area& area) {
+  notes.reads(asked.image.memory, cells_in(asked.image.part));
+  notes.reads(asked.pattern.pixels, cells_in(asked.pattern.pixels.extent()));
+  if (asked.pattern.mask) notes.reads(*asked.pattern.mask, cells_in(asked.pattern.mask->extent()));
+  if constexpr (std::is_pointer_v<decltype(asked.output)>) {
+    notes.gives(view(&asked.output->x, 2));
+    notes.gives(view(&asked.output->score, 1));
+  } else {
+    notes.gives(asked.output);
+  }
+  notes.pixels += cells_in(area);
+}
+
 template <intent Intent, bool Batch, bool Masked, class Types, class Score, class RequestOf, class Executor>
 launch_plan match_all(const Score& score, index_t count, const RequestOf& request_of, const match_border& border,
                       const Executor& where) {
   using bound = typename Types::bound;
   constexpr bool forces_tensor = Executor::forced == strategy_kind::tensor;
-  if (forces_tensor && !suits_tensor_cores<bound, Masked>)
-    refuse("strategy::tensor cannot serve: it needs bytes, no mask, and a score of products or squared differences");
   require_fits_match<typename bound::scalar, bound::channels>(border.sides);
   const std::vector<output_area> areas = checked_matches<Batch>(count, request_of, border, where);
   if (count == 0) return {};
+  if (survey* const notes = survey_of<Intent>(where))
+    for (index_t i = 0; i < count; ++i) survey_match(*notes, request_of(i), areas[static_cast<std::size_t>(i)]);
 
   return carry_out<Intent, 2>(where, {}, {}, [&](const auto& on) {
     with_reader<forces_tensor ? strategy_kind::automatic : Executor::forced>(
@@ -112,7 +136,7 @@ template <intent Intent, bool Batch, bool Masked, class T, class Output, class S
 launch_plan match_typed(const Score& score, index_t count, const RequestOf& request_of, const match_border& border,
                         const Where& where) {
   using scalar = scalar_of<T>;
-  constexpr bool on_host = std::is_same_v<Where, host_t>;
+  constexpr bool on_host = std::is_same_v<Where, host_t> || std::is_same_v<Where, executor<host_device>>;
   if constexpr (!std::is_same_v<scalar, std::uint8_t> && !std::is_same_v<scalar, std::uint16_t> &&
                 !std::is_same_v<scalar, float>)
     static_assert(never<T>, "stencilkit: match takes channels of uint8_t, uint16_t or float");
@@ -126,12 +150,13 @@ launch_plan match_typed(const Score& score, index_t count, const RequestOf& requ
         "stencilkit: a score has a const operator()(image, pattern), or `needs` and a const operator()(sums)");
   else if constexpr (on_host && !decltype(request_of(0).image.reader)::in_memory)
     static_assert(never<T>, "stencilkit: sk::host cannot read a texture");
-  else if constexpr (on_host)
-    return match_all<Intent, Batch, Masked, match_types<Score, T, Output>>(score, count, request_of, border,
-                                                                           executor<host_device>{});
   else
-    return match_all<Intent, Batch, Masked, match_types<Score, T, Output>>(score, count, request_of, border,
-                                                                           target(where));
+    return with_executor(where, [&](const auto& on) -> launch_plan {
+      using types = match_types<Score, T, Output>;
+      constexpr const char* obstacle = obstacle_to_match<std::decay_t<decltype(on)>, typename types::bound, Masked>();
+      if constexpr (obstacle != nullptr) refuse("strategy::", name(on.kind), " cannot serve: ", obstacle);
+      else return match_all<Intent, Batch, Masked, types>(score, count, request_of, border, on);
+    });
   return {};
 }
 
@@ -196,6 +221,7 @@ launch_plan match_many(const Score& score, const Items& items, const match_borde
 template <class Score, class Image, class Pattern, class T, int Rank, class Where>
 void match(const Score& score, const Image& image, const Pattern& pattern, const view<T, Rank>& scores,
            const detail::match_border& border, const Where& where) {
+  const detail::nvtx_range range("stencilkit::match");
   detail::match_one<detail::intent::run>(score, image, pattern, scores, border, where);
 }
 template <class Score, class Image, class Pattern, class T, int Rank, class Where>
@@ -209,6 +235,7 @@ template <class Score, class Items, class Where>
 void match(const Score& score, const Items& items, const detail::match_border& border, const Where& where) {
   static_assert(!std::is_pointer_v<decltype(detail::item_of<Items>::output)>,
                 "stencilkit: items with a match_result are for best_match");
+  const detail::nvtx_range range("stencilkit::match");
   detail::match_many<detail::intent::run>(score, items, border, where);
 }
 template <class Score, class Items, class Where>
@@ -221,6 +248,7 @@ void match(const Score& score, const Items& items, const Where& where) {
 template <class Score, class Image, class Pattern, class T, class Where>
 void best_match(const Score& score, const Image& image, const Pattern& pattern, match_result<T>* best,
                 const detail::match_border& border, const Where& where) {
+  const detail::nvtx_range range("stencilkit::best_match");
   detail::match_one<detail::intent::run>(score, image, pattern, best, border, where);
 }
 template <class Score, class Image, class Pattern, class T, class Where>
@@ -233,6 +261,7 @@ template <class Score, class Items, class Where>
 void best_match(const Score& score, const Items& items, const detail::match_border& border, const Where& where) {
   static_assert(std::is_pointer_v<decltype(detail::item_of<Items>::output)>,
                 "stencilkit: best_match takes items with a match_result");
+  const detail::nvtx_range range("stencilkit::best_match");
   detail::match_many<detail::intent::run>(score, items, border, where);
 }
 template <class Score, class Items, class Where>

@@ -83,9 +83,9 @@ constexpr int channels_given(const std::tuple<const Stages&...>* /*stages*/) {
   else return last == 0 ? Input::channels : channels_of<pixel_before<last, Input, Stages...>>;
 }
 
-template <intent Intent, class Functor, class Sources, class T, class Op, class Where>
+template <intent Intent, class Functor, class Sources, class T, class Op, class Executor>
 launch_plan reduce_sources(const Functor& functor, const Sources& sources, const reduction<T, Op>& to,
-                           const borders& border, const Where& where) {
+                           const borders& border, const Executor& where) {
   using first = std::tuple_element_t<0, Sources>;
   const auto stages = tied_stages(functor);
   const auto input = stage_input_of(sources);
@@ -94,20 +94,24 @@ launch_plan reduce_sources(const Functor& functor, const Sources& sources, const
   static_assert(channels_of<T> == 1 || channels_of<T> == channels,
                 "stencilkit: the answer is one number, or has as many channels as the functor gives");
 
-  const auto device = executor_of(where);
   const field_names from{"src", std::tuple_size_v<Sources>};
   const output_area area = checked_sources<false>(from, sources, border, stages);
   const view<T, 1> answers(to.answer, first::stacks == stack::items ? input.part.depth : 1);
   if (answers.empty()) return {};
   if (to.answer == nullptr) refuse("the answer is a null pointer");
   require_well_formed("the answer", answers);
-  require_all_reachable(from, sources, device);
-  device.device.require_reachable("the answer", to.answer);
+  require_all_reachable(from, sources, where);
+  where.device.require_reachable("the answer", to.answer);
+  if (survey* const notes = survey_of<Intent>(where)) {
+    survey_sources(*notes, sources);
+    notes->gives(answers);
+    notes->pixels += cells_in(area);
+  }
 
   using totals = pixel<total_of<T>, channels>;
-  const closed<decltype(callable_on(to.op, target(where)))> join{callable_on(to.op, target(where))};
+  const closed<decltype(callable_on(to.op, where))> join{callable_on(to.op, where)};
   const std::array written{footprint(answers)};
-  return carry_out<Intent, first::rank, first::stacks>(device, footprints_of(sources), written, [&](const auto& on) {
+  return carry_out<Intent, first::rank, first::stacks>(where, footprints_of(sources), written, [&](const auto& on) {
     totals_work<T, totals> work{{}, {}, to.answer};
     for (int c = 0; c < channels; ++c) work.identity[c] = to.identity;
     if (!area.empty())
@@ -133,7 +137,8 @@ launch_plan reduce_checked(const Functor& functor, const Src& src, const To& to,
                            const Where& where) {
   if constexpr (std::is_pointer_v<To>) return reduce_checked<Intent>(functor, src, sum_into(to), border, where);
   else if constexpr (sources_fit<Functor, false>(static_cast<decltype(inputs_of(src))*>(nullptr)))
-    return reduce_sources<Intent>(functor, inputs_of(src), to, border, where);
+    return with_executor(
+        where, [&](const auto& on) { return reduce_sources<Intent>(functor, inputs_of(src), to, border, on); });
   else return {};
 }
 
@@ -148,6 +153,7 @@ launch_plan reduce_checked(const Functor& functor, const Src& src, const To& to,
 /// Otherwise as `apply`; it always needs some scratch.
 template <class Functor, class Src, class To, class Where>
 void reduce(const Functor& functor, const Src& src, const To& to, const borders& border, const Where& where) {
+  const detail::nvtx_range range("stencilkit::reduce");
   detail::reduce_checked<detail::intent::run>(functor, src, to, border, where);
 }
 

@@ -14,6 +14,11 @@ launch_plan apply_to(const Functor& functor, const Sources& sources, const Outpu
   const field_names from{"src", std::tuple_size_v<Sources>}, to{"dst", std::tuple_size_v<Outputs>};
   if (checked_call<Full, true>(from, sources, to, outputs, border, where, stages).empty()) return {};
 
+  if (survey* const notes = survey_of<Intent>(where)) {
+    survey_sources(*notes, sources);
+    survey_outputs(*notes, outputs);
+  }
+
   const auto sink = sink_of(outputs);
   const auto passes = [&](const auto& on) { run_call<Full>(on, stage_input_of(sources), border, sink, stages); };
   // One launch and no scratch, so there is nothing to rehearse.
@@ -31,7 +36,9 @@ launch_plan apply_checked(const Functor& functor, const Src& src, const Dst& dst
   if constexpr (is_destination<Dst>)
     if constexpr (types_fit<Functor, Full>(static_cast<decltype(inputs_of(src))*>(nullptr),
                                            static_cast<decltype(inputs_of(dst))*>(nullptr)))
-      return apply_to<Intent, Full>(functor, inputs_of(src), inputs_of(dst), border, executor_of(where));
+      return with_executor(where, [&](const auto& on) {
+        return apply_to<Intent, Full>(functor, inputs_of(src), inputs_of(dst), border, on);
+      });
   return {};
 }
 
@@ -55,10 +62,12 @@ extent<Rank> extent_after(const Functor& functor, extent<Rank> size, const borde
 /// graph. Throws invalid_argument before anything is enqueued, and cuda_error if a launch or an allocation fails.
 template <class Functor, class Src, class Dst, class Where>
 void apply(const Functor& functor, const Src& src, const Dst& dst, const borders& border, const Where& where) {
+  const detail::nvtx_range range("stencilkit::apply");
   detail::apply_checked<detail::intent::run, false>(functor, src, dst, border, where);
 }
 template <class Functor, class Src, class Dst, class Where>
 void apply(const Functor& functor, const Src& src, const Dst& dst, const full_borders& border, const Where& where) {
+  const detail::nvtx_range range("stencilkit::apply");
   detail::apply_checked<detail::intent::run, true>(functor, src, dst, border.outside, where);
 }
 

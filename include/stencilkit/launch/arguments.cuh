@@ -47,9 +47,7 @@ input<memory_reader_of<T>, T, 3, true> input_of(const batch<T>& src) {
 }
 template <class T>
 input<texture_reader<scalar_of<T>, channels_of<T>>, const T, 2> input_of(const texture<T>& src) {
-  return {{src.object(), reader_of(src.memory())},
-          src.memory(),
-          {src.width(), src.height(), {0, 0, src.width(), src.height()}}};
+  return {reader_of(src), src.memory(), {src.width(), src.height(), {0, 0, src.width(), src.height()}}};
 }
 template <class Reader, class T, int Rank>
 input<Reader, T, Rank> input_of(const input<Reader, T, Rank>& src) {

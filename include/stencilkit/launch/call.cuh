@@ -14,8 +14,8 @@ struct field_names {
   std::size_t count;  // of those that have its own name
 
   [[nodiscard]] std::string operator[](std::size_t index) const {
-    if (index >= count) return "given[" + text(index - count) + "]";
-    return count == 1 ? own : own + ("[" + text(index) + "]");
+    if (index >= count) return text("given[", index - count, "]");
+    return count == 1 ? text(own) : text(own, "[", index, "]");
   }
 };
 
@@ -176,6 +176,18 @@ output_area checked_call(const field_names& from, const Sources& sources, const 
   return area;
 }
 
+template <class Sources>
+[[gnu::cold]] void survey_sources(survey& notes, const Sources& sources, index_t steps = 1) {
+  each_field(sources, [&](const auto& one, std::size_t /*index*/) {
+    notes.reads(one.memory, cells_in(one.part.asked) * steps);
+  });
+}
+template <class Outputs>
+[[gnu::cold]] void survey_outputs(survey& notes, const Outputs& outputs, index_t steps = 1) {
+  each_field(outputs, [&](const auto& one, std::size_t /*index*/) { notes.gives(one.memory, steps); });
+  notes.pixels += cells_in(std::get<0>(outputs).part.asked) * steps;
+}
+
 // Calls use(reader) with the reader that the strategy wants: a pitched texture is also plain memory.
 template <strategy_kind Forced, class Reader, class Use>
 void with_reader(const Reader& reader, const Use& use) {
@@ -196,7 +208,8 @@ template <bool Full, fusing Fuse = fusing::anything, class Schedule, class Input
 void run_call(const Schedule& on, const Input& input, const borders& border, const Sink& sink,
               const std::tuple<const Stages&...>& stages) {
   static_assert(!Schedule::is_cpu || Input::in_memory, "stencilkit: sk::host cannot read a texture");
-  if constexpr (!Input::is_plain || Schedule::forced == strategy_kind::pipeline)
+  if constexpr (Schedule::forced == strategy_kind::tensor) require_readable(Schedule::forced, source_kind::memory);
+  else if constexpr (!Input::is_plain || Schedule::forced == strategy_kind::pipeline)
     run_stages<Full, Fuse>(on, input, border, sink, stages);
   else
     with_reader<Schedule::forced>(std::get<0>(input.fields).reader, [&](const auto& reader) {

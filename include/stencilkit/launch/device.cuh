@@ -27,6 +27,7 @@ struct cuda_device {
 
   static index_t shared_limit() { return attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin); }
   static int multiprocessors() { return attribute(cudaDevAttrMultiProcessorCount); }
+  static index_t share_of(index_t outputs) { return outputs / multiprocessors(); }
 
   // In the order of the stream, so the memory is there for the work that is enqueued while the owner lives.
   [[nodiscard]] auto allocate(index_t bytes) const {
@@ -54,14 +55,23 @@ struct cuda_device {
       refuse(name, " belongs to device ", memory.device, ", and the current device ", current(), " cannot reach it");
   }
 
+  // All threads share a kernel's limit. Always asking for the most means that none lowers it under another.
+  static void allow_shared_memory(const void* entry, index_t bytes) {
+    if (bytes > default_shared_limit)
+      check(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(shared_limit())),
+            "cannot reserve shared memory");
+  }
+
+  template <class Strategy, class Work, class Functor, class Sink, class... Sources>
+  static const void* kernel_of() {
+    return reinterpret_cast<const void*>(kernel<Strategy, Work, Functor, Sink, list<Sources...>>);
+  }
+
   template <class Strategy, class Work, class Functor, class Sink, class... Sources>
   void launch(const kernel_launch& plan, const Work& work, const Functor& functor, const Sink& sink,
               const Sources&... sources) const {
     const auto entry = kernel<Strategy, Work, Functor, Sink, list<Sources...>>;
-    // All threads share a kernel's limit. Always asking for the most means that none lowers it under another.
-    if (plan.shared_bytes > default_shared_limit)
-      check(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(shared_limit())),
-            "cannot reserve shared memory");
+    allow_shared_memory(reinterpret_cast<const void*>(entry), plan.shared_bytes);
     cudaLaunchConfig_t config{};
     config.gridDim = static_cast<unsigned>(plan.blocks);
     config.blockDim = static_cast<unsigned>(plan.threads);
@@ -69,6 +79,18 @@ struct cuda_device {
     config.stream = stream;
     check(cudaLaunchKernelEx(&config, entry, work, functor, sink, list_of(sources...)), "cannot launch the kernel");
   }
+};
+
+// While it lives, this thread may make the calls that would otherwise break a stream capture in global mode.
+class relaxed_capture {
+ public:
+  relaxed_capture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  ~relaxed_capture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
+  relaxed_capture(const relaxed_capture&) = delete;
+  relaxed_capture& operator=(const relaxed_capture&) = delete;
+
+ private:
+  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
 };
 
 // Where the query fails there is no GPU, and so no device memory.

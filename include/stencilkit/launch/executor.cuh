@@ -3,7 +3,9 @@
 
 #include <cuda/stream_ref>
 #include <optional>
-#include <stencilkit/launch/device.cuh>
+#include <stencilkit/launch/host_device.cuh>
+#include <stencilkit/launch/survey.cuh>
+#include <stencilkit/launch/variant_tag.cuh>
 
 namespace stencilkit {
 
@@ -11,55 +13,56 @@ namespace stencilkit {
 struct host_t {};
 inline constexpr host_t host{};
 
-/// A strategy is a type, so that a forced one compiles only its own kernel.
-template <strategy_kind Kind>
-struct strategy_tag {
-  static constexpr strategy_kind kind = Kind;
-};
-
-namespace strategy {
-inline constexpr strategy_tag<strategy_kind::automatic> automatic{};
-inline constexpr strategy_tag<strategy_kind::grid_stride> grid_stride{};
-inline constexpr strategy_tag<strategy_kind::tile> tile{};
-inline constexpr strategy_tag<strategy_kind::texture> texture{};
-inline constexpr strategy_tag<strategy_kind::tensor> tensor{};      ///< for `match` alone
-inline constexpr strategy_tag<strategy_kind::pipeline> pipeline{};  ///< one pass, even where that is slower
-}  // namespace strategy
-
-/// A grid of the caller's choice. It changes speed, never results.
-struct grid {
-  index_t blocks, threads;
-
-  constexpr grid(detail::integer block_count, detail::integer threads_per_block)
-      : blocks(block_count.value), threads(threads_per_block.value) {}
-};
-
-namespace detail {
-struct planned_grid {};
-}  // namespace detail
+template <class Executor, class... Variants>
+struct choosing_executor;
 
 /// What `on` returns. Each method gives a copy that has one more option.
-template <class Device, strategy_kind Forced = strategy_kind::automatic, class Grid = detail::planned_grid>
+template <class Device, strategy_kind Kind = strategy_kind::automatic, class Grid = detail::planned_grid,
+          class Shape = detail::planned_shape>
 struct executor {
-  static constexpr strategy_kind forced = Forced;
+  using shape = Shape;
+  static constexpr strategy_kind kind = Kind;
+  static constexpr strategy_kind forced = Kind == strategy_kind::passes ? strategy_kind::automatic : Kind;
   static constexpr bool has_grid = std::is_same_v<Grid, stencilkit::grid>;
+  static constexpr bool has_shape = !std::is_same_v<Shape, detail::planned_shape>;
+  static constexpr bool is_cpu = std::is_same_v<Device, detail::host_device>;
 
   Device device;
   Grid grid;
   std::optional<view<char, 1>> given_scratch = std::nullopt;
+  detail::survey* survey = nullptr;  // if not null, a call describes itself there and enqueues nothing
 
-  template <strategy_kind Kind>
-  [[nodiscard]] executor<Device, Kind, Grid> with(strategy_tag<Kind> /*strategy*/) const {
-    return {device, grid, given_scratch};
+  template <strategy_kind NewKind, class NewShape, class NewGrid>
+  [[nodiscard]] auto with([[maybe_unused]] const variant_tag<NewKind, NewShape, NewGrid>& chosen) const {
+    const executor<Device, NewKind, Grid, NewShape> changed{device, grid, given_scratch, survey};
+    if constexpr (std::is_same_v<NewGrid, stencilkit::grid>) return changed.with(chosen.grid);
+    else return changed;
   }
-  [[nodiscard]] executor<Device, Forced, stencilkit::grid> with(stencilkit::grid fixed) const {
-    return {device, fixed, given_scratch};
+  template <class... Variants>
+  [[nodiscard]] choosing_executor<executor, Variants...> with(const variant_choice<Variants...>& choice) const {
+    return {*this, choice};
+  }
+  [[nodiscard]] executor<Device, Kind, stencilkit::grid, Shape> with(stencilkit::grid fixed) const {
+    return {device, fixed, given_scratch, survey};
   }
 
   /// Device memory for a call whose plan needs scratch, in place of cudaMallocAsync. It must be aligned to 16 bytes and
   /// outlive the work, and calls that may run at the same time need one each.
   [[nodiscard]] executor scratch(void* memory, detail::integer bytes) const {
-    return {device, grid, view<char, 1>(static_cast<char*>(memory), bytes.value)};
+    return {device, grid, view<char, 1>(static_cast<char*>(memory), bytes.value), survey};
+  }
+
+  [[nodiscard]] cudaStream_t stream() const { return device.stream; }
+};
+
+/// An executor whose variant is picked at run time.
+template <class Executor, class... Variants>
+struct choosing_executor {
+  Executor base;
+  variant_choice<Variants...> choice;
+
+  [[nodiscard]] choosing_executor scratch(void* memory, detail::integer bytes) const {
+    return {base.scratch(memory, bytes), choice};
   }
 };
 
@@ -73,11 +76,40 @@ namespace detail {
 
 template <class T>
 inline constexpr bool is_executor = false;
-template <class Device, strategy_kind Forced, class Grid>
-inline constexpr bool is_executor<executor<Device, Forced, Grid>> = true;
+template <class Device, strategy_kind Kind, class Grid, class Shape>
+inline constexpr bool is_executor<executor<Device, Kind, Grid, Shape>> = true;
 
 template <class T>
 inline constexpr bool is_stream = std::is_convertible_v<T, cudaStream_t> || std::is_base_of_v<cuda::stream_ref, T>;
+
+template <class Where>
+auto executor_of([[maybe_unused]] const Where& where) {
+  if constexpr (is_executor<Where>) {
+    return where;
+  } else if constexpr (std::is_same_v<Where, host_t>) {
+    return executor<host_device>{};
+  } else if constexpr (std::is_integral_v<Where>) {  // a literal 0 or NULL arrives as a number
+    if (where != 0) refuse("the stream is the number ", where, ", but only 0 names a stream");
+    return on(nullptr);
+  } else {
+    static_assert(is_stream<Where>, "stencilkit: the last argument is a stream, sk::on(stream).with(...) or sk::host");
+    return on(where);
+  }
+}
+
+// use(executor), for every form of the last argument.
+template <class Where, class Use>
+auto with_executor(const Where& where, const Use& use) {
+  return use(executor_of(where));
+}
+template <std::size_t Index = 0, class Executor, class... Variants, class Use>
+auto with_executor(const choosing_executor<Executor, Variants...>& where, const Use& use) {
+  if constexpr (Index + 1 < sizeof...(Variants))
+    if (where.choice.index != Index) return with_executor<Index + 1>(where, use);
+  if (where.choice.index != Index)
+    refuse("the choice is variant ", where.choice.index, ", but its list has ", sizeof...(Variants));
+  return use(where.base.with(std::get<Index>(where.choice.list.all)));
+}
 
 // nvcc only warns when a __host__ __device__ function calls a host one, and then drops the code that needs the result.
 // From a __device__ function it is an error, so a user's callable reaches a kernel through this.
@@ -96,31 +128,14 @@ struct on_device {
   }
 };
 
-template <class Callable, class Target>
-auto callable_on(const Callable& callable, const Target& /*where*/) {
+template <class Callable, class Executor>
+auto callable_on(const Callable& callable, const Executor& /*where*/) {
 #ifdef __CUDACC_EXTENDED_LAMBDA__
-  static_assert(!std::is_same_v<Target, host_t> || !__nv_is_extended_device_lambda_closure_type(Callable),
+  static_assert(!Executor::is_cpu || !__nv_is_extended_device_lambda_closure_type(Callable),
                 "stencilkit: a __device__ lambda is for the GPU; the host needs a struct");
 #endif
-  return callable;
-}
-template <class Callable, strategy_kind Forced, class Grid>
-on_device<Callable> callable_on(const Callable& callable, const executor<cuda_device, Forced, Grid>& /*where*/) {
-  return {callable};
-}
-
-// Every form of the last argument, as host_t or an executor.
-template <class Where>
-auto target(const Where& where) {
-  if constexpr (std::is_same_v<Where, host_t> || is_executor<Where>) {
-    return where;
-  } else if constexpr (std::is_integral_v<Where>) {  // a literal 0 or NULL arrives as a number
-    if (where != 0) refuse("the stream is the number ", where, ", but only 0 names a stream");
-    return on(nullptr);
-  } else {
-    static_assert(is_stream<Where>, "stencilkit: the last argument is a stream, sk::on(stream).with(...) or sk::host");
-    return on(where);
-  }
+  if constexpr (std::is_base_of_v<cuda_device, decltype(Executor::device)>) return on_device<Callable>{callable};
+  else return callable;
 }
 
 }  // namespace detail

@@ -19,6 +19,21 @@ struct from_position {
   }
 };
 
+template <class Generator, class Output, class Executor>
+void generate_on(const Generator& generator, const Output& output, const Executor& where) {
+  where.device.require_reachable("dst", output.memory.data());
+  const image_part& all = output.part;
+  if (where.survey != nullptr) {
+    where.survey->gives(output.memory);
+    where.survey->pixels += cells_in(all);
+  }
+  const image_source<blank_reader, radius<0, 0>> positions{with_borders(blank_reader{}, all.width, all.height, {}), {}};
+  carry_out_at_once<intent::run, Output::rank, Output::stacks>(where, [&](const auto& on) {
+    on.over(all.depth).launch_window({all.width, all.height, all.asked}, from_position<Generator>{generator},
+                                     sink_of(output.memory), positions);
+  });
+}
+
 }  // namespace detail
 
 /// Sets each pixel of `dst` to `generator(point)`, a number or a pixel, narrowed as `saturate` does.
@@ -31,17 +46,10 @@ void generate(const Generator& generator, const Dst& dst, const Where& where) {
   static_assert(is_destination<Dst>, "stencilkit: dst is a view or a batch");
   static_assert(!std::is_const_v<typename kind::element>, "stencilkit: dst is a view of const pixels");
 
+  const nvtx_range range("stencilkit::generate");
   require_well_formed("dst", output.memory);
   if (output.memory.empty()) return;
-  const auto device = executor_of(where);
-  device.device.require_reachable("dst", output.memory.data());
-  const image_part& all = output.part;
-  const image_source<blank_reader, radius<0, 0>> positions{with_borders(blank_reader{}, all.width, all.height, {}), {}};
-  const auto callable = callable_on(generator, target(where));
-  carry_out_at_once<intent::run, kind::rank, kind::stacks>(device, [&](const auto& on) {
-    on.over(all.depth).launch_window({all.width, all.height, all.asked}, from_position<decltype(callable)>{callable},
-                                     sink_of(output.memory), positions);
-  });
+  with_executor(where, [&](const auto& on) { generate_on(callable_on(generator, on), output, on); });
 }
 
 }  // namespace stencilkit

@@ -10,6 +10,7 @@ namespace stencilkit::detail {
 struct host_device {
   static constexpr index_t shared_limit() { return index_t{227} * 1024; }
   static constexpr int multiprocessors() { return 8; }
+  static constexpr index_t share_of(index_t outputs) { return outputs / multiprocessors(); }
   static void require_reachable(const char* name, const void* data) { require_on_host(name, data); }
 
   template <class Bound>

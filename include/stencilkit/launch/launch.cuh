@@ -3,7 +3,7 @@
 
 #include <array>
 #include <stencilkit/launch/planner.cuh>
-#include <stencilkit/launch/tuning.cuh>
+#include <stencilkit/launch/shapes.cuh>
 #include <stencilkit/strategy/grid_stride.cuh>
 #include <stencilkit/strategy/host.cuh>
 #include <stencilkit/strategy/texture_reader.cuh>
@@ -39,10 +39,16 @@ constexpr workload workload_of() {
   work.reach_depth = greatest(Sources::reach::depth...);
   for (const int width : {Sources::reach::width...}) work.reach_width = stencilkit::max(work.reach_width, width);
   for (const int height : {Sources::reach::height...}) work.reach_height = stencilkit::max(work.reach_height, height);
+  if constexpr (!is_window_pair<Functor> && fits_lanes<Functor>)
+    work.paired = Sink::takes_lanes && (std::is_same_v<typename Sources::scalar, std::uint8_t> && ...);
   work.source_bytes = (Sources::pixel_bytes + ...);
   work.source_registers = (stencilkit::max(Sources::pixel_bytes / word_bytes, Sources::channels) + ...);
   return work;
 }
+
+template <class Tile, class Sink, class... Sources>
+inline constexpr index_t tile_bytes =
+    Tile::template shared_bytes<Sink, std::decay_t<decltype(from_memory(std::declval<Sources>()))>...>;
 
 // The kernel bodies that could serve a launch.
 template <int Rank, bool AnyGrid, class Functor, class Sink, class... Sources>
@@ -57,14 +63,23 @@ struct tuned {
     static constexpr variant shape = tuning::tile(work, AnyGrid);
   };
 
-  using grid_stride = grid_stride_strategy<strided<tuning::grid_stride>>;
-  using unaligned_grid_stride = grid_stride_strategy<strided<tuning::unaligned_grid_stride>>;
-  using texture = grid_stride_strategy<strided<tuning::texture>>;
-  using tile = tile_strategy<tiled>;
+  using grid_stride = grid_stride_strategy<by_shape<strided<tuning::grid_stride>>>;
+  using short_grid_stride = grid_stride_strategy<by_shape<strided<tuning::short_grid_stride>>>;
+  using column = grid_stride_strategy<by_shape<strided<tuning::column>>>;
+  using texture = grid_stride_strategy<by_shape<strided<tuning::texture>>>;
+  using narrow_texture = grid_stride_strategy<by_shape<strided<tuning::narrow_texture>>>;
+  using tile = tile_strategy<by_shape<tiled>>;
 
   static constexpr candidates shapes{
-      grid_stride::shape, unaligned_grid_stride::shape, texture::shape, tile::shape,
-      tile::template shared_bytes<Sink, std::decay_t<decltype(from_memory(std::declval<Sources>()))>...>};
+      grid_stride::shape, short_grid_stride::shape,          column::shape, texture::shape, narrow_texture::shape,
+      tile::shape,        tile_bytes<tile, Sink, Sources...>};
+
+  // The same, for a planner that looks at the image's size.
+  static constexpr candidates by_size = [] {
+    candidates sized = shapes;
+    sized.up_to = tuning::by_size(work);
+    return sized;
+  }();
 };
 
 template <class Source>
@@ -78,12 +93,13 @@ inline std::optional<grid> grid_of(planned_grid /*none*/) { return std::nullopt;
 inline std::optional<grid> grid_of(grid fixed) { return fixed; }
 
 template <class Executor, class Sink, class... Sources>
-decision decide_for(const candidates& shapes, const Executor& where, const output_area& area, const Sink& sink,
-                    const Sources&... sources) {
+decision decide_for(const candidates& shapes, const Executor& where, const output_area& area, index_t planes,
+                    const Sink& sink, const Sources&... sources) {
   source_kind kind = source_kind::memory;
   for (const source_kind each : {kind_of(sources)...}) kind = each > kind ? each : kind;
   const index_t shared_limit =
       shapes.tile_bytes > default_shared_limit ? where.device.shared_limit() : default_shared_limit;
+  const index_t share = where.device.share_of(area.width * area.height * planes);
   const auto place_of = [](const auto& source) {
     placement place = from_memory(source).place();
     place.fetched = kind_of(source) != source_kind::memory;
@@ -96,7 +112,8 @@ decision decide_for(const candidates& shapes, const Executor& where, const outpu
                    shapes,
                    Executor::forced,
                    grid_of(where.grid),
-                   shared_limit});
+                   shared_limit,
+                   share});
   });
 }
 
@@ -108,26 +125,72 @@ void enqueue_if([[maybe_unused]] bool picked, [[maybe_unused]] const Schedule& o
 }
 
 // Only the kernels that the planner can pick are compiled.
-template <class Tuned, class Schedule, class Functor, class Sink, class... Sources>
+template <class Tuned, const candidates& Shapes, class Schedule, class Functor, class Sink, class... Sources>
 void enqueue_chosen(const decision& chosen, const Schedule& on, const Functor& functor, const Sink& sink,
                     const Sources&... sources) {
   constexpr bool automatic = Schedule::forced == strategy_kind::automatic;
   constexpr bool may_stride = automatic || Schedule::forced == strategy_kind::grid_stride;
-  constexpr bool may_tile = Schedule::automatic || Schedule::forced == strategy_kind::tile;
+  constexpr bool may_tile =
+      Schedule::forced == strategy_kind::tile || (Schedule::automatic && Shapes.up_to.columns != size_limits::always);
   constexpr bool may_fetch =
       (automatic || Schedule::forced == strategy_kind::texture) && (is_texture_source<Sources> || ...);
-  constexpr bool tile_at_hand = may_tile && Tuned::shapes.tile_bytes <= default_shared_limit;
+  constexpr bool may_shorten = Shapes.up_to.short_patches != size_limits::never;
+  constexpr bool may_go_narrow = Shapes.up_to.aligned_pixels != size_limits::never ||
+                                 Shapes.up_to.columns != size_limits::never ||
+                                 (may_stride && (!may_tile || Shapes.tile_bytes > default_shared_limit));
 
   const auto& [plan, work] = chosen;
-  const bool strides = plan.strategy == strategy_kind::grid_stride;
-  enqueue_if<(may_stride && Tuned::shapes.grid_stride.in_registers), typename Tuned::grid_stride>(
-      strides && plan.variant.in_registers, on, plan, work, functor, sink, from_memory(sources)...);
-  enqueue_if<(may_stride && !tile_at_hand), typename Tuned::unaligned_grid_stride>(
-      strides && !plan.variant.in_registers, on, plan, work, functor, sink, from_memory(sources)...);
+  const bool strides = plan.strategy == strategy_kind::grid_stride, loads_wide = strides && plan.variant.in_registers;
+  const bool shortened = !have_one_patch(plan.variant, Shapes.grid_stride);
+  enqueue_if<(may_stride && Shapes.grid_stride.in_registers), typename Tuned::grid_stride>(
+      loads_wide && !shortened, on, plan, work, functor, sink, from_memory(sources)...);
+  enqueue_if<may_shorten, typename Tuned::short_grid_stride>(loads_wide && shortened, on, plan, work, functor, sink,
+                                                             from_memory(sources)...);
+  // Single pixels are a frame round no patch at all.
+  enqueue_if<may_go_narrow, typename Tuned::column>(strides && !loads_wide, on, plan, work, functor, sink,
+                                                    from_memory(sources)...);
   enqueue_if<may_tile, typename Tuned::tile>(plan.strategy == strategy_kind::tile, on, plan, work, functor, sink,
                                              from_memory(sources)...);
-  enqueue_if<may_fetch, typename Tuned::texture>(plan.strategy == strategy_kind::texture, on, plan, work, functor, sink,
-                                                 sources...);
+  const bool fetches = plan.strategy == strategy_kind::texture;
+  const bool wide = have_one_patch(plan.variant, Shapes.texture);
+  enqueue_if<(may_fetch && !automatic), typename Tuned::texture>(fetches && wide, on, plan, work, functor, sink,
+                                                                 sources...);
+  enqueue_if<may_fetch, typename Tuned::narrow_texture>(fetches && (automatic || !wide), on, plan, work, functor, sink,
+                                                        sources...);
+}
+
+template <class Schedule, class Functor, class Sink, class... Sources>
+struct fitted_window {
+  static constexpr fitted_shape fitted = fit_window<typename Schedule::shape>(
+      workload_of<Schedule::rank, Functor, Sink, Sources...>(), Schedule::forced, Schedule::any_grid);
+  static constexpr variant shape = fitted.shape;
+};
+
+// The caller's patch and block are the planner's only candidate, so one kernel is compiled.
+template <class Schedule, class Functor, class Sink, class... Sources>
+void launch_shaped_window(const Schedule& on, [[maybe_unused]] const output_area& area,
+                          [[maybe_unused]] const Functor& functor, [[maybe_unused]] const Sink& sink,
+                          [[maybe_unused]] const Sources&... sources) {
+  using window = fitted_window<Schedule, Functor, Sink, Sources...>;
+  constexpr strategy_kind kind = Schedule::forced;
+  if constexpr (kind == strategy_kind::pipeline ||
+                (kind == strategy_kind::texture && !(is_texture_source<Sources> || ...))) {
+    require_readable(kind, source_kind::memory);
+  } else if constexpr (window::fitted.obstacle != nullptr) {
+    refuse_shape(kind, window::fitted.obstacle);
+  } else {
+    constexpr bool tiled = kind == strategy_kind::tile;
+    using strategy = std::conditional_t<tiled, tile_strategy<by_shape<window>>, grid_stride_strategy<by_shape<window>>>;
+    constexpr variant shape = window::shape;
+    candidates only{shape, shape, shape, shape, shape, shape, 0};
+    if constexpr (tiled) only.tile_bytes = tile_bytes<strategy, Sink, Sources...>;
+    const auto [plan, work] = decide_for(only, on.where, area, on.planes, sink, sources...);
+    if (Schedule::shape::is_suggestion && shape.in_registers && work.units == 0)
+      refuse_shape(kind, "no whole patch fits, or none is aligned");
+    on.note_shape(shape);
+    if constexpr (kind == strategy_kind::texture) on.template enqueue<strategy>(plan, work, functor, sink, sources...);
+    else on.template enqueue<strategy>(plan, work, functor, sink, from_memory(sources)...);
+  }
 }
 
 inline kernel_launch host_launch(const char* reason) {

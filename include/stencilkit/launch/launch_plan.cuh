@@ -16,6 +16,7 @@ struct kernel_launch {
   index_t shared_bytes = 0;
   index_t single_pixels = 0;  ///< the outputs that no whole patch covers, which are computed one to a thread
   const char* reason = "";
+  const void* kernel = nullptr;  ///< as cudaFuncGetAttributes takes it; null from `plan`, which compiles none
 };
 
 struct launch_plan {

@@ -40,10 +40,13 @@ void refuse_if_forced() {
     refuse("strategy::tile cannot serve: no tile of this functor fits in shared memory");
 }
 
-template <class Fold, tuning::runs Lie, bool AnyGrid>
+template <class Fold, tuning::runs Lie, class Schedule>
 struct fold_tile_tuning {
   static constexpr fold_workload work = workload_of_fold<Fold>();
-  static constexpr variant shape = tuning::fold_tile(work, Lie, AnyGrid);
+  static constexpr fitted_shape fitted = Schedule::shaped
+                                             ? fit_fold<typename Schedule::shape>(work, Schedule::any_grid)
+                                             : fitted_shape{tuning::fold_tile(work, Lie, Schedule::any_grid)};
+  static constexpr variant shape = fitted.shape;
 
   static constexpr fold_request request(index_t width, index_t height, margins reach) {
     return {width,
@@ -58,19 +61,42 @@ struct fold_tile_tuning {
 
 template <tuning::runs Lie, class Schedule, class Fold, class Pass>
 void run_fold(const Schedule& on, const Fold& fold, const Pass& io, [[maybe_unused]] const char* reason) {
-  using tuned = fold_tile_tuning<Fold, Lie, Schedule::any_grid>;
+  using tuned = fold_tile_tuning<Fold, Lie, Schedule>;
   constexpr index_t least_bytes =
       lay_out_fold_tile(tuned::shape, tuned::request(1, tuned::shape.threads, {})).launch.shared_bytes;
-  if constexpr (!Schedule::tiles) {
+  if constexpr (tuned::fitted.obstacle != nullptr) {
+    refuse_shape(Schedule::forced, tuned::fitted.obstacle);
+  } else if constexpr (!Schedule::tiles) {
     run_direct(on, fold, io, "the caller chose it, or fixed a grid");
   } else if constexpr (least_bytes > default_shared_limit) {
     refuse_if_forced<Schedule>();
     run_direct(on, fold, io, "the stride or the results are too large for shared memory");
   } else {
     const fold_request asked = tuned::request(io.width, io.height, fold.reach);
-    on.template launch<fold_tile_strategy<tuned>>(plan_fold_tile(tuned::shape, asked, reason), fold, io.sink,
-                                                  io.source);
+    on.note_shape(tuned::shape);
+    on.template launch<fold_tile_strategy<by_shape<tuned>>>(plan_fold_tile(tuned::shape, asked, reason), fold, io.sink,
+                                                            io.source);
   }
+}
+
+struct short_fold_tuning {
+  static constexpr variant shape = tuning::fold_tile_across(tuning::short_run, false);
+};
+
+template <class Schedule, class Fold, class Pass>
+bool try_short_runs([[maybe_unused]] const Schedule& on, [[maybe_unused]] const Fold& fold,
+                    [[maybe_unused]] const Pass& io) {
+  using usual = fold_tile_tuning<Fold, tuning::runs::across, Schedule>;
+  constexpr bool is_shorter =
+      Schedule::template looks_at_size<decltype(io.sink)> && usual::shape.patch_width > tuning::short_run;
+  if constexpr (is_shorter) {
+    if (on.where.device.share_of(io.width * io.height * on.planes) > tuning::most_for_short_runs) return false;
+    on.template launch<fold_tile_strategy<by_shape<short_fold_tuning>>>(
+        plan_fold_tile(short_fold_tuning::shape, usual::request(io.width, io.height, fold.reach),
+                       "the image is small, and short runs keep more threads busy"),
+        fold, io.sink, io.source);
+  }
+  return is_shorter;
 }
 
 // The first pass also filters the rows above and below, so the second has no border.
@@ -181,8 +207,8 @@ bool try_as_window([[maybe_unused]] const Schedule& on, [[maybe_unused]] const F
     if constexpr (kernels::shapes.grid_stride.in_registers) {
       if (reach == margins_of<radius<Radius, Radius>>()) {
         const source_type source{io.source.image, io.source.first_centre};
-        const decision patches =
-            decide_for(kernels::shapes, on.where, {io.width, io.height, {0, 0, io.width, io.height}}, io.sink, source);
+        const decision patches = decide_for(
+            kernels::shapes, on.where, {io.width, io.height, {0, 0, io.width, io.height}}, on.planes, io.sink, source);
         if (!patches.launch.variant.in_registers || patches.launch.strategy != strategy_kind::grid_stride) return false;
         on.template enqueue<typename kernels::grid_stride>(patches.launch, patches.work, as_window<Radius>(folds),
                                                            io.sink, source);

@@ -17,6 +17,7 @@ struct pipeline_request {
   std::initializer_list<placement> sinks;
   index_t planes;
   int multiprocessors;
+  index_t share;  // the outputs for each of them
 };
 
 // The most steps that an image has room for: a border is applied on the assumption that no halo crosses it twice.
@@ -139,9 +140,9 @@ inline decided<pipeline_work> plan_pipeline(variant shape, int overshoot, index_
     work.units = {static_cast<int>(across), ceil_div(levels, band), 0, 0, 0, 0};
   };
   cut(tuning::band_at_edge(tall, work.halo.levels));
-  const rect inner =
-      !solid && (most_steps > 1 || work.is_plain) ? inner_units(shape, work, clearance, overshoot) : rect{};
-  if (inner.empty()) cut(tall);
+  const bool two_bodies = !solid && (most_steps > 1 || (work.is_plain && asked.share > tuning::most_for_one_body));
+  const rect inner = two_bodies ? inner_units(shape, work, clearance, overshoot) : rect{};
+  if (inner.empty()) cut(tuning::band_of_slow_blocks(tall, work.halo.levels));
   const index_t inner_blocks = open_hole(work, inner);
   const index_t blocks = across * work.units.height - inner.width * inner.height + inner_blocks;
 

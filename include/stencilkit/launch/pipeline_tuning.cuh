@@ -87,7 +87,8 @@ constexpr index_t fewest_fused_cells(const pipeline_workload& work, bool iterate
   return iterated && work.other_fields > 0 ? 12'000'000 : (has_folds ? 4'000'000 : 0);
 }
 
-inline constexpr index_t most_unaligned_bytes = 16'000'000;  // at 8191 x 8191, two passes are 12% faster
+// Up to this many cells for each multiprocessor, fetching a second body for the inner blocks costs more than it saves.
+inline constexpr index_t most_for_one_body = 4096;
 
 // Unrolled by its depth, a ring never moves. The body for the edges is too long for that: it would miss the cache.
 constexpr int unrolled_levels(const pipeline_workload& work, int rank) {
@@ -105,6 +106,8 @@ inline int pipeline_band(const variant& shape, bool solid, int levels, int halo,
 }
 inline int tall_bands(int levels, int tall) { return (levels - levels / 8) / tall; }
 inline int short_band(int tall, int halo) { return stencilkit::min(tall, stencilkit::max(tall / 4, 4 * halo + 4)); }
+// Where every block is as slow as those at an edge, the last of them would run alone for too long.
+inline int band_of_slow_blocks(int tall, int halo) { return tall > 256 ? short_band(tall, halo) : tall; }
 inline int band_at_edge(int tall, int halo) { return stencilkit::min(tall, stencilkit::max(tall / 6, 2 * halo + 12)); }
 
 }  // namespace tuning

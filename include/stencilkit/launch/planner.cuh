@@ -5,6 +5,7 @@
 #include <optional>
 #include <stencilkit/launch/executor.cuh>
 #include <stencilkit/launch/outputs.cuh>
+#include <stencilkit/launch/tuning.cuh>
 #include <stencilkit/strategy/source.cuh>
 
 namespace stencilkit::detail {
@@ -12,8 +13,9 @@ namespace stencilkit::detail {
 enum class source_kind : unsigned char { memory, pitched_texture, cuda_array };
 
 struct candidates {
-  variant grid_stride, unaligned_grid_stride, texture, tile;
+  variant grid_stride, short_grid_stride, column, texture, narrow_texture, tile;
   index_t tile_bytes;
+  size_limits up_to{};
 };
 
 struct request {
@@ -24,6 +26,7 @@ struct request {
   strategy_kind forced;
   std::optional<grid> fixed_grid;
   index_t shared_limit;  // of the device
+  index_t share;         // the outputs for each multiprocessor
 };
 
 template <class Work>
@@ -34,8 +37,8 @@ struct decided {
 using decision = decided<cover>;
 
 // The first column from `first` at which every buffer is aligned for a patch's wide accesses, in every row.
-inline std::optional<index_t> aligned_column(std::initializer_list<placement> places, int patch_width,
-                                             index_t first = 0, bool by_texture = false) {
+[[gnu::noinline]] inline std::optional<index_t> aligned_column(std::initializer_list<placement> places, int patch_width,
+                                                               index_t first = 0, bool by_texture = false) {
   const auto aligned_at = [&](index_t x) {
     index_t excess = 0;
     for (const placement& place : places) {
@@ -52,6 +55,7 @@ inline std::optional<index_t> aligned_column(std::initializer_list<placement> pl
 
 struct choice {
   strategy_kind strategy;
+  variant shape;
   const char* reason;
 };
 
@@ -72,8 +76,21 @@ inline void set_grid(kernel_launch& launch, grid size) {
   if (size.blocks < 1 || size.blocks > limits<int>::max() || size.threads < 1 || size.threads > 1024)
     refuse("the grid has ", size.blocks, " blocks of ", size.threads,
            " threads, but needs 1 to 2147483647 blocks of 1 to 1024");
+  if (size.threads > launch.variant.threads)
+    refuse("the grid has ", size.threads, " threads in a block, but the variant's block has ", launch.variant.threads);
   launch.blocks = size.blocks;
   launch.threads = static_cast<int>(size.threads);
+}
+
+// The shape that a strategy has whatever the image's size.
+inline choice by_strategy(const request& asked, strategy_kind strategy, const char* reason) {
+  const candidates& shapes = asked.shapes;
+  const auto fits = [&](const variant& shape) { return aligned_column(asked.places, shape.patch_width).has_value(); };
+  if (strategy == strategy_kind::tile) return {strategy, shapes.tile, reason};
+  if (strategy != strategy_kind::texture)
+    return {strategy, fits(shapes.grid_stride) ? shapes.grid_stride : shapes.column, reason};
+  const bool wide = asked.sources == source_kind::pitched_texture && fits(shapes.texture);
+  return {strategy, wide ? shapes.texture : shapes.narrow_texture, reason};
 }
 
 inline choice honour_forced(const request& asked) {
@@ -81,19 +98,31 @@ inline choice honour_forced(const request& asked) {
   if (asked.forced == strategy_kind::tile && asked.shapes.tile_bytes > asked.shared_limit)
     refuse("strategy::tile cannot serve: the reach needs ", asked.shapes.tile_bytes,
            " bytes of shared memory, but the device has ", asked.shared_limit);
-  return {asked.forced, "the caller chose it"};
+  return by_strategy(asked, asked.forced, "the caller chose it");
 }
 
 inline choice choose(const request& asked) {
+  constexpr auto grid_stride = strategy_kind::grid_stride, tile = strategy_kind::tile;
+  const candidates& shapes = asked.shapes;
   if (asked.forced != strategy_kind::automatic) return honour_forced(asked);
-  if (asked.sources == source_kind::cuda_array) return {strategy_kind::texture, "only a texture reads a CUDA array"};
-  if (asked.fixed_grid) return {strategy_kind::grid_stride, "it runs on any grid, and the caller fixed one"};
-  if (asked.shapes.tile_bytes > asked.shared_limit)
-    return {strategy_kind::grid_stride, "the reach is too wide for shared memory"};
-  if (!asked.shapes.grid_stride.in_registers) return {strategy_kind::tile, "the window is too large for registers"};
-  if (!aligned_column(asked.places, asked.shapes.grid_stride.patch_width))
-    return {strategy_kind::tile, "the rows are not aligned for wide accesses, and a tile realigns them"};
-  return {strategy_kind::grid_stride, "the window fits in registers and the rows are aligned"};
+  if (asked.sources == source_kind::cuda_array)
+    return by_strategy(asked, strategy_kind::texture, "only a texture reads a CUDA array");
+  if (asked.fixed_grid) return by_strategy(asked, grid_stride, "it runs on any grid, and the caller fixed one");
+  const bool aligned = aligned_column(asked.places, shapes.grid_stride.patch_width).has_value();
+  if (asked.share <= (aligned ? shapes.up_to.aligned_pixels : shapes.up_to.unaligned_pixels))
+    return {grid_stride, {1, 1, false, shapes.column.threads}, "the image is so small that each pixel gets a thread"};
+  if (shapes.tile_bytes > asked.shared_limit)
+    return by_strategy(asked, grid_stride, "the reach is too wide for shared memory");
+  if (!shapes.grid_stride.in_registers) return {tile, shapes.tile, "the window is too large for registers"};
+
+  if (!aligned) {
+    if (asked.share <= shapes.up_to.columns)
+      return {grid_stride, shapes.column, "the rows are not aligned, and narrow accesses cost less than a tile"};
+    return {tile, shapes.tile, "the rows are not aligned for wide accesses, and a tile realigns them"};
+  }
+  if (asked.share <= shapes.up_to.short_patches)
+    return {grid_stride, shapes.short_grid_stride, "the image is small, and short patches keep more threads busy"};
+  return {grid_stride, shapes.grid_stride, "the window fits in registers and the rows are aligned"};
 }
 
 // The largest rectangle that whole patches cover.
@@ -103,8 +132,9 @@ inline rect patched_area(const request& asked, const variant& shape, strategy_ki
   if (shape.clear_of_edges)
     for (const placement& place : asked.places) room = clip(place.clear_of_edges.value_or(room), room);
 
-  const std::optional<index_t> aligned =
-      aligned_column(asked.places, shape.patch_width, room.x, strategy == strategy_kind::texture);
+  std::optional<index_t> aligned = aligned_column(asked.places, shape.patch_width, room.x);
+  if (!aligned && strategy == strategy_kind::texture)
+    aligned = aligned_column(asked.places, shape.patch_width, room.x, true);
   if (!tiled && (shape.in_registers ? !aligned : shape.patch_height == 1)) return {};
   index_t left = aligned.value_or(room.x), right = room.x + room.width;
   if (shape.clear_of_edges) {
@@ -121,29 +151,26 @@ inline rect patched_area(const request& asked, const variant& shape, strategy_ki
   return patches.empty() ? rect{} : patches;
 }
 
-inline decision lay_out(const request& asked, choice chosen, const variant& shape) {
-  const bool tiled = chosen.strategy == strategy_kind::tile;
-  const rect patches = patched_area(asked, shape, chosen.strategy);
+[[gnu::noinline]] inline decision decide(const request& asked) {
+  const auto [strategy, shape, reason] = choose(asked);
+  const bool tiled = strategy == strategy_kind::tile;
+  const rect patches = patched_area(asked, shape, strategy);
   cover work{{asked.area.width, asked.area.height, patches.x, patches.y, patches.width, patches.height},
              asked.area.computed};
-  work.across = ceil_div<index_t>(patches.width, tiled ? shape.tile_width : shape.patch_width);
-  work.units = work.across * ceil_div<index_t>(patches.height, tiled ? shape.tile_height : shape.patch_height);
+  const bool by_blocks = shape.block_height > 1;
+  const int unit_width = tiled ? shape.tile_width : shape.patch_width * (by_blocks ? shape.block_width() : 1);
+  const int unit_height = tiled ? shape.tile_height : shape.patch_height * shape.block_height;
+  work.across = ceil_div<index_t>(patches.width, unit_width);
+  work.units = work.across * ceil_div<index_t>(patches.height, unit_height);
 
   // One unit or pixel each: the hardware balances short blocks better than a loop would.
+  // A warp with both patches and pixels would do one after the other, which a small launch would wait for.
   const index_t threads = shape.threads, pixels = work.rest.size();
-  const index_t blocks = tiled ? work.units + ceil_div(pixels, threads) : ceil_div(work.units + pixels, threads);
-  kernel_launch launch{chosen.strategy, shape, 0, 0, tiled ? asked.shapes.tile_bytes : 0, pixels, chosen.reason};
-  set_grid(launch, asked.fixed_grid.value_or(grid(blocks, threads)));
+  if (tiled || by_blocks) work.first_pixel = work.units * threads;
+  else work.first_pixel = shape.any_grid ? work.units : round_up<index_t>(work.units, warp_threads);
+  kernel_launch launch{strategy, shape, 0, 0, tiled ? asked.shapes.tile_bytes : 0, pixels, reason};
+  set_grid(launch, asked.fixed_grid.value_or(grid(ceil_div(work.first_pixel + pixels, threads), threads)));
   return {launch, work};
-}
-
-inline decision decide(const request& asked) {
-  const choice chosen = choose(asked);
-  const candidates& shapes = asked.shapes;
-  if (chosen.strategy == strategy_kind::tile) return lay_out(asked, chosen, shapes.tile);
-  if (chosen.strategy == strategy_kind::texture) return lay_out(asked, chosen, shapes.texture);
-  const bool aligned = aligned_column(asked.places, shapes.grid_stride.patch_width).has_value();
-  return lay_out(asked, chosen, aligned ? shapes.grid_stride : shapes.unaligned_grid_stride);
 }
 
 }  // namespace stencilkit::detail

@@ -12,31 +12,52 @@ template <class Schedule, class Input, class... Stages>
 inline constexpr bool is_solid =
     Schedule::stacks == stack::slices && (Input::has_shifts || ... || reaches_along_z<Stages>);
 
-template <bool Wide, bool AnyGrid, class Functor, class Sink, class... Sources>
-struct brick_tuning {
+template <class Shape, bool Marches, int InBlock>
+struct brick_tuning : Shape {
+  static constexpr bool marches = Marches;
+  static constexpr int bricks_in_block = InBlock;
+};
+
+template <bool Wide, class Schedule, class Functor, class Sink, class... Sources>
+struct fitted_bricks {
+  static constexpr bool any_grid = Schedule::any_grid;
   static constexpr workload work = workload_of<3, Functor, Sink, Sources...>();
-  static constexpr variant shape = tuning::bricks(work, Wide, AnyGrid);
-  static constexpr bool marches = tuning::bricks_march(work, Wide, AnyGrid);
-  static constexpr int bricks_in_block = tuning::bricks(work, Wide, false).threads;
+  static constexpr fitted_shape fitted = Schedule::shaped ? fit_bricks<typename Schedule::shape>(work, any_grid)
+                                                          : fitted_shape{tuning::bricks(work, Wide, any_grid)};
+  static constexpr variant shape = fitted.shape;
+  static constexpr bool marches = tuning::bricks_march(work, shape.in_registers, any_grid) && shape.patch_depth == 1;
 };
 
 template <class Schedule, class Functor, class Sink, class... Sources>
-void run_bricks(const Schedule& on, const output_area& area, const Functor& functor, const Sink& sink,
+void run_bricks([[maybe_unused]] const Schedule& on, const output_area& area, const Functor& functor, const Sink& sink,
                 const Sources&... sources) {
   require_readable(Schedule::forced, source_kind::memory);
-  if (Schedule::forced == strategy_kind::tile) refuse("strategy::tile cannot serve: the window reaches along z");
-  const auto attempt = [&](auto tuned) {
-    using tuning_type = decltype(tuned);
+  [[maybe_unused]] const auto attempt = [&](auto wide) {
+    using bricks = fitted_bricks<decltype(wide)::value, Schedule, Functor, Sink, Sources...>;
+    using tuned = brick_tuning<by_shape<bricks>, bricks::marches,
+                               Schedule::any_grid ? stencilkit::min(tuning::threads, bricks::shape.threads)
+                                                  : bricks::shape.threads>;
     const auto planned = unpack(parts_of(sink), [&](const auto&... parts) {
-      return plan_bricks(tuning_type::shape, tuning_type::bricks_in_block, tuning_type::marches, area,
+      return plan_bricks(tuned::shape, tuned::bricks_in_block, tuned::marches, area,
                          {parts.place()..., sources.place()...});
     });
-    if (planned) on.template launch<brick_strategy<tuning_type>>(*planned, functor, sink, sources...);
+    if (planned) on.template launch<brick_strategy<tuned>>(*planned, functor, sink, sources...);
     return planned.has_value();
   };
-  if constexpr (!Schedule::is_cpu && (has_narrow_scalars<Sources, Sink> && ...))
-    if (attempt(brick_tuning<true, Schedule::any_grid, Functor, Sink, Sources...>{})) return;
-  attempt(brick_tuning<false, Schedule::any_grid, Functor, Sink, Sources...>{});
+  constexpr bool may_be_wide = !Schedule::is_cpu && (has_narrow_scalars<Sources, Sink> && ...);
+  constexpr fitted_shape fitted = fitted_bricks<true, Schedule, Functor, Sink, Sources...>::fitted;
+  if constexpr (Schedule::forced != strategy_kind::automatic && Schedule::forced != strategy_kind::grid_stride) {
+    refuse("strategy::", name(Schedule::forced), " cannot serve: the window reaches along z");
+  } else if constexpr (!Schedule::shaped) {
+    if constexpr (may_be_wide)
+      if (attempt(std::true_type{})) return;
+    attempt(std::false_type{});
+  } else if constexpr (fitted.obstacle != nullptr || !may_be_wide) {
+    refuse_shape(Schedule::forced, may_be_wide ? fitted.obstacle : takes_no_shape);
+  } else {
+    if (!attempt(std::true_type{})) refuse_shape(Schedule::forced, "the rows are not aligned for wide accesses");
+    on.note_shape(fitted.shape);
+  }
 }
 
 template <bool Full, class Schedule, class Input, class Sink, class Stage>
@@ -102,7 +123,8 @@ void require_copies_fit(const output_area& area, const Sink& /*sink*/, const Sou
 template <bool Full, class Schedule, class Input, class Sink, class Stage>
 void run_alone(const Schedule& on, const Input& input, const borders& border, const Sink& sink, const Stage& stage) {
   if constexpr (std::is_base_of_v<volume_recipe, Stage>) {
-    run_volume<Full>(on, input, border, sink, stage);
+    if constexpr (Schedule::shaped) refuse_shape(Schedule::forced, takes_no_shape);
+    else run_volume<Full>(on, input, border, sink, stage);
   } else {
     const output_area area =
         outputs_of(Schedule::view_rank, input.part, input.reach_of_all(stage), stride_of<Stage>, border, Full);

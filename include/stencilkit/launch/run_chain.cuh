@@ -35,7 +35,7 @@ const char* run_fused([[maybe_unused]] const Schedule& on, [[maybe_unused]] cons
                       [[maybe_unused]] const borders& border, [[maybe_unused]] const Sink& sink,
                       [[maybe_unused]] const std::tuple<const Stages&...>& stages) {
   using pipeline = pipeline_of<false, Fuse == fusing::anything, Schedule, Input, Stages...>;
-  constexpr bool by_tiles = Schedule::is_cpu || Schedule::forced == strategy_kind::tile;
+  constexpr bool by_tiles = Schedule::fuses && (Schedule::is_cpu || Schedule::forced == strategy_kind::tile);
   if constexpr (Full || ((stride_of<Stages> != 1) || ...)) return "a stride or border::full changes the grid of pixels";
   else if constexpr (Fuse != fusing::nothing && pipeline::most_steps > 0 && stores_narrow_scalars<Sink>)
     return pipeline{on, input, border, stages}.run(sink, 1, "the stages pass their rows on in registers");
@@ -113,6 +113,8 @@ void run_stages(const Schedule& on, const Input& input, const borders& border, c
     const mapped_sink<Sink, scalar_of<taken>, decltype(last_stage::function)> mapped{sink,
                                                                                      std::get<last>(stages).function};
     run_stages<Full, Fuse>(on, input, border, mapped, some_of<0>(stages, std::make_index_sequence<last>{}));
+  } else if constexpr (Schedule::shaped) {
+    refuse_shape(Schedule::forced, takes_no_shape);
   } else {
     const char* const obstacle = run_fused<Full, Fuse>(on, input, border, sink, stages);
     if (obstacle == nullptr) return;

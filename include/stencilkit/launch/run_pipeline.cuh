@@ -10,11 +10,29 @@ namespace stencilkit::detail {
 inline constexpr const char* too_small_to_fuse = "the image is too small for the halo, or over 2^29 along an axis";
 inline constexpr const char* too_large_to_fuse = "the stages do not fit in registers together";
 
-template <class Pipeline, int PixelBytes>
+// The first stages that fit in one pipeline. It knows nothing of the caller's options, which so share their kernels.
+template <int Rank, bool Solid, bool Iterated, bool Folds, class Input, class... Stages>
+struct fusable {
+  static constexpr int rank = Rank;
+  static constexpr bool solid = Solid, iterated = Iterated;
+  static constexpr pipeline_head head() {
+    using taken = decltype(pixels_along<Input, Stages...>());
+    return head_of<Rank, Solid, Folds, Stages...>(Input::count, static_cast<const taken*>(nullptr));
+  }
+};
+
+template <class Pipeline, int PixelBytes, class Shape>
+struct fitted_pipeline {
+  static constexpr fitted_shape fitted =
+      fit_pipeline<Shape>(Pipeline::head().work, Pipeline::rank, Pipeline::solid, Pipeline::iterated, PixelBytes);
+  static constexpr variant shape = fitted.shape;
+};
+
+template <class Pipeline, class Shape>
 struct pipeline_tuning {
-  static constexpr pipeline_workload work = Pipeline::head.work;
+  static constexpr pipeline_workload work = Pipeline::head().work;
   static constexpr bool solid = Pipeline::solid;
-  static constexpr variant shape = tuning::pipeline(work, Pipeline::rank, solid, Pipeline::iterated, PixelBytes);
+  static constexpr variant shape = Shape::shape;
   static constexpr triad radii = work.radii, widest_link = work.widest_link;
   static constexpr int buffer_bytes = tuning::buffer_bytes(work, shape);
   static constexpr int unrolled = tuning::unrolled_levels(work, Pipeline::rank);
@@ -32,10 +50,10 @@ struct pipeline_of {
   static constexpr bool folds_pay =
       !Schedule::automatic || sizeof(scalar_of<typename Input::first_field::value>) >= tuning::narrowest_linked_fold;
 
+  using fused = fusable<rank, solid, Iterated, Folds && folds_pay && has_folds, Input, Stages...>;
   static constexpr pipeline_head head = [] {
     if constexpr (!Schedule::pipelines || !Input::in_memory || Input::first_field::is_shifted) return pipeline_head{};
-    else
-      return head_of < rank, solid, Folds && folds_pay, Stages... > (Input::count, static_cast<const taken*>(nullptr));
+    else return fused::head();
   }();
   static constexpr int most_steps =
       head.stages == sizeof...(Stages) ? tuning::pipeline(head.work, rank, solid, Iterated).steps : 0;
@@ -67,7 +85,10 @@ struct pipeline_of {
     const auto links = make_links<Sink>(on).first;
     using first = typename decltype(links.first)::functor_type;
     input.template with_volumes<first>(border, {0, 0, solid ? 0 : area.first_centre.z}, [&](const auto&... sources) {
-      launch(area, steps, reason, links, sink, sources...);
+      constexpr int pixel_bytes = workload_of<rank, void, Sink, std::decay_t<decltype(sources)>...>().widest_pixel;
+      using shaped = fitted_pipeline<fused, pixel_bytes, typename Schedule::shape>;
+      if constexpr (shaped::fitted.obstacle != nullptr) refuse_shape(strategy_kind::pipeline, shaped::fitted.obstacle);
+      else launch<pipeline_tuning<fused, by_shape<shaped>>>(area, steps, reason, links, sink, sources...);
     });
     return nullptr;
   }
@@ -79,7 +100,7 @@ struct pipeline_of {
       return "fusing these stages would be slower on an image this small";
     const auto& reader = std::get<0>(input.fields).reader;
     const bool byte_by_byte = sizeof(*reader.data) == 1 && reader.pitch % word_bytes != 0 && input.part.height > 1;
-    if (!Iterated && !solid && sizeof...(Stages) > 1 && byte_by_byte && cells > tuning::most_unaligned_bytes)
+    if (!Iterated && !solid && sizeof...(Stages) > 1 && byte_by_byte)
       return "fusing would be slower, as rows at odd addresses would be read byte by byte";
     return nullptr;
   }
@@ -103,26 +124,27 @@ struct pipeline_of {
     return std::pair(links, maker.obstacle);
   }
 
-  template <class Links, class Sink, class... Sources>
+  template <class Tuned, class Links, class Sink, class... Sources>
   void launch(const output_area& area, int steps, const char* reason, const Links& links, const Sink& sink,
               const Sources&... sources) const {
-    using tuned = pipeline_tuning<pipeline_of, workload_of<rank, void, Sink, Sources...>().widest_pixel>;
+    on.note_shape(Tuned::shape);
     const auto planned = unpack(parts_of(sink), [&](const auto&... parts) {
-      return plan_pipeline(tuned::shape, tuned::unrolled, (solid ? 2 : 1) * tuned::buffer_bytes,
+      return plan_pipeline(Tuned::shape, Tuned::unrolled, (solid ? 2 : 1) * Tuned::buffer_bytes,
                            {solid,
                             input.part,
                             area,
-                            tuned::radii,
+                            Tuned::radii,
                             reach(),
                             steps,
                             {sources.place()...},
                             {parts.place()...},
                             solid ? 1 : area.depth,
-                            on.where.device.multiprocessors()},
+                            on.where.device.multiprocessors(),
+                            on.where.device.share_of(area.width * area.height * area.depth)},
                            border, reason);
     });
-    if constexpr (solid) on.flat().template launch<pipeline_strategy<tuned>>(planned, links, sink, sources...);
-    else on.over(area.depth).template launch<pipeline_strategy<tuned>>(planned, links, sink, sources...);
+    if constexpr (solid) on.flat().template launch<pipeline_strategy<Tuned>>(planned, links, sink, sources...);
+    else on.over(area.depth).template launch<pipeline_strategy<Tuned>>(planned, links, sink, sources...);
   }
 };
 

@@ -8,18 +8,29 @@ namespace stencilkit::detail {
 
 // Their blocks have any number of threads, which a reduction must know beforehand.
 template <class Schedule, class Fold, class Reader, class Sink>
-inline constexpr bool keeps_running_sums = Fold::inverts && !reduces<Sink> && Reader::in_memory &&
-                                           Schedule::rank == 2 && Schedule::tiles && !Schedule::any_grid;
+inline constexpr bool keeps_running_sums =
+    Fold::inverts && !reduces<Sink> && Reader::in_memory && Schedule::rank == 2 && Schedule::tiles &&
+    !Schedule::any_grid && !Schedule::shaped;
 
 // For a fold that merges.
 template <class Schedule, class Fold, class Reader, class Sink>
 inline constexpr int widest_march =
     keeps_running_sums<Schedule, Fold, Reader, Sink> ? tuning::widest_marching_inverse : tuning::widest_marching_merge;
 
+// Whether a stage runs as one pass of runs along x, whose length the caller may choose.
+template <class Schedule, class Bound>
+constexpr bool has_runs() {
+  if constexpr (is_bound_window<Bound> || is_fold_pair<Bound>) return false;
+  else return !Bound::merges && Schedule::rank == 2 && Schedule::forced == strategy_kind::tile;
+}
+
 // The ways that serve a bound stage of any size.
 template <class Schedule, class Bound, class Pass>
-void run_any_size(const Schedule& on, const Bound& stage, const Pass& io) {
-  if constexpr (is_bound_window<Bound>) {
+void run_any_size([[maybe_unused]] const Schedule& on, [[maybe_unused]] const Bound& stage,
+                  [[maybe_unused]] const Pass& io) {
+  if constexpr (Schedule::shaped && !has_runs<Schedule, Bound>()) {
+    refuse_shape(Schedule::forced, takes_no_shape);
+  } else if constexpr (is_bound_window<Bound>) {
     if constexpr (Schedule::tiles)
       if (try_links(on, lone_link(stage, io.source.first_centre, io.width, io.height), io, {},
                     "the window has a stride, or centres outside the image"))
@@ -47,7 +58,7 @@ bool try_fast([[maybe_unused]] const Schedule& on, [[maybe_unused]] const Bound&
               [[maybe_unused]] const pass<Reader, Sink>& io) {
   [[maybe_unused]] constexpr bool may_unroll =
       !Full && Schedule::automatic && !Schedule::is_cpu && has_narrow_scalars<Reader, Sink>;
-  if constexpr (!is_bound_window<Bound> && Schedule::rank == 2 && Schedule::tiles) {
+  if constexpr (!is_bound_window<Bound> && Schedule::rank == 2 && Schedule::tiles && !Schedule::shaped) {
     if constexpr (is_fold_pair<Bound>) {
       if constexpr (may_unroll)
         if (try_as_window<tuning::widest_unrolled_pair_radius>(on, stage, stage.reach(), io)) return true;
@@ -56,7 +67,7 @@ bool try_fast([[maybe_unused]] const Schedule& on, [[maybe_unused]] const Bound&
       if (stencilkit::max(stage.reach.width(), stage.reach.height()) <= widest_march<Schedule, Bound, Reader, Sink>)
         return try_fast<Full>(on, halves_of(stage), io);
     } else if constexpr (may_unroll && Bound::stride == 1) {
-      if (try_as_window<tuning::widest_unrolled_radius>(on, stage, stage.reach, io)) return true;
+      return try_as_window<tuning::widest_unrolled_radius>(on, stage, stage.reach, io) || try_short_runs(on, stage, io);
     }
   }
   return false;
@@ -101,6 +112,8 @@ void run_stage(const Schedule& on, const Stage& stage, const bordered_image<Read
 
   if constexpr (is_plain_window<Stage, Full, Schedule::rank, Reader, Sink>()) {
     on.launch_window(area, stage, sink, image_source<Reader, typename Stage::reach>{image, area.first_centre});
+  } else if constexpr (Schedule::shaped && Schedule::forced != strategy_kind::tile) {
+    refuse_shape(Schedule::forced, takes_no_shape);
   } else if constexpr (has_recipe<Stage>) {
     run_stage<Full>(on, stage.as_recipe(), image, area, sink);
   } else {

@@ -3,9 +3,8 @@
 #pragma once
 
 #include <algorithm>
-#include <stencilkit/launch/checks.cuh>
-#include <stencilkit/launch/host_device.cuh>
 #include <stencilkit/launch/launch.cuh>
+#include <stencilkit/launch/nvtx_range.cuh>
 #include <stencilkit/launch/stage_planner.cuh>
 #include <stencilkit/strategy/copies.cuh>
 #include <stencilkit/strategy/mapped_sink.cuh>
@@ -46,13 +45,18 @@ template <intent Intent, int Rank, class Executor, stack Stack = stack::none>
 struct schedule {
   static constexpr int rank = Rank, view_rank = Stack == stack::slices ? 3 : Rank;
   static constexpr stack stacks = Stack;
-  static constexpr bool is_cpu = std::is_same_v<decltype(Executor::device), host_device>;
-  static constexpr bool any_grid = Executor::has_grid;
+  using shape = typename Executor::shape;
+  static constexpr bool is_cpu = Executor::is_cpu, any_grid = Executor::has_grid, shaped = Executor::has_shape;
   static constexpr strategy_kind forced = Executor::forced;
   static constexpr bool automatic = forced == strategy_kind::automatic && !any_grid;
-  static constexpr bool pipelines = !is_cpu && !any_grid && (automatic || forced == strategy_kind::pipeline);
+  static constexpr bool fuses = Executor::kind != strategy_kind::passes;
+  static constexpr bool pipelines = fuses && !is_cpu && !any_grid && (automatic || forced == strategy_kind::pipeline);
   // Tiles need their own number of threads, so a caller's grid rules them out unless they are forced too.
   static constexpr bool tiles = forced == strategy_kind::tile || (forced != strategy_kind::grid_stride && !any_grid);
+
+  // A reduction compiles only the kernels for large images.
+  template <class Sink>
+  static constexpr bool looks_at_size = automatic && !is_cpu && !reduces<Sink>;
 
   Executor where;
   walk& state;
@@ -60,8 +64,12 @@ struct schedule {
 
   // For the passes after the first, which read scratch and no texture.
   [[nodiscard]] auto later() const {
-    constexpr strategy_tag<forced == strategy_kind::texture ? strategy_kind::automatic : forced> kept;
-    return schedule<Intent, Rank, decltype(where.with(kept)), Stack>{where.with(kept), state, planes};
+    if constexpr (forced != strategy_kind::texture) {
+      return *this;
+    } else {
+      const auto unforced = where.with(strategy::automatic);
+      return schedule<Intent, Rank, std::decay_t<decltype(unforced)>, Stack>{unforced, state, planes};
+    }
   }
   [[nodiscard]] schedule over(index_t count) const { return {where, state, count}; }
   // For a launch that covers all planes by itself, or that is about none.
@@ -104,10 +112,16 @@ struct schedule {
         for (index_t plane = 0; plane < planes && !state.rehearsal; ++plane)
           host_strategy::run(area.width, area.height, area.computed, functor, sink.on_plane(plane),
                              sources.on_plane(step_to<Stack>(plane))...);
+    } else if constexpr (shaped) {
+      launch_shaped_window(*this, area, functor, sink, sources...);
     } else {
       using kernels = tuned<Rank, any_grid, Functor, Sink, Sources...>;
-      enqueue_chosen<kernels>(decide_for(kernels::shapes, where, area, sink, sources...), *this, functor, sink,
-                              sources...);
+      if constexpr (looks_at_size<Sink>)
+        enqueue_chosen<kernels, kernels::by_size>(decide_for(kernels::by_size, where, area, planes, sink, sources...),
+                                                  *this, functor, sink, sources...);
+      else
+        enqueue_chosen<kernels, kernels::shapes>(decide_for(kernels::shapes, where, area, planes, sink, sources...),
+                                                 *this, functor, sink, sources...);
     }
   }
 
@@ -159,6 +173,7 @@ struct schedule {
     if (where.given_scratch && overlap(footprint(values), footprint(*where.given_scratch)))
       refuse("the view of weights lies in the scratch");
     where.device.require_reachable("the view of weights", values.data());
+    if (where.survey != nullptr) where.survey->inputs.emplace_back(values);
     const index_t row_bytes = values.width() * index_t{sizeof(Held)};
     if constexpr (std::is_same_v<Held, T>)
       if (!flipped && (values.pitch() == row_bytes || values.height() == 1)) return values.data();
@@ -171,6 +186,10 @@ struct schedule {
   template <class Bound>
   void require_device_code() const {
     if constexpr (Intent == intent::run) where.device.template require_device_code<Bound>();
+  }
+
+  void note_shape(const variant& fitted) const {
+    if (where.survey != nullptr) where.survey->shapes.push_back(fitted);
   }
 
   // The first reason is the one for the whole chain.
@@ -200,10 +219,13 @@ struct schedule {
   }
 
   template <class Strategy, class... Arguments>
-  void submit(const kernel_launch& plan, [[maybe_unused]] const Arguments&... arguments) const {
-    note(plan);
-    if constexpr (Intent == intent::run)
+  void submit(kernel_launch plan, [[maybe_unused]] const Arguments&... arguments) const {
+    if constexpr (Intent == intent::run) {
+      if constexpr (std::is_base_of_v<cuda_device, decltype(Executor::device)>)
+        plan.kernel = cuda_device::kernel_of<Strategy, Arguments...>();
       if (!state.rehearsal) where.device.template launch<Strategy>(plan, arguments...);
+    }
+    note(plan);
   }
 
   template <class Values, class Sink>
@@ -213,20 +235,20 @@ struct schedule {
   }
 };
 
-// Every form of the last argument, as an executor.
-template <class Where>
-auto executor_of([[maybe_unused]] const Where& where) {
-  if constexpr (std::is_same_v<Where, host_t>) return executor<host_device>{};
-  else return target(where);
+// Where a call describes itself, or null.
+template <intent Intent, class Executor>
+survey* survey_of(const Executor& where) {
+  return Intent == intent::run ? where.survey : nullptr;
 }
 
 // For passes(schedule) that make one launch, and take no scratch.
 template <intent Intent, int Rank, stack Stack = stack::none, class Executor, class Passes>
 launch_plan carry_out_at_once(const Executor& where, const Passes& passes) {
   launch_plan plan;
-  walk state({}, false);
-  if (Intent == intent::plan) state.record = &plan;
+  walk state({}, Intent == intent::plan || where.survey != nullptr);
+  if (state.rehearsal) state.record = &plan;
   passes(schedule<Intent, stencilkit::min(Rank, 2), Executor, Stack>{where, state});
+  if (survey* const notes = survey_of<Intent>(where)) notes->add(plan);
   return plan;
 }
 
@@ -236,7 +258,7 @@ launch_plan carry_out(const Executor& where, footprints src, footprints dst, con
   using walker = schedule<Intent, stencilkit::min(Rank, 2), Executor, Stack>;
   launch_plan plan;
   walk state(dst);
-  if (Intent == intent::plan) state.record = &plan;
+  if (Intent == intent::plan || where.survey != nullptr) state.record = &plan;
   passes(walker{where, state});
   plan.scratch_bytes = state.most_scratch_bytes;
 
@@ -246,15 +268,15 @@ launch_plan carry_out(const Executor& where, footprints src, footprints dst, con
       state.scratch = static_cast<char*>(scratch);
       passes(walker{where, state});
     };
-    if (plan.scratch_bytes == 0) {
-      run(nullptr);
-    } else if (where.given_scratch) {
+    const bool given = plan.scratch_bytes != 0 && where.given_scratch;
+    if (given) {
       require_scratch_fits(*where.given_scratch, plan.scratch_bytes, src, dst);
       where.device.require_reachable("the scratch", where.given_scratch->data());
-      run(where.given_scratch->data());
-    } else {
-      run(where.device.allocate(plan.scratch_bytes).get());
     }
+    if (where.survey != nullptr) where.survey->add(plan);
+    else if (given) run(where.given_scratch->data());
+    else if (plan.scratch_bytes == 0) run(nullptr);
+    else run(where.device.allocate(plan.scratch_bytes).get());
   }
   return plan;
 }

@@ -9,16 +9,27 @@
 namespace stencilkit {
 namespace detail {
 
-// While it lives, this thread may make the calls that would otherwise break a stream capture in global mode.
-class relaxed_capture {
- public:
-  relaxed_capture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
-  ~relaxed_capture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
-  relaxed_capture(const relaxed_capture&) = delete;
-  relaxed_capture& operator=(const relaxed_capture&) = delete;
+struct texture_object {
+  cudaTextureObject_t handle = 0;
 
- private:
-  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
+  texture_object() = default;
+  explicit texture_object(const cudaResourceDesc& resource) {
+    cudaTextureDesc sampling{};
+    sampling.addressMode[0] = sampling.addressMode[1] = cudaAddressModeClamp;
+    const relaxed_capture relaxed;
+    check(cudaCreateTextureObject(&handle, &resource, &sampling, nullptr), "cannot create the texture");
+  }
+  texture_object(texture_object&& other) noexcept : handle(std::exchange(other.handle, 0)) {}
+  texture_object& operator=(texture_object&& other) noexcept {
+    texture_object old(std::move(other));
+    std::swap(handle, old.handle);
+    return *this;
+  }
+  ~texture_object() {
+    if (handle == 0) return;
+    const relaxed_capture relaxed;
+    cudaDestroyTextureObject(handle);
+  }
 };
 
 inline std::string format_text(const cudaChannelFormatDesc& format) {
@@ -44,7 +55,7 @@ class texture {
   static constexpr int texels_per_pixel = layout::texels;
 
   /// Over pitched memory, whose address and pitch must have the device's texture alignment.
-  explicit texture(view<const T, 2> memory) : reader_{0, detail::reader_of(memory)}, extent_(memory.extent()) {
+  explicit texture(view<const T, 2> memory) : memory_(memory), extent_(memory.extent()) {
     detail::require_well_formed("the texture's view", memory);
     if (memory.empty()) return;
     detail::cuda_device::require_reachable("the texture's view", memory.data());
@@ -54,15 +65,23 @@ class texture {
     resource.res.pitch2D = {const_cast<std::remove_const_t<T>*>(memory.data()), format(),
                             static_cast<std::size_t>(width() * texels_per_pixel), static_cast<std::size_t>(height()),
                             static_cast<std::size_t>(memory.pitch())};
-    create(resource);
+    object_ = detail::texture_object(resource);
+
+    resource.res.pitch2D.desc = cudaCreateChannelDesc<uint4>();
+    resource.res.pitch2D.width = static_cast<std::size_t>(width()) * sizeof(T) / detail::chunk_bytes;
+    const int widest = detail::cuda_device::attribute(cudaDevAttrMaxTexture2DLinearWidth);
+    if (resource.res.pitch2D.width > 0 && resource.res.pitch2D.width <= static_cast<std::size_t>(widest))
+      chunks_ = detail::texture_object(resource);
   }
 
-  /// Over a two-dimensional CUDA array.
+  /// Over a two-dimensional CUDA array. One channel is read faster if it was made with cudaArrayTextureGather.
   explicit texture(cudaArray_t array) {
     if (array == nullptr) detail::refuse("the texture's array is null");
     cudaChannelFormatDesc found{};
     cudaExtent size{};
-    check(cudaArrayGetInfo(&found, &size, nullptr, array), "cannot query the texture's array");
+    unsigned flags = 0;
+    check(cudaArrayGetInfo(&found, &size, &flags, array), "cannot query the texture's array");
+    gathers_ = (flags & cudaArrayTextureGather) != 0;
     if (size.height == 0 || size.depth != 0)
       detail::refuse("the array is ", size.width, "x", size.height, "x", size.depth,
                      ", but a texture needs a height above 0 and a depth of 0");
@@ -77,35 +96,32 @@ class texture {
     cudaResourceDesc resource{};
     resource.resType = cudaResourceTypeArray;
     resource.res.array.array = array;
-    create(resource);
+    object_ = detail::texture_object(resource);
   }
 
-  texture(texture&& other) noexcept
-      : reader_(std::exchange(other.reader_, {})), extent_(std::exchange(other.extent_, {})) {}
+  texture(texture&& other) noexcept { *this = std::move(other); }
   texture& operator=(texture&& other) noexcept {
-    texture old(std::move(other));
-    std::swap(reader_, old.reader_);
-    std::swap(extent_, old.extent_);
+    object_ = std::move(other.object_);
+    chunks_ = std::move(other.chunks_);
+    memory_ = std::exchange(other.memory_, {});
+    extent_ = std::exchange(other.extent_, {});
+    gathers_ = other.gathers_;
     return *this;
   }
-  ~texture() {
-    if (reader_.object == 0) return;
-    const detail::relaxed_capture relaxed;
-    cudaDestroyTextureObject(reader_.object);
-  }
 
-  [[nodiscard]] cudaTextureObject_t object() const { return reader_.object; }
+  [[nodiscard]] cudaTextureObject_t object() const { return object_.handle; }
   [[nodiscard]] stencilkit::extent<2> extent() const { return extent_; }
   [[nodiscard]] index_t width() const { return extent_.width; }
   [[nodiscard]] index_t height() const { return extent_.height; }
 
   /// The pitched memory under the texture; empty for a CUDA array.
-  [[nodiscard]] view<const T, 2> memory() const {
-    if (reader_.memory.data == nullptr) return {};
-    return {reinterpret_cast<const T*>(reader_.memory.data), extent_, reader_.memory.pitch};
-  }
+  [[nodiscard]] view<const T, 2> memory() const { return memory_; }
 
  private:
+  friend reader reader_of(const texture& self) {
+    return {self.object(), detail::reader_of(self.memory_), self.chunks_.handle, self.gathers_};
+  }
+
   static void require_texture_limits(const view<const T, 2>& memory) {
     using device = detail::cuda_device;
     const auto address = reinterpret_cast<std::uintptr_t>(memory.data());
@@ -123,14 +139,9 @@ class texture {
                      widest, "x", tallest);
   }
 
-  void create(const cudaResourceDesc& resource) {
-    cudaTextureDesc sampling{};
-    sampling.addressMode[0] = sampling.addressMode[1] = cudaAddressModeClamp;
-    const detail::relaxed_capture relaxed;
-    check(cudaCreateTextureObject(&reader_.object, &resource, &sampling, nullptr), "cannot create the texture");
-  }
-
-  reader reader_{};
+  detail::texture_object object_, chunks_;
+  view<const T, 2> memory_;
+  bool gathers_ = false;
   stencilkit::extent<2> extent_;
 };
 

@@ -3,6 +3,7 @@
 
 #include <stencilkit/core/geometry.cuh>
 #include <stencilkit/core/reach.cuh>
+#include <stencilkit/core/saturate.cuh>
 #include <stencilkit/strategy/variant.cuh>
 #include <stencilkit/strategy/words.cuh>
 
@@ -19,6 +20,7 @@ struct workload {
   int channels;          // of an output
   bool separable;        // rows are filtered first, so only their results stay in registers
   int reach_depth = 1;
+  bool paired = false;  // two bytes share each register
 
   // Registers for the unpacked neighbours of one run of outputs.
   [[nodiscard]] constexpr index_t unpacked(int width) const {
@@ -43,6 +45,12 @@ struct fold_workload {
   [[nodiscard]] constexpr int widest() const {
     return stencilkit::max(input_bytes * stride * stride, stencilkit::max(sum_bytes, result_bytes));
   }
+};
+
+// The most outputs for each multiprocessor at which a way to run a window is picked.
+struct size_limits {
+  static constexpr index_t never = -1, always = limits<index_t>::max();
+  index_t aligned_pixels = never, unaligned_pixels = never, short_patches = never, columns = never;
 };
 
 // Shapes that run a user's functor have no cap on registers: one that suits one functor makes another spill, and a
@@ -87,26 +95,66 @@ constexpr bool is_heavy(const workload& work) {
   return work.unpacked(patch_width(work)) > 56 * work.channels;
 }
 
+constexpr bool is_narrow(const workload& work) { return work.reach_width <= 3 && work.reach_height <= 3; }
+
+// A warp that reads a word or two for each thread keeps up with memory, so a tile has nothing to gain by realigning.
+constexpr bool columns_suffice(const workload& work) {
+  return work.rank == 2 && is_narrow(work) && work.channels == 1 && work.word_pixels == 1 && work.widest_pixel <= 8 &&
+         work.source_registers * word_bytes == work.source_bytes;
+}
+
 // A column of outputs, so that neighbouring threads make neighbouring narrow accesses.
-constexpr variant unaligned_grid_stride(const workload& work) {
-  const bool tall = work.unpacked(1) <= for_grid_stride;
-  return {1, tall ? patch_height(work, 1, 8 / work.channels, false) : 1, false, threads};
+constexpr variant column(const workload& work) {
+  const bool tall = is_heavy(work) || columns_suffice(work) || work.source_bytes == 1;
+  const int height = tall ? 8 : stencilkit::min(4, 8 / work.channels);
+  return {1, work.unpacked(1) <= for_grid_stride ? patch_height(work, 1, height, false) : 1, false, threads};
 }
 
 constexpr variant grid_stride(const workload& work) {
   const int width = patch_width(work);
-  if (work.unpacked(width) > for_grid_stride) return unaligned_grid_stride(work);
+  if (work.unpacked(width) > for_grid_stride) return column(work);
   const bool heavy = is_heavy(work);
-  variant shape{width, patch_height(work, width, heavy ? 8 : 4, !heavy), true,
+  variant shape{width, patch_height(work, width, heavy && !work.paired ? 8 : 4, !heavy), true,
                 work.rank == 1 ? threads_in_1d : threads};
   shape.clear_of_edges = heavy;
   return shape;
 }
 
-// The texture unit is fastest when neighbouring threads fetch nearby texels, so patches are narrow and tall.
+constexpr variant short_grid_stride(const workload& work) {
+  variant shape = grid_stride(work);
+  const bool shares_rows = shape.clear_of_edges && !work.paired;  // which saves it more than it costs in threads
+  if (shape.in_registers) shape.patch_height = shares_rows ? (shape.patch_height + 1) / 2 : 1;
+  return shape;
+}
+
+// A small image takes as long as one thread does, so it is shared among more of them.
+// Each limit lies between two sizes that were measured.
+constexpr size_limits by_size(const workload& work) {
+  const variant wide = grid_stride(work);
+  const bool heavy = wide.clear_of_edges,
+             widens_each_tap = heavy && work.source_bytes == 1 && !work.separable && !work.paired;
+  size_limits up_to;
+  if (work.taps() <= 256) {
+    up_to.aligned_pixels = heavy ? 256 : 768;
+    up_to.unaligned_pixels = widens_each_tap ? 256 : 768;
+  }
+  if (wide.in_registers && wide.patch_height > 1) up_to.short_patches = heavy ? 12288 : 4096;
+  if (wide.in_registers && column(work).patch_height > 1)
+    up_to.columns = columns_suffice(work) ? size_limits::always : (is_narrow(work) ? 12288 : 4096);
+  return up_to;
+}
+
+// Over pitched memory a texel is 16 bytes of a row, so a patch is fetched as grid_stride would load it.
 constexpr variant texture(const workload& work) {
+  variant shape = grid_stride(work);
+  shape.clear_of_edges = false;
+  return shape;
+}
+
+// An array's texel is one pixel. Those are fastest when neighbouring threads fetch nearby ones: narrow, tall patches.
+constexpr variant narrow_texture(const workload& work) {
   const int width = stencilkit::max(work.word_pixels, work.widest_pixel <= 4 ? 2 : 1);
-  if (work.unpacked(width) > for_grid_stride) return unaligned_grid_stride(work);
+  if (work.unpacked(width) > for_grid_stride) return column(work);
   return {width, patch_height(work, width, 8, true), true, threads};
 }
 
@@ -124,7 +172,15 @@ constexpr variant tile(const workload& work, bool any_grid) {
   variant shape{width, in_registers ? patch_height(work, width, 4, false) : 1, in_registers, threads};
   shape.tile_width = width * (work.rank == 1 ? 4 * threads : 32);
   shape.tile_height = work.rank == 1 ? 1 : (work.reach_height > 5 ? 32 : 16);
+  shape.block_height = work.rank == 1 ? 1 : threads / 32;
   shape.any_grid = any_grid;
+  // Floats do so little with a wide halo that a tile of twice the height, which halves its share, is up to 12% faster.
+  if (in_registers && !any_grid && work.rank == 2 && work.reach_height > 3 && work.source_bytes == word_bytes &&
+      work.source_registers == 1) {
+    shape.threads *= 2;
+    shape.block_height *= 2;
+    shape.tile_height *= 2;
+  }
   return shape;
 }
 
@@ -160,6 +216,11 @@ constexpr int run_length(int pixel_bytes, int shortest) {
 // How the runs of a tile lie.
 enum class runs : unsigned char { across, down, in_one_row };
 
+constexpr variant fold_tile_across(int length, bool any_grid) {
+  const int rows = length == 32 ? 64 : 32;
+  return {length, 1, true, threads, length * threads / rows, rows, any_grid};
+}
+
 constexpr variant fold_tile(const fold_workload& work, runs lie, bool any_grid) {
   const int length = run_length(work.widest(), 4);
   if (lie == runs::down) return {1, length, true, threads, 32, length * threads / 32, any_grid};
@@ -169,9 +230,11 @@ constexpr variant fold_tile(const fold_workload& work, runs lie, bool any_grid) 
           stencilkit::max(stencilkit::max(work.input_bytes * work.stride, work.sum_bytes), work.result_bytes / 2), 8) -
       4;
   if (lie == runs::in_one_row) return {in_row, 1, true, threads, 0, 1, any_grid};
-  const int rows = length == 32 ? 64 : 32;
-  return {length, 1, true, threads, length * threads / rows, rows, any_grid};
+  return fold_tile_across(length, any_grid);
 }
+
+inline constexpr int short_run = 8;
+inline constexpr index_t most_for_short_runs = 4096;  // outputs for each multiprocessor
 
 inline constexpr index_t most_marching_bytes = index_t{113} * 1024;  // two blocks on a multiprocessor
 inline constexpr int strips_per_multiprocessor = 8;

@@ -25,6 +25,11 @@ struct frame {
 
   [[nodiscard]] STENCILKIT_INLINE Int size() const { return width * height - hole_width * hole_height; }
 
+  // For a cell that is not left of the hole or above it.
+  [[nodiscard]] STENCILKIT_INLINE bool in_hole(Int x, Int y) const {
+    return x < hole_x + hole_width && y < hole_y + hole_height;
+  }
+
   // First the cells beside the hole, then the rows above and below it.
   STENCILKIT_INLINE cell operator[](Int index) const {
     const Int beside = (width - hole_width) * hole_height;
@@ -67,8 +72,9 @@ inline shell shell_round(const cuboid& hole, index_t width, index_t height, inde
 struct cover {
   frame<index_t> rest;  // its hole is what the patches cover
   rect computed;        // outputs outside it are copied from the source: border::fixed
-  index_t across = 0;   // units in a row: patches for grid_stride, tiles for tile
+  index_t across = 0;   // units in a row: tiles, patches, or the rectangles of patches that blocks take
   index_t units = 0;
+  index_t first_pixel = 0;  // the thread that takes the first cell of the frame
 
   // The first output of a unit of Width x Height.
   template <int Width, int Height>

@@ -11,6 +11,9 @@ struct grid_stride_strategy {
   static constexpr variant shape = Tuning::shape;
   // A loop that runs once still makes the compiler hoist values into registers, which costs up to 10%.
   static constexpr bool loops = shape.any_grid;
+  static constexpr int width = shape.patch_width, height = shape.patch_height;
+  // A block of one row takes consecutive patches, across the ends of rows. A taller one takes a rectangle of them.
+  static constexpr bool by_blocks = shape.block_height > 1;
 
   // The patches and then the frame's pixels form one list, which is dealt out to the threads like cards.
   // So on any grid, no thread has more than one patch or one pixel more than another.
@@ -20,23 +23,37 @@ struct grid_stride_strategy {
     block.each_thread([&](int thread) {
       const index_t stride = block.count() * block.threads();
       index_t item = block.index() * block.threads() + thread;
-      constexpr int width = shape.patch_width, height = shape.patch_height;
+      const index_t patches = work.units * (by_blocks ? shape.threads : 1);
       STENCILKIT_NO_UNROLL
-      for (; item < work.units; item += stride) {
-        [[maybe_unused]] const point at = work.corner<width, height>(item);
-        if constexpr (shape.in_registers)
-          compute_patch<width, height>(at, functor, sink,
-                                       sources.template load<width, height, shape.clear_of_edges>(at)...);
-        else if constexpr (height > 1)
-          compute_column<height>(at, functor, sink, sources.template around<height>(at)...);
+      for (; item < patches; item += stride) {
+        [[maybe_unused]] const point at = corner_of(work, item);
+        if (!by_blocks || work.rest.in_hole(at.x, at.y)) {
+          if constexpr (shape.in_registers)
+            compute_patch<width, height>(at, functor, sink,
+                                         sources.template load<width, height, shape.clear_of_edges>(at)...);
+          else if constexpr (height > 1)
+            compute_column<height>(at, functor, sink, sources.template around<height>(at)...);
+        }
         if (!loops) return;
       }
       STENCILKIT_NO_UNROLL
-      for (item -= work.units; item < work.rest.size(); item += stride) {
+      for (item -= work.first_pixel; item >= 0 && item < work.rest.size(); item += stride) {
         compute_frame_pixel(item, work, functor, sink, sources...);
         if (!loops) return;
       }
     });
+  }
+
+ private:
+  static STENCILKIT_INLINE point corner_of(const cover& work, index_t item) {
+    if constexpr (by_blocks) {
+      constexpr int across = shape.block_width();
+      const auto thread = static_cast<int>(item % shape.threads);
+      return work.corner<across * width, shape.block_height * height>(item / shape.threads) +
+             point(thread % across * width, thread / across * height);
+    } else {
+      return work.corner<width, height>(item);
+    }
   }
 };
 

@@ -9,7 +9,9 @@ namespace stencilkit::detail {
 
 // A reduction's block has a size that is known at compile time, even where its strategy would take any.
 template <class Strategy>
-inline constexpr int reducing_threads = Strategy::shape.any_grid ? 128 : Strategy::shape.threads;
+inline constexpr int reducing_threads =
+    Strategy::shape.any_grid && Strategy::shape.tile_width == 0 ? stencilkit::min(128, Strategy::shape.threads)
+                                                                : Strategy::shape.threads;
 
 template <class Strategy>
 struct reducing_strategy {
@@ -51,7 +53,7 @@ struct reduce_sink {
   void claim(const Schedule& on, Plan& plan) {
     if (plan.threads != reducing_threads<Strategy>)
       refuse("the grid has ", plan.threads, " threads in a block, but reduce needs ", reducing_threads<Strategy>);
-    plan.shared_bytes = stencilkit::max(plan.shared_bytes, reduction_bytes);
+    plan.shared_bytes = stencilkit::max(plan.shared_bytes, reduction_bytes_for(plan.threads));
     blocks = plan.blocks;
     of_blocks = on.template take_totals<totals>(blocks * on.planes);
   }

@@ -46,24 +46,57 @@ class register_patch {
     }
   }
 
-  // Anywhere in the image: the halo comes pixel by pixel, through the border.
-  template <bool Roams, class Image>
+  // From texels of 16 bytes, of which the patch's row is whole ones. Those round the halo must exist.
+  template <class Texture>
+  STENCILKIT_INLINE void fetch_chunks(const Texture& texture) {
+    constexpr int before = ceil_div(left_words, chunk_words), skipped = before * chunk_words - left_words;
+    const auto first = static_cast<int>(origin.x * pixel_bytes / chunk_bytes) - before;
+    STENCILKIT_UNROLL
+    for (int y = 0; y < rows; ++y) {
+      pixel<word, chunk_words> texel{};
+      STENCILKIT_UNROLL
+      for (int i = skipped; i < skipped + row_words; ++i) {
+        if (i == skipped || i % chunk_words == 0)
+          texel = texture.chunk(first + i / chunk_words, static_cast<int>(origin.y) - Reach::up + y);
+        rows_[y][i - skipped] = texel[i % chunk_words];
+      }
+    }
+  }
+
+  // Two by two pixels of one channel at a time. The halo must lie in the image.
+  template <class Texture>
+  STENCILKIT_INLINE void fetch_quads(const Texture& texture) {
+    const int left = static_cast<int>(origin.x), top = static_cast<int>(origin.y) - Reach::up;
+    STENCILKIT_UNROLL
+    for (int i = 0; i < rows * row_words; ++i) rows_[i / row_words][i % row_words] = 0;
+    STENCILKIT_UNROLL
+    for (int y = 0; y < rows; y += 2) {
+      STENCILKIT_UNROLL
+      for (int x = -Reach::left; x < Width + Reach::right; x += 2) {
+        const pixel<Scalar, 4> quad = texture.quad(left + x, top + y);
+        STENCILKIT_UNROLL
+        for (int i = 0; i < 4; ++i)
+          if (x + i % 2 < Width + Reach::right && y + i / 2 < rows)
+            insert<Scalar>(rows_[y + i / 2], index_of(x + i % 2, 0), quad[i]);
+      }
+    }
+  }
+
+  // Anywhere in the image: the halo comes pixel by pixel, through the border. So does the body, unless it is WideBody.
+  template <bool WideBody, bool Roams, class Image>
   STENCILKIT_INLINE void gather(const Image& image) {
-    constexpr bool wide_body = decltype(image.read)::in_memory && !Roams;
     const bordered_patch<const Image&, Reach, Width, Height, Roams> source(image, origin);
     const auto read = [&](int x, int y) { return source.at(x, y); };
     STENCILKIT_UNROLL
     for (int y = -Reach::up; y < Height + Reach::down; ++y) {
       STENCILKIT_UNROLL
       for (word& each : rows_[y + Reach::up]) each = 0;
-      if constexpr (wide_body)
-        load_words<space::global, body_bytes>(rows_[y + Reach::up] + left_words,
-                                              image.read.address(origin.x, source.source_row(y)));
+      if constexpr (WideBody) load_body(rows_[y + Reach::up] + left_words, image.read, source.source_row(y));
       else fill<0, Width>(y, read);
       fill<-Reach::left, 0>(y, read);
       fill<Width, Width + Reach::right>(y, read);
     }
-    if constexpr (wide_body) {
+    if constexpr (WideBody) {
       STENCILKIT_UNROLL
       for (int y = -Reach::up; y < Height + Reach::down; ++y) {
         const bool above = y < 0 && image.y.in_low_constant(origin.y + y);
@@ -88,9 +121,26 @@ class register_patch {
 
  private:
   static constexpr int left_words = left_bytes / word_bytes, body_words = body_bytes / word_bytes;
+  static constexpr int row_words = left_words + body_words + right_bytes / word_bytes;
+  static constexpr int rows = Reach::up + Height + Reach::down;
 
   static STENCILKIT_INLINE constexpr int index_of(int x, int c) {
     return left_bytes / static_cast<int>(sizeof(Scalar)) + x * Channels + c;
+  }
+
+  template <class Reader>
+  STENCILKIT_INLINE void load_body(word* to, const Reader& read, index_t row) const {
+    if constexpr (Reader::in_memory) {
+      load_words<space::global, body_bytes>(to, read.address(origin.x, row));
+    } else {
+      const auto first = static_cast<int>(origin.x * pixel_bytes / chunk_bytes);
+      pixel<word, chunk_words> texel{};
+      STENCILKIT_UNROLL
+      for (int i = 0; i < body_words; ++i) {
+        if (i % chunk_words == 0) texel = read.chunk(first + i / chunk_words, static_cast<int>(row));
+        to[i] = texel[i % chunk_words];
+      }
+    }
   }
 
   template <space Space, int Bytes>
@@ -108,7 +158,7 @@ class register_patch {
     }
   }
 
-  word rows_[Reach::up + Height + Reach::down][left_words + body_words + right_bytes / word_bytes];
+  word rows_[rows][row_words];
 };
 
 // A register patch of bytes, seen as one of half the width that yields lanes.

@@ -49,29 +49,14 @@ struct image_source {
   // For Width x Height outputs. In memory, the first must be aligned as register_patch needs.
   template <int Width, int Height, bool ClearOfEdges = false>
   [[nodiscard]] STENCILKIT_INLINE auto load(point output) const {
-    using patch_type = register_patch<scalar, channels, Reach, Width, Height>;
-    patch_type patch;
-    const point centre = patch.origin = output + first_centre;
+    register_patch<scalar, channels, Reach, Width, Height> patch;
+    patch.origin = output + first_centre;
     if constexpr (in_memory) {
-      constexpr int left = ceil_div(patch_type::left_bytes, pixel_bytes);
-      constexpr int right = ceil_div(patch_type::right_bytes, pixel_bytes);
-      const bool inside_x = ((left == 0 && !Roams) || centre.x >= left) &&
-                            ((right == 0 && !Roams) || centre.x + Width + right <= image.x.size);
-      const bool inside_y =
-          (Reach::height == 1 && !Roams) || (centre.y >= Reach::up && centre.y + Height + Reach::down <= image.y.size);
-      if (ClearOfEdges || (is_centre_only<Reach> && !Roams) || throughout_warp(inside_x && inside_y)) {
-        // Such a patch's loads are spread through its arithmetic, which for wide pixels is too little to hide them.
-        if constexpr (ClearOfEdges && pixel_bytes >= word_bytes) {
-          STENCILKIT_UNROLL
-          for (int y = 0; y < Height + Reach::down; ++y) prefetch(image.read.address(centre.x, centre.y + y));
-        }
-        // A source that is read only at the centre may be an output too.
-        patch.template load<is_centre_only<Reach> ? space::writable : space::global>(
-            image.read.address(centre.x, centre.y), image.read.pitch);
-        return patch;
-      }
+      if (try_loading_wide<Width, Height, ClearOfEdges>(patch)) return patch;
+    } else if constexpr (!std::is_same_v<Reader, blank_reader>) {
+      if (try_fetching_wide<Width, Height>(patch)) return patch;
     }
-    patch.template gather<Roams>(image);
+    patch.template gather<(in_memory && !Roams), Roams>(image);
     return patch;
   }
 
@@ -115,6 +100,55 @@ struct image_source {
     } else {
       return {};
     }
+  }
+
+ private:
+  template <int Width, int Height, bool ClearOfEdges, class Patch>
+  STENCILKIT_INLINE bool try_loading_wide(Patch& patch) const {
+    constexpr int left = ceil_div(Patch::left_bytes, pixel_bytes), right = ceil_div(Patch::right_bytes, pixel_bytes);
+    const point centre = patch.origin;
+    const bool inside_x = ((left == 0 && !Roams) || centre.x >= left) &&
+                          ((right == 0 && !Roams) || centre.x + Width + right <= image.x.size);
+    const bool inside_y =
+        (Reach::height == 1 && !Roams) || (centre.y >= Reach::up && centre.y + Height + Reach::down <= image.y.size);
+    if (ClearOfEdges || (is_centre_only<Reach> && !Roams) || throughout_warp(inside_x && inside_y)) {
+      // Such a patch's loads are spread through its arithmetic, which for wide pixels is too little to hide them.
+      if constexpr (ClearOfEdges && pixel_bytes >= word_bytes) {
+        STENCILKIT_UNROLL
+        for (int y = 0; y < Height + Reach::down; ++y) prefetch(image.read.address(centre.x, centre.y + y));
+      }
+      // A source that is read only at the centre may be an output too.
+      patch.template load<is_centre_only<Reach> ? space::writable : space::global>(
+          image.read.address(centre.x, centre.y), image.read.pitch);
+      return true;
+    }
+    return false;
+  }
+
+  // Several pixels to a fetch, where the texture has a way to.
+  template <int Width, int Height, class Patch>
+  STENCILKIT_INLINE bool try_fetching_wide([[maybe_unused]] Patch& patch) const {
+    const point centre = patch.origin;
+    [[maybe_unused]] const auto has_room = [&](int left_bytes, int right_bytes) {
+      return centre.x * pixel_bytes >= left_bytes &&
+             (centre.x + Width) * pixel_bytes + right_bytes <= image.x.size * pixel_bytes && centre.y >= Reach::up &&
+             centre.y + Height + Reach::down <= image.y.size;
+    };
+    if constexpr (Width * pixel_bytes % chunk_bytes == 0) {
+      if (image.read.chunks != 0 && centre.x * pixel_bytes % chunk_bytes == 0) {
+        if (throughout_warp(has_room(Patch::left_bytes, round_up(Patch::right_bytes, chunk_bytes))))
+          patch.fetch_chunks(image.read);
+        else patch.template gather<!Roams, Roams>(image);
+        return true;
+      }
+    }
+    if constexpr (channels == 1 && pixel_bytes <= word_bytes) {
+      if (image.read.gathers && throughout_warp(has_room(Reach::left * pixel_bytes, Reach::right * pixel_bytes))) {
+        patch.fetch_quads(image.read);
+        return true;
+      }
+    }
+    return false;
   }
 };
 

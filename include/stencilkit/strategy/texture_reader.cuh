@@ -24,6 +24,7 @@ struct texel_layout {
 };
 
 // Borders are resolved before a fetch. The hardware has only two of them for coordinates in texels.
+// Unlike tex2D, these fetches take integer coordinates, and shrink to the lanes that the functor uses.
 template <class Scalar, int Channels>
 struct texture_reader {
   using scalar = Scalar;
@@ -32,6 +33,21 @@ struct texture_reader {
 
   cudaTextureObject_t object;
   memory_reader<Scalar, Channels> memory;  // null for a CUDA array
+  cudaTextureObject_t chunks = 0;          // the same pitched memory, in texels of 16 bytes
+  bool gathers = false;                    // the array allows `quad`
+
+  [[nodiscard]] __device__ __forceinline__ pixel<word, 4> chunk(int column, int y) const {
+    return fetch(chunks, column, y);
+  }
+
+  // The four pixels of one channel from (x, y), row by row.
+  [[nodiscard]] __device__ __forceinline__ pixel<Scalar, 4> quad(int x, int y) const {
+    pixel<word, 4> texels{};
+    asm("tld4.r.2d.v4.u32.f32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
+        : "=r"(texels[2]), "=r"(texels[3]), "=r"(texels[1]), "=r"(texels[0])
+        : "l"(object), "f"(static_cast<float>(x + 1)), "f"(static_cast<float>(y + 1)));
+    return {from_lane(texels[0]), from_lane(texels[1]), from_lane(texels[2]), from_lane(texels[3])};
+  }
 
   __device__ __forceinline__ pixel<Scalar, Channels> operator()(index_t x, index_t y) const {
     using layout = texel_layout<Scalar, Channels>;
@@ -39,22 +55,24 @@ struct texture_reader {
     pixel<word, 4> texel{};
     STENCILKIT_UNROLL
     for (int c = 0; c < Channels; ++c) {
-      if (c < layout::texels) texel = fetch(static_cast<int>(x) * layout::texels + c, static_cast<int>(y));
-      [[maybe_unused]] const word lane = texel[layout::texels > 1 ? 0 : c];
+      if (c < layout::texels) texel = fetch(object, static_cast<int>(x) * layout::texels + c, static_cast<int>(y));
       if constexpr (layout::two_words) value[c] = bit_copy<Scalar>(std::uint64_t{texel[1]} << 32 | texel[0]);
-      else if constexpr (std::is_same_v<Scalar, __half>) value[c] = __float2half_rn(bit_copy<float>(lane));
-      else value[c] = bit_copy<Scalar>(static_cast<unsigned_of_size<sizeof(Scalar)>>(lane));
+      else value[c] = from_lane(texel[layout::texels > 1 ? 0 : c]);
     }
     return value;
   }
 
  private:
-  // Unlike tex2D, this takes integer coordinates, and is dropped if the functor ignores the tap.
-  [[nodiscard]] __device__ __forceinline__ pixel<word, 4> fetch(int x, int y) const {
+  static __device__ __forceinline__ Scalar from_lane(word lane) {
+    if constexpr (std::is_same_v<Scalar, __half>) return __float2half_rn(bit_copy<float>(lane));
+    else return bit_copy<Scalar>(static_cast<unsigned_of_size<sizeof(Scalar)>>(lane));
+  }
+
+  static __device__ __forceinline__ pixel<word, 4> fetch(cudaTextureObject_t from, int x, int y) {
     pixel<word, 4> texel{};
     asm("tex.2d.v4.u32.s32 {%0, %1, %2, %3}, [%4, {%5, %6}];"
         : "=r"(texel[0]), "=r"(texel[1]), "=r"(texel[2]), "=r"(texel[3])
-        : "l"(object), "r"(x), "r"(y));
+        : "l"(from), "r"(x), "r"(y));
     return texel;
   }
 };

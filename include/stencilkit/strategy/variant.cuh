@@ -5,10 +5,10 @@
 
 namespace stencilkit {
 
-enum class strategy_kind : unsigned char { automatic, grid_stride, tile, texture, tensor, pipeline, host };
+enum class strategy_kind : unsigned char { automatic, grid_stride, tile, texture, tensor, pipeline, passes, host };
 
 constexpr const char* name(strategy_kind kind) {
-  constexpr const char* names[] = {"auto", "grid_stride", "tile", "texture", "tensor", "pipeline", "host"};
+  constexpr const char* names[] = {"auto", "grid_stride", "tile", "texture", "tensor", "pipeline", "passes", "host"};
   return names[static_cast<int>(kind)];
 }
 
@@ -22,6 +22,29 @@ struct variant {
   int resident_blocks = 0;                ///< if not 0, registers are capped so that a multiprocessor holds this many
   int patch_depth = 1;                    ///< in a volume
   int steps = 1;                          ///< the time steps of one pass of `iterate`
+  int block_height = 1;                   ///< the rows in which a block's threads lie
+
+  [[nodiscard]] STENCILKIT_INLINE constexpr int block_width() const { return threads / block_height; }
 };
 
+namespace detail {
+
+constexpr bool have_one_patch(const variant& a, const variant& b) {
+  return a.patch_width == b.patch_width && a.patch_height == b.patch_height && a.patch_depth == b.patch_depth &&
+         a.in_registers == b.in_registers;
+}
+
+template <auto... Fields>
+struct shape_constant {
+  static constexpr variant shape{Fields...};
+};
+
+// Tuning::shape as a type of its own, so that all who arrive at one shape share one kernel.
+template <class Tuning>
+using by_shape = shape_constant<Tuning::shape.patch_width, Tuning::shape.patch_height, Tuning::shape.in_registers,
+                                Tuning::shape.threads, Tuning::shape.tile_width, Tuning::shape.tile_height,
+                                Tuning::shape.any_grid, Tuning::shape.clear_of_edges, Tuning::shape.resident_blocks,
+                                Tuning::shape.patch_depth, Tuning::shape.steps, Tuning::shape.block_height>;
+
+}  // namespace detail
 }  // namespace stencilkit
