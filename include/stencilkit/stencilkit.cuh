@@ -2,5 +2,6 @@
 #pragma once
 
 #include <stencilkit/match.cuh>
+#include <stencilkit/measure.cuh>
 #include <stencilkit/reduce.cuh>
 #include <stencilkit/stencils.cuh>
