@@ -1,4 +1,5 @@
 stencilkit_need_png()
+find_package(CUDAToolkit REQUIRED)
 
 # -O3 would double the time that the filters' host code takes to compile. Kernels are optimised regardless.
 set(CMAKE_CUDA_FLAGS_RELEASE "-O2 -DNDEBUG")
@@ -24,6 +25,10 @@ stencilkit_program(blur_rgba_doubles blur_rgba_doubles.cu)
 stencilkit_program(custom_stencil custom_stencil.cu)
 stencilkit_program(counts_from_offsets counts_from_offsets.cu)
 stencilkit_program(match_regions match_regions.cu)
+stencilkit_program(variants variants.cu)
+
+stencilkit_program(cpu_vs_gpu cpu_vs_gpu.cu)
+target_link_libraries(cpu_vs_gpu PRIVATE common CUDA::cublas)
 
 foreach(name harris_corners heat life poisson unsharp_mask wave)
   stencilkit_program(${name} composing/${name}.cu)

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <stencilkit/launch/generate.cuh>
 #include <stencilkit/match.cuh>
+#include <stencilkit/measure.cuh>
 
 #include "common/gpu.cuh"
 
@@ -15,9 +16,15 @@ struct noise {
   }
 };
 
+auto make_event() {
+  cudaEvent_t event = nullptr;
+  sk::check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming));
+  return std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)>(event, cudaEventDestroy);
+}
+
 struct side_stream {
   cudaStream_t handle = nullptr;
-  decltype(make_event()) done = make_event(cudaEventDisableTiming);
+  decltype(make_event()) done = make_event();
 
   side_stream() { sk::check(cudaStreamCreateWithFlags(&handle, cudaStreamNonBlocking)); }
   ~side_stream() { cudaStreamDestroy(handle); }
@@ -41,7 +48,7 @@ int main() try {
     for (const auto& item : items) sk::match(sk::score::ssd, item.image, item.pattern, item.output, stream);
   };
   const std::array<side_stream, regions> sides;
-  const auto start = make_event(cudaEventDisableTiming);
+  const auto start = make_event();
   const auto ten_streams = [&] {
     sk::check(cudaEventRecord(start.get(), stream));
     for (int i = 0; i < regions; ++i) {
@@ -56,14 +63,15 @@ int main() try {
   const auto report = [&](const char* way, const auto& run) {
     sk::check(cudaMemset2DAsync(scores.view.data(), scores.view.pitch(), 1, scores.view.width() * sizeof(float), places,
                                 stream));
-    const double seconds = device_seconds(run, stream);
+    const sk::measurement time = sk::measure([&](cudaStream_t /*the same*/) { run(); }, stream, sk::cache::warm);
     int found = 0;
     for (int i = 0; i < regions; ++i) {
       float score = 1;
       sk::check(cudaMemcpy(&score, &items[i].output(20 * i, 10 * i), sizeof score, cudaMemcpyDefault));
       found += score == 0 ? 1 : 0;
     }
-    std::printf("%-12s %7.1f us, %d of %d patterns found\n", way, seconds * 1e6, found, regions);
+    std::printf("%-12s %7.1f us on the GPU, %7.1f us to enqueue, %d of %d patterns found\n", way, time.seconds * 1e6,
+                time.enqueue_seconds * 1e6, found, regions);
   };
   report("one stream:", one_stream);
   report("ten streams:", ten_streams);

@@ -1,4 +1,4 @@
-// Finding a GPU, holding images on it, and timing it.
+// Naming a GPU, and holding images on it.
 #pragma once
 
 #include <memory>
@@ -11,27 +11,6 @@ inline std::string gpu_name() {
   cudaDeviceProp properties{};
   sk::check(cudaGetDeviceProperties(&properties, 0));
   return std::string("GPU (") + properties.name + ")";
-}
-
-inline auto make_event(unsigned flags = cudaEventDefault) {
-  cudaEvent_t event = nullptr;
-  sk::check(cudaEventCreateWithFlags(&event, flags));
-  return std::unique_ptr<CUevent_st, decltype(&cudaEventDestroy)>(event, cudaEventDestroy);
-}
-
-// The mean of several launches, after one that loads the kernel.
-template <class Launch>
-double device_seconds(const Launch& launch, cudaStream_t stream = nullptr) {
-  constexpr int launches = 20;
-  const auto start = make_event(), stop = make_event();
-  launch();
-  sk::check(cudaEventRecord(start.get(), stream));
-  for (int i = 0; i < launches; ++i) launch();
-  sk::check(cudaEventRecord(stop.get(), stream));
-  sk::check(cudaEventSynchronize(stop.get()), "the kernel failed");
-  float milliseconds = 0;
-  sk::check(cudaEventElapsedTime(&milliseconds, start.get(), stop.get()));
-  return milliseconds / 1e3 / launches;
 }
 
 template <class From, class Pixel>

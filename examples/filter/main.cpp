@@ -23,6 +23,7 @@ outcome run_and_report(const picture& input, const options& chosen, processor wh
   outcome result = run_filter(input, chosen, where);
   const auto bytes =
       static_cast<double>((input.samples.size() + result.image.samples.size()) * (input.is_16_bit() ? 2 : 1));
+  std::fputs(result.variants.c_str(), stdout);
   std::printf("ran on:    %s\n", result.device.c_str());
   std::printf("plan:      %s\n", result.plan.c_str());
   std::printf("time:      %.1f us\n", result.seconds * 1e6);
@@ -45,8 +46,9 @@ void filter(const options& chosen) {
   const picture input = chosen.input.empty() ? test_picture() : read_picture(chosen.input);
   if (!chosen.output.empty()) require_writable(chosen.output, input);
 
-  const bool use_gpu = runs_on_gpu(chosen.compare && chosen.target == "cpu" ? "auto" : chosen.target,
-                                   chosen.compare ? ", with nothing to compare" : "");
+  const bool use_gpu =
+      runs_on_gpu(chosen.compare && chosen.target == "cpu" ? "auto" : chosen.target,
+                  chosen.compare ? ", with nothing to compare" : (chosen.tune ? ", with nothing to tune" : ""));
   std::printf("picture:   %s, %zux%zu, %s%s, maxval %u\n",
               chosen.input.empty() ? "a test picture" : chosen.input.c_str(), input.width, input.height,
               input.channels == 1 ? "grey" : "RGB", input.alpha.empty() ? "" : " with alpha", input.maxval);

@@ -15,44 +15,39 @@ struct plane_call {
   sk::borders border;
   sk::strategy_kind strategy;
   const sk::texture<Sample>* texture = nullptr;  // over src, for that strategy
+  decltype(sk::on(nullptr)) gpu = sk::on(nullptr);
 };
 
 template <class Sample>
 struct plane_filter {
   std::function<sk::extent<2>(sk::extent<2>, const sk::borders&)> output_extent;
-  std::function<sk::launch_plan(const plane_call<Sample>&)> plan;
+  std::function<sk::launch_plan(const plane_call<Sample>&)> plan_on_host;
   std::function<void(const plane_call<Sample>&)> apply;
 };
 
-// Calls use(src, where) as `call` asks. A strategy is a type, so the choice has to be a branch.
-template <class Sample, class Use>
-auto dispatch(const plane_call<Sample>& call, const Use& use) {
-  const auto gpu = sk::on(nullptr);
+// A strategy is a type, so the choice has to be a branch.
+template <class Functor, class Sample>
+void apply_as_asked(const Functor& functor, const plane_call<Sample>& call) {
+  const auto apply = [&](const auto& src, const auto& where) { sk::apply(functor, src, call.dst, call.border, where); };
   switch (call.strategy) {
     case sk::strategy_kind::host:
-      return use(call.src, sk::host);
+      return apply(call.src, sk::host);
     case sk::strategy_kind::texture:
-      return use(*call.texture, gpu.with(sk::strategy::texture));
+      return apply(*call.texture, call.gpu.with(sk::strategy::texture));
     case sk::strategy_kind::tile:
-      return use(call.src, gpu.with(sk::strategy::tile));
+      return apply(call.src, call.gpu.with(sk::strategy::tile));
     case sk::strategy_kind::grid_stride:
-      return use(call.src, gpu.with(sk::strategy::grid_stride));
+      return apply(call.src, call.gpu.with(sk::strategy::grid_stride));
     default:
-      return use(call.src, gpu);
+      return apply(call.src, call.gpu);
   }
 }
 
 template <class Sample, class Functor>
 plane_filter<Sample> plane_filter_of(const Functor& functor) {
   return {[=](sk::extent<2> size, const sk::borders& border) { return sk::output_extent(functor, size, border); },
-          [=](const plane_call<Sample>& call) {
-            return dispatch(call, [&](const auto& src, auto where) {
-              return sk::plan(functor, src, call.dst, call.border, where);
-            });
-          },
-          [=](const plane_call<Sample>& call) {
-            dispatch(call, [&](const auto& src, auto where) { sk::apply(functor, src, call.dst, call.border, where); });
-          }};
+          [=](const plane_call<Sample>& call) { return sk::plan(functor, call.src, call.dst, call.border, sk::host); },
+          [=](const plane_call<Sample>& call) { apply_as_asked(functor, call); }};
 }
 
 struct operation {

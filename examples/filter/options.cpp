@@ -34,6 +34,7 @@ OP
 OPTIONS
   --border MODE    replicate (the default), constant (0), reflect, reflect_101, wrap, valid or fixed
   --strategy NAME  on the GPU: auto (the default), grid_stride, tile or texture
+  --tune           time each strategy on the GPU, print the ranking, and use the fastest
   --target NAME    auto (the default: the GPU if there is one), gpu or cpu
   --compare        run on both, check that they agree, and print both times
   --ascii          write a PGM or PPM as text, as is done anyway if the input was
@@ -56,25 +57,23 @@ void require_fitting(const options& chosen, const std::set<std::string>& given) 
   for (const char* needed : {"--sigma", "--weights"})
     if (takers.at(needed).count(chosen.op) != 0 && chosen.op != "edges" && given.count(needed) == 0)
       throw std::runtime_error(chosen.op + " needs " + needed + "; see --help");
+  if (chosen.tune && chosen.strategy != "auto")
+    throw std::runtime_error("--tune picks the strategy, so it cannot go with --strategy " + chosen.strategy);
+  if (chosen.tune && chosen.target == "cpu" && !chosen.compare)
+    throw std::runtime_error("--tune is for the GPU, so it cannot go with --target cpu");
   if (chosen.op == "median") one_of("the median's --size", std::to_string(chosen.size), {"3", "5"});
 }
 
 }  // namespace
 
 options parse_options(int argc, char** argv) {
-  const option known[] = {{"border", required_argument, nullptr, 'b'},
-                          {"strategy", required_argument, nullptr, 's'},
-                          {"target", required_argument, nullptr, 't'},
-                          {"scale", required_argument, nullptr, 'k'},
-                          {"compare", no_argument, nullptr, 'c'},
-                          {"ascii", no_argument, nullptr, 'a'},
-                          {"sigma", required_argument, nullptr, 'g'},
-                          {"size", required_argument, nullptr, 'n'},
-                          {"weights", required_argument, nullptr, 'w'},
-                          {"divisor", required_argument, nullptr, 'd'},
-                          {"threshold", required_argument, nullptr, 'e'},
-                          {"help", no_argument, nullptr, 'h'},
-                          {}};
+  const option known[] = {{"border", required_argument, nullptr, 'b'},  {"strategy", required_argument, nullptr, 's'},
+                          {"target", required_argument, nullptr, 't'},  {"scale", required_argument, nullptr, 'k'},
+                          {"compare", no_argument, nullptr, 'c'},       {"tune", no_argument, nullptr, 'u'},
+                          {"ascii", no_argument, nullptr, 'a'},         {"sigma", required_argument, nullptr, 'g'},
+                          {"size", required_argument, nullptr, 'n'},    {"weights", required_argument, nullptr, 'w'},
+                          {"divisor", required_argument, nullptr, 'd'}, {"threshold", required_argument, nullptr, 'e'},
+                          {"help", no_argument, nullptr, 'h'},          {}};
   options chosen;
   std::set<std::string> given;
   for (int code = 0, index = 0; (code = getopt_long(argc, argv, ":h", known, &index)) != -1;) {
@@ -113,6 +112,9 @@ options parse_options(int argc, char** argv) {
         break;
       case 'c':
         chosen.compare = true;
+        break;
+      case 'u':
+        chosen.tune = true;
         break;
       case 'a':
         chosen.ascii = true;

@@ -14,7 +14,7 @@ struct options {
   double sigma = 1.1, divisor = 1;
   int size = 3;
   weight_table weights;
-  bool compare = false, ascii = false, help = false;
+  bool compare = false, tune = false, ascii = false, help = false;
 };
 
 extern const char* const usage;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <chrono>
 #include <sstream>
+#include <stencilkit/measure.cuh>
 
 #include "common/gpu.cuh"
 #include "filter/operation.cuh"
@@ -22,9 +23,10 @@ double wall_seconds(const Work& work) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
-std::string text_of(const sk::launch_plan& plan) {
+template <class Printable>
+std::string text_of(const Printable& value) {
   std::ostringstream text;
-  text << plan;
+  text << value;
   return text.str();
 }
 
@@ -40,22 +42,36 @@ template <class Sample>
 void on_cpu(const plane_filter<Sample>& filter, plane_call<Sample> call, outcome& result) {
   call.strategy = sk::strategy_kind::host;
   result.device = "CPU";
-  result.plan = text_of(filter.plan(call));
+  result.plan = text_of(filter.plan_on_host(call));
   result.seconds += wall_seconds([&] { filter.apply(call); });
 }
 
+// With `tune`, the first plane picks the strategy for all.
 template <class Sample>
-void on_gpu(const plane_filter<Sample>& filter, const plane_call<Sample>& in_host_memory, outcome& result) {
-  result.device = gpu_name();
-
+void on_gpu(const plane_filter<Sample>& filter, plane_call<Sample>& in_host_memory, bool tune, outcome& result) {
   const device_image<Sample> input(in_host_memory.src.extent()), output(in_host_memory.dst.extent());
-  plane_call<Sample> call{input.view, output.view, in_host_memory.border, in_host_memory.strategy};
-  std::optional<sk::texture<Sample>> texture;
-  if (call.strategy == sk::strategy_kind::texture) call.texture = &texture.emplace(input.view);
-
   result.transfer_seconds += wall_seconds([&] { copy(in_host_memory.src, input.view); });
-  result.plan = text_of(filter.plan(call));
-  result.seconds += device_seconds([&] { filter.apply(call); });
+
+  std::optional<sk::texture<Sample>> texture;
+  const auto run = [&](sk::strategy_kind strategy, const auto& where) {
+    if (strategy == sk::strategy_kind::texture && !texture) texture.emplace(input.view);
+    filter.apply({input.view, output.view, in_host_memory.border, strategy, texture ? &*texture : nullptr,
+                  where.with(sk::strategy::automatic)});
+  };
+  if (tune && result.variants.empty()) {
+    using namespace sk::strategy;
+    using kind = sk::strategy_kind;
+    constexpr kind kinds[] = {kind::automatic, kind::grid_stride, kind::tile, kind::texture};
+    const auto table = sk::tune([&](const auto& where) { run(where.kind, where); }, nullptr,
+                                sk::variant_list(automatic, grid_stride, tile, sk::strategy::texture));
+    result.variants = text_of(table);
+    in_host_memory.strategy = kinds[table.rows[0].index];
+  }
+
+  const sk::measurement time = sk::measure([&](const auto& where) { run(in_host_memory.strategy, where); }, nullptr);
+  result.device = "GPU, " + time.device;
+  result.plan = text_of(time.plan);
+  result.seconds += time.seconds;
   result.transfer_seconds += wall_seconds([&] { copy(output.view, in_host_memory.dst); });
 }
 
@@ -82,10 +98,10 @@ outcome run_planes(const plane_filter<Sample>& filter, const picture& input, con
   picture& output = result.image = output_for(input, kept, chosen);
 
   std::vector<Sample> from(input.width * input.height), to(output.width * output.height);
-  const plane_call<Sample> call{{from.data(), size}, {to.data(), kept}, border, strategy_named(chosen.strategy)};
+  plane_call<Sample> call{{from.data(), size}, {to.data(), kept}, border, strategy_named(chosen.strategy)};
   for (int c = 0; c < input.channels; ++c) {
     for (std::size_t i = 0; i < from.size(); ++i) from[i] = static_cast<Sample>(input.samples[i * input.channels + c]);
-    if (where == processor::gpu) on_gpu(filter, call, result);
+    if (where == processor::gpu) on_gpu(filter, call, chosen.tune, result);
     else on_cpu(filter, call, result);
     // The library saturates to the sample's type, and a file's maxval may be lower.
     for (std::size_t i = 0; i < to.size(); ++i)

@@ -11,6 +11,7 @@ enum class processor : unsigned char { cpu, gpu };
 struct outcome {
   picture image;
   std::string device, plan;
+  std::string variants;         // their ranked table, with --tune
   double seconds = 0;           // of the filter alone
   double transfer_seconds = 0;  // to the GPU and back
 };

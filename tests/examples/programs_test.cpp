@@ -108,7 +108,34 @@ TEST_CASE("filter draws its own picture, and compares where it can") {
   else CHECK_THAT(result.output, ContainsSubstring("No usable GPU"));
 }
 
+TEST_CASE("filter --tune ranks the strategies, and gives the same picture") {
+  const test::scratch_folder folder;
+  write_picture(folder / "in.ppm", {2, 1, 3, 255, {0, 10, 20, 5, 30, 20}, {}, false});
+  const finished result = run("filter sobel --tune " + folder / "in.ppm" + " " + folder / "out.ppm");
+  CHECK(result.status == 0);
+  CHECK(read_picture(folder / "out.ppm").samples == samples{20, 80, 0, 20, 80, 0});
+  if (test::on_gpu)
+    CHECK_THAT(result.output, ContainsSubstring("\ntile ") && ContainsSubstring("\ntexture ") &&
+                                  ContainsSubstring("\nfastest: sk::on(stream).with(sk::strategy::"));
+  else CHECK_THAT(result.output, ContainsSubstring("with nothing to tune"));
+}
+
+TEST_CASE("cpu_vs_gpu times the product wherever it can") {
+  const finished result = run("cpu_vs_gpu");
+  CHECK(result.status == 0);
+  CHECK_THAT(result.output, ContainsSubstring("CPU (1 thread)\n"));
+  if (test::on_gpu) CHECK_THAT(result.output, ContainsSubstring("(device 0), agrees\ncuBLAS "));
+  else CHECK_THAT(result.output, ContainsSubstring("runs on the CPU alone"));
+}
+
 #if STENCILKIT_TEST_ON_GPU
+TEST_CASE("variants ranks the usual ones and its own") {
+  const finished result = run("variants");
+  CHECK(result.status == 0);
+  CHECK_THAT(result.output, ContainsSubstring("of a copy's speed") && ContainsSubstring("\ngrid_stride:8x2:16x16 ") &&
+                                ContainsSubstring("\ngrid_stride:grid1024x256 ") && ContainsSubstring("\nfastest: "));
+}
+
 TEST_CASE("the tutorials print their answers") {
   CHECK(run("counts_from_offsets").output == "counts: 2 6 3 2 2 1\n");
   CHECK_THAT(run("custom_stencil").output, ContainsSubstring("\n -40  10   0   0   0   0   0  10\n"));
@@ -116,9 +143,9 @@ TEST_CASE("the tutorials print their answers") {
                                                   ContainsSubstring("blocks of 97 threads") &&
                                                   ContainsSubstring("pixels that differ: 0\n"));
   CHECK(run("bilateral").output == "before: ripple 8, edge 130\nafter:  ripple 0, edge 130\n");
-  CHECK_THAT(
-      run("match_regions").output,
-      Catch::Matchers::Matches("((one stream|ten streams|one batch): +[0-9.]+ us, 10 of 10 patterns found\n){3}"));
+  CHECK_THAT(run("match_regions").output,
+             Catch::Matchers::Matches("((one stream|ten streams|one batch): +[0-9.]+ us on the GPU, +[0-9.]+ us to "
+                                      "enqueue, 10 of 10 patterns found\n){3}"));
 }
 #else
 TEST_CASE("filter names the cause of bad input, and leaves no file") {
@@ -150,6 +177,8 @@ TEST_CASE("filter names a bad parameter of an operation") {
       {"gaussian --sigma -1", "--sigma is '-1', but must not be negative"},
       {"gaussian --sigma nan", "--sigma is 'nan', but must be a finite number such as 0.25"},
       {"gaussian --sigma 1 --size 5", "--size is not an option of gaussian; see --help"},
+      {"sobel --tune --strategy tile", "--tune picks the strategy, so it cannot go with --strategy tile"},
+      {"sobel --tune --target cpu", "--tune is for the GPU, so it cannot go with --target cpu"},
       {"box --size 2.5", "--size is '2.5', but must be a whole number from 1 to 999999999"},
       {"erode --size 0", "--size is '0', but must be a whole number from 1 to 999999999"},
       {"median --size 7", "the median's --size is '7', but must be one of: 3, 5"},
