@@ -11,3 +11,5 @@ if(TARGET CUDA::nppif)
 else()
   message(STATUS "NPP was not found, so the benchmarks have no npp rows")
 endif()
+
+add_subdirectory(planner_sweep)

@@ -1,26 +1,17 @@
 #include "strategies.cuh"
 
-namespace {
-
-using namespace bench;
-
-template <class T>
-void add_sweep() {
-  for (int taps = 3; taps <= widest_swept; taps += 2)
-    add_automatic<T>(square<T>("sweep_separable" + std::to_string(taps)),
-                     sk::separable(line_weights(taps), line_weights(taps)));
-}
-
-}  // namespace
-
 void bench::add_blur_rows() {
-  add_against_copy<u8>(square<u8>("gauss5"), sk::gaussian<5>(1.1));
-  add_against_copy<uchar3>(gauss5_u8x3(), sk::gaussian<5>(1.1));
-  add_against_copy<uchar4>(gauss5_u8x4(), sk::gaussian<5>(1.1));
-  add_against_copy<u8>(square<u8>("gauss15"), sk::gaussian(2.3, 7));
-  add_against_copy<float>(square<float>("gauss15"), sk::gaussian(2.3, 7));
-  add_against_copy<float>(square<float>("gauss31"), sk::gaussian(5, 15));
-  add_against_copy<sk::pixel<double, 4>>(gauss9_f64x4(), sk::gaussian<9>(1.5));
-  add_sweep<u8>();
-  add_sweep<float>();
+  add_automatic<u8>("gauss5_u8", sk::gaussian<5>(1.1));
+  add_automatic<uchar3>("gauss5_u8x3", sk::gaussian<5>(1.1));
+  add_automatic<uchar4>("gauss5_u8x4", sk::gaussian<5>(1.1));
+  add_automatic<u8>("gauss15_u8", sk::gaussian(2.3, 7));
+  add_automatic<float>("gauss15_f32", sk::gaussian(2.3, 7));
+  add_automatic<float>("gauss31_f32", sk::gaussian(5, 15));
+  sk::register_benchmarks<sk::pixel<double, 4>>("gauss9_f64x4", sk::gaussian<9>(1.5), {{4096, 4096}}, automatic,
+                                                sk::border::valid);
+  for (int taps = 3; taps <= widest_swept; taps += 2) {
+    const auto filter = sk::separable(line_weights(taps), line_weights(taps));
+    add_automatic<u8>("sweep_separable" + std::to_string(taps) + "_u8", filter);
+    add_automatic<float>("sweep_separable" + std::to_string(taps) + "_f32", filter);
+  }
 }

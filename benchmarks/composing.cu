@@ -6,19 +6,6 @@ namespace {
 
 using namespace bench;
 
-struct white_above {
-  float threshold;
-  __host__ __device__ u8 operator()(float slope) const { return slope > threshold ? 255 : 0; }
-};
-
-struct jacobi {
-  using reach = sk::radius<1, 1>;
-  template <class Window>
-  __host__ __device__ float operator()(Window u) const {
-    return 0.2F * (u(0, 0) + u(-1, 0) + u(1, 0) + u(0, -1) + u(0, 1));
-  }
-};
-
 struct heat {
   using reach = sk::radius<1, 1, 1>;
   float rate;
@@ -50,54 +37,53 @@ sk::view<T, 3> stacked(char* memory, const workload& work, sk::index_t height) {
 // Steps pass between a turn's two buffers, and so do the copies.
 template <class Functor, class ViewOf>
 void add_steps(const workload& work, const Functor& step, int steps, const ViewOf& view_of) {
-  add(work, "copy", [=](int turn, cudaStream_t stream) {
-    char *from = work.input(turn), *to = work.output(turn);
+  add(work, "copy", [=](turn at, cudaStream_t stream) {
+    char *from = at.input, *to = at.output;
     for (int i = 0; i < steps; ++i, std::swap(from, to))
       sk::check(cudaMemcpyAsync(to, from, work.bytes(), cudaMemcpyDeviceToDevice, stream));
   });
-  add(work, "auto", [=](int turn, cudaStream_t stream) {
-    static_cast<void>(
-        sk::iterate(step, steps, view_of(work.input(turn)), view_of(work.output(turn)), sk::border::replicate, stream));
+  add(work, "auto", [=](turn at, cudaStream_t stream) {
+    static_cast<void>(sk::iterate(step, steps, view_of(at.input), view_of(at.output), sk::border::replicate, stream));
   });
 }
 
 }  // namespace
 
 void bench::add_composing_rows() {
-  add_against_copy<u8>(square<u8>("edges"), sk::gaussian<5>(1.1) | sk::sobel{} | sk::map(white_above{100}));
+  add_automatic<u8>("edges_u8", sk::gaussian<5>(1.1) | sk::sobel{} | sk::map(white_above{100}));
 
   const workload plane = square<float>("jacobi2d");
   add_steps(plane, jacobi{}, 96, [=](char* memory) { return stacked<float>(memory, plane, plane.height).slice(0); });
 
   // It writes nothing, so its copy moves half of the image.
-  const workload slopes{"reduce_f32", 8192, 8192, 4, noise::floats, 0, 0, 0, 0, 0};
+  const workload slopes{"reduce_f32", image_side, image_side, 4, noise::of<float>(), 0};
   add_copy(slopes);
-  add(slopes, "auto", [=](int turn, cudaStream_t stream) {
-    sk::reduce(sk::sobel{}, slopes.src<float>(turn), slopes.dst<float>(turn).data(), sk::border::replicate, stream);
+  add(slopes, "auto", [=](turn at, cudaStream_t stream) {
+    sk::reduce(sk::sobel{}, slopes.src<float>(at), slopes.dst<float>(at).data(), sk::border::replicate, stream);
   });
 
   constexpr int side = 512;
-  const workload cube{"heat3d_f32", side, side * side, 4, noise::floats};
+  const workload cube = workload::of<float>("heat3d_f32", side, side * side);
   const auto volume = [=](char* memory) { return stacked<float>(memory, cube, side); };
   add_copy(cube);
-  add(cube, "auto", [=](int turn, cudaStream_t stream) {
-    sk::apply(heat{0.1F}, volume(cube.input(turn)), volume(cube.output(turn)), sk::border::replicate, stream);
+  add(cube, "auto", [=](turn at, cudaStream_t stream) {
+    sk::apply(heat{0.1F}, volume(at.input), volume(at.output), sk::border::replicate, stream);
   });
-  add_steps({"heat3d_f32_iterated", side, side * side, 4, noise::floats}, heat{0.1F}, 32, volume);
+  add_steps(workload::of<float>("heat3d_f32_iterated", side, side * side), heat{0.1F}, 32, volume);
 
   // Its three inputs are one after another, so the copy moves the mean of 12 bytes and 4.
-  const workload sound{"wave3d_f32", side, side * side, 12, noise::floats, 0, 0, 0, 0, 4};
+  const workload sound{"wave3d_f32", side, side * side, 12, noise::of<float>(), 4};
   add_copy(sound);
-  add(sound, "auto", [=](int turn, cudaStream_t stream) {
-    const auto input = [&](int field) { return volume(sound.input(turn) + field * cube.bytes()); };
+  add(sound, "auto", [=](turn at, cudaStream_t stream) {
+    const auto input = [&](int field) { return volume(at.input + field * cube.bytes()); };
     sk::apply(wave{{-205.F / 24, 8.F / 5, -1.F / 5, 8.F / 315, -1.F / 560}}, sk::zip(input(0), input(1), input(2)),
-              volume(sound.output(turn)), sk::border::replicate, stream);
+              volume(at.output), sk::border::replicate, stream);
   });
 
-  const workload thumbnails{"batch_u8x3", 224, 224 * 1024, 3};
+  const workload thumbnails = workload::of<uchar3>("batch_u8x3", 224, 224 * 1024);
   const auto images = [=](char* memory) { return sk::batch(stacked<uchar3>(memory, thumbnails, 224)); };
   add_copy(thumbnails);
-  add(thumbnails, "auto", [=, blur = sk::gaussian<5>(1.1)](int turn, cudaStream_t stream) {
-    sk::apply(blur, images(thumbnails.input(turn)), images(thumbnails.output(turn)), sk::border::replicate, stream);
+  add(thumbnails, "auto", [=, blur = sk::gaussian<5>(1.1)](turn at, cudaStream_t stream) {
+    sk::apply(blur, images(at.input), images(at.output), sk::border::replicate, stream);
   });
 }

@@ -25,20 +25,15 @@ struct weighted_magnitudes {
 
 auto dense(int taps) { return sk::correlate(filter_weights(taps), {taps, taps}); }
 
-template <class T>
-void add_sweep() {
-  for (int taps = 3; taps <= widest_swept; taps += 2)
-    add_automatic<T>(square<T>("sweep_dense" + std::to_string(taps)), dense(taps));
-}
-
 }  // namespace
 
 void bench::add_fold_rows() {
   for (const int taps : {15, 31}) {
-    const workload work = square<float>("filter" + std::to_string(taps));
-    add_against_copy<float>(work, dense(taps));
-    add_automatic<float>(work, weighted_magnitudes(taps), "user_fold");
+    add_automatic<float>("filter" + std::to_string(taps) + "_f32", dense(taps));
+    add_automatic<float>("user_fold" + std::to_string(taps) + "_f32", weighted_magnitudes(taps));
   }
-  add_sweep<u8>();
-  add_sweep<float>();
+  for (int taps = 3; taps <= widest_swept; taps += 2) {
+    add_automatic<u8>("sweep_dense" + std::to_string(taps) + "_u8", dense(taps));
+    add_automatic<float>("sweep_dense" + std::to_string(taps) + "_f32", dense(taps));
+  }
 }

@@ -37,9 +37,12 @@ void enqueue_bare(benchmark::State& state) {
 }
 
 void enqueue_apply(benchmark::State& state) {
-  const workload small{"", 64, 64, 1};
+  const workload small = workload::of<u8>("", 64, 64);
+  std::optional<sk::detail::rotation<>> buffers;
   time_enqueue(state, [&](cudaStream_t stream) {
-    sk::apply(sk::sobel{}, small.src<u8>(0), small.dst<u8>(0), sk::border::replicate, stream);
+    if (!buffers) buffers.emplace(sk::detail::cuda_device{stream}, sk::detail::rotation_request{4096, 4096, {}});
+    const turn at = (*buffers)[0];
+    sk::apply(sk::sobel{}, small.src<u8>(at), small.dst<u8>(at), sk::border::replicate, stream);
   });
 }
 

@@ -8,35 +8,35 @@ namespace {
 using namespace bench;
 
 template <class T, class Score, sk::strategy_kind Kind = sk::strategy_kind::automatic>
-void add_map(const matching<T>& of, Score score, sk::strategy_tag<Kind> strategy = {}) {
-  add(of.work, sk::name(Kind), [=](int turn, cudaStream_t stream) {
-    sk::match(score, of.image(turn), of.pattern(), of.scores(turn), sk::on(stream).with(strategy));
+void add_map(const matching<T>& of, Score score, sk::variant_tag<Kind> strategy = {}) {
+  add(of.work, sk::name(Kind), [=](turn at, cudaStream_t stream) {
+    sk::match(score, of.image(at), of.pattern(at), of.scores(at), sk::on(stream).with(strategy));
   });
 }
 
 void add_best(const matching<u8>& of) {
-  add(of.work, "auto", [=](int turn, cudaStream_t stream) {
-    auto* const best = reinterpret_cast<sk::match_result<float>*>(of.work.output(turn));
-    sk::best_match(sk::score::ssd_normalized, of.image(turn), of.pattern(), best, stream);
+  add(of.work, "auto", [=](turn at, cudaStream_t stream) {
+    auto* const best = reinterpret_cast<sk::match_result<float>*>(at.output);
+    sk::best_match(sk::score::ssd_normalized, of.image(at), of.pattern(at), best, stream);
   });
 }
 
 // The pattern serves as its own mask, and random bytes are rarely 0.
 void add_masked(const matching<u8>& of) {
-  add(of.work, "auto", [=](int turn, cudaStream_t stream) {
-    sk::match(sk::score::ssd_normalized, of.image(turn), sk::masked(of.pattern(), of.pattern()), of.scores(turn),
+  add(of.work, "auto", [=](turn at, cudaStream_t stream) {
+    sk::match(sk::score::ssd_normalized, of.image(at), sk::masked(of.pattern(at), of.pattern(at)), of.scores(at),
               stream);
   });
 }
 
 void add_regions() {
   const auto one = regions(1), ten = regions(10);
-  add(one.work, "auto", [=](int turn, cudaStream_t stream) {
-    sk::match(sk::score::ssd_normalized, one.region(turn, 0), one.pattern(), one.region_scores(turn, 0), stream);
+  add(one.work, "auto", [=](turn at, cudaStream_t stream) {
+    sk::match(sk::score::ssd_normalized, one.region(at, 0), one.pattern(at), one.region_scores(at, 0), stream);
   });
-  add(ten.work, "auto", [=](int turn, cudaStream_t stream) {
+  add(ten.work, "auto", [=](turn at, cudaStream_t stream) {
     sk::match_item<u8, float> items[10];
-    for (int i = 0; i < 10; ++i) items[i] = {ten.region(turn, i), ten.pattern(i), ten.region_scores(turn, i)};
+    for (int i = 0; i < 10; ++i) items[i] = {ten.region(at, i), ten.pattern(at, i), ten.region_scores(at, i)};
     sk::match(sk::score::ssd_normalized, items, stream);
   });
 }

@@ -13,29 +13,24 @@ struct matching {
 
   // matching<u8>("ssd", 32) is ssd32_u8.
   matching(const std::string& name, int taps, const std::string& type = std::is_same_v<T, float> ? "_f32" : "_u8")
-      : work{name + std::to_string(taps) + type, side, side, sizeof(T),
-             std::is_same_v<T, float> ? noise::floats : noise::bytes},
-        pattern_side(taps) {
-    work.margin = taps - 1;
-    work.dst_pixel_bytes = sizeof(float);
-  }
+      : work{name + std::to_string(taps) + type, side, side, sizeof(T), noise::of<T>(), sizeof(float)},
+        pattern_side(taps) {}
 
-  [[nodiscard]] sk::view<const T, 2> image(int turn) const { return work.src<T>(turn); }
-  [[nodiscard]] sk::view<const T, 2> pattern(int which = 0) const {
-    return image(0).crop({5 + 64 * which, 77, pattern_side, pattern_side});
+  [[nodiscard]] sk::view<const T, 2> image(turn at) const { return work.src<T>(at); }
+  [[nodiscard]] sk::view<const T, 2> pattern(turn at, int which = 0) const {
+    return image(at).crop({5 + 64 * which, 77, pattern_side, pattern_side});
   }
   // With the pitch that cudaMallocPitch would give.
-  [[nodiscard]] sk::view<float, 2> scores(int turn) const {
-    return {
-        reinterpret_cast<float*>(work.output(turn)), {side - work.margin, side - work.margin}, side * sizeof(float)};
+  [[nodiscard]] sk::view<float, 2> scores(turn at) const {
+    return work.dst<float>(at).crop({0, 0, side - pattern_side + 1, side - pattern_side + 1});
   }
 
   // Regions of 256x256, at places that are not aligned.
-  [[nodiscard]] sk::view<const T, 2> region(int turn, int which) const {
-    return image(turn).crop({3 + 301 * which, 1 + 200 * which, 256, 256});
+  [[nodiscard]] sk::view<const T, 2> region(turn at, int which) const {
+    return image(at).crop({3 + 301 * which, 1 + 200 * which, 256, 256});
   }
-  [[nodiscard]] sk::view<float, 2> region_scores(int turn, int which) const {
-    return scores(turn).crop({256 * which, 0, 256 - work.margin, 256 - work.margin});
+  [[nodiscard]] sk::view<float, 2> region_scores(turn at, int which) const {
+    return scores(at).crop({256 * which, 0, 257 - pattern_side, 257 - pattern_side});
   }
 };
 

@@ -13,18 +13,18 @@ using namespace bench;
 // Turns `filter(src, dst, pitch, size, context)` into a call.
 template <class T, class Filter>
 call npp_call(const workload& work, const Filter& filter) {
-  return [=, device = device_context()](int turn, cudaStream_t stream) {
+  return [=, device = device_context()](turn at, cudaStream_t stream) {
     NppStreamContext context = device;
     context.hStream = stream;
-    const auto src = work.src<T>(turn);
+    const auto src = work.src<T>(at);
     const NppiSize size{static_cast<int>(work.width), static_cast<int>(work.height)};
-    check_npp(filter(src.data(), work.dst<T>(turn).data(), static_cast<int>(src.pitch()), size, context));
+    check_npp(filter(src.data(), work.dst<T>(at).data(), static_cast<int>(src.pitch()), size, context));
   };
 }
 
 // One axis only: NPP has no Sobel magnitude from bytes to bytes.
 void add_sobel(const workload& work) {
-  add_prepared(work, "npp", [work] {
+  add_prepared(work, "npp", [work](const auto& /*buffers*/) {
     return npp_call<u8>(work, [](const u8* src, u8* dst, int pitch, NppiSize size, NppStreamContext context) {
       return nppiFilterSobelHorizBorder_8u_C1R_Ctx(src, pitch, size, {0, 0}, dst, pitch, size, NPP_BORDER_REPLICATE,
                                                    context);
@@ -57,7 +57,7 @@ auto for_type([[maybe_unused]] Bytes bytes, [[maybe_unused]] Floats floats) {
 
 template <class T>
 void add_dense(const workload& work, int taps) {
-  add_prepared(work, "npp", [=] {
+  add_prepared(work, "npp", [=](const auto& /*buffers*/) {
     return npp_call<T>(work, [=, weights = on_device(filter_weights(taps))](auto... call) {
       return bordered(for_type<T>(nppiFilterBorder32f_8u_C1R_Ctx, nppiFilterBorder_32f_C1R_Ctx), call..., weights.get(),
                       NppiSize{taps, taps}, NppiPoint{taps / 2, taps / 2});
@@ -68,7 +68,7 @@ void add_dense(const workload& work, int taps) {
 // NPP has three ways, each the fastest at some size.
 template <class T>
 void add_separable(const workload& work, int taps) {
-  add_prepared(work, "npp_two_passes", [=] {
+  add_prepared(work, "npp_two_passes", [=](const auto& /*buffers*/) {
     const auto weights = on_device(line_weights(taps));
     const auto between = on_device(std::vector<T>(static_cast<std::size_t>(work.width * work.height)));
     return npp_call<T>(work, [=](const T* src, T* dst, auto... call) {
@@ -80,7 +80,7 @@ void add_separable(const workload& work, int taps) {
     });
   });
   if (taps > 15) return;  // there are no larger masks, and the advanced call becomes a dense filter
-  add_prepared(work, "npp_advanced", [=] {
+  add_prepared(work, "npp_advanced", [=](const auto& /*buffers*/) {
     return npp_call<T>(work, [=, weights = on_device(line_weights(taps))](auto... call) {
       return bordered(for_type<T>(nppiFilterGaussAdvancedBorder_8u_C1R_Ctx, nppiFilterGaussAdvancedBorder_32f_C1R_Ctx),
                       call..., taps, weights.get());
@@ -88,7 +88,7 @@ void add_separable(const workload& work, int taps) {
   });
   const NppiMaskSize masks[] = {NPP_MASK_SIZE_3_X_3,   NPP_MASK_SIZE_5_X_5,   NPP_MASK_SIZE_7_X_7,  NPP_MASK_SIZE_9_X_9,
                                 NPP_MASK_SIZE_11_X_11, NPP_MASK_SIZE_13_X_13, NPP_MASK_SIZE_15_X_15};
-  add_prepared(work, "npp_gauss", [work, mask = masks[taps / 2 - 1]] {
+  add_prepared(work, "npp_gauss", [work, mask = masks[taps / 2 - 1]](const auto& /*buffers*/) {
     return npp_call<T>(work, [=](auto... call) {
       return bordered(for_type<T>(nppiFilterGaussBorder_8u_C1R_Ctx, nppiFilterGaussBorder_32f_C1R_Ctx), call..., mask);
     });
@@ -97,7 +97,7 @@ void add_separable(const workload& work, int taps) {
 
 void add_median(int taps) {
   const workload work = square<u8>("median" + std::to_string(taps));
-  add_prepared(work, "npp", [=] {
+  add_prepared(work, "npp", [=](const auto& /*buffers*/) {
     return npp_call<u8>(work, [=, buffer = on_device(std::vector<u8>(1 << 20))](auto... call) {
       return bordered(nppiFilterMedianBorder_8u_C1R_Ctx, call..., NppiSize{taps, taps}, NppiPoint{taps / 2, taps / 2},
                       buffer.get());
@@ -107,7 +107,7 @@ void add_median(int taps) {
 
 void add_box(int taps) {
   const workload work = square<u8>("box" + std::to_string(taps));
-  add_prepared(work, "npp", [=] {
+  add_prepared(work, "npp", [=](const auto& /*buffers*/) {
     return npp_call<u8>(work, [=](auto... call) {
       return bordered(nppiFilterBoxBorder_8u_C1R_Ctx, call..., NppiSize{taps, taps}, NppiPoint{taps / 2, taps / 2});
     });
@@ -125,7 +125,8 @@ void add_sweep() {
 }  // namespace
 
 void bench::add_npp_rows() {
-  for (const workload& work : {sobel_u8(), custom_u8(), sobel_u8_ragged(), sobel_u8_1080p()}) add_sobel(work);
+  for (const workload& work : {square<u8>("sobel"), square<u8>("custom"), sobel_u8_ragged(), sobel_u8_1080p()})
+    add_sobel(work);
   for (const int taps : {3, 5, 7, 15, 31}) add_dense<float>(square<float>("filter" + std::to_string(taps)), taps);
   add_dense<u8>(square<u8>("filter7"), 7);
   add_median(3);

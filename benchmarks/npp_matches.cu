@@ -24,9 +24,9 @@ void npp_match(sk::view<const T, 2> image, sk::view<const T, 2> pattern, sk::vie
 
 template <class T>
 void add_map(const matching<T>& of) {
-  add_prepared(of.work, "npp", [=] {
-    return [=, context = device_context()](int turn, cudaStream_t stream) {
-      npp_match(of.image(turn), of.pattern(), of.scores(turn), context, stream);
+  add_prepared(of.work, "npp", [=](const auto& /*buffers*/) {
+    return [=, context = device_context()](turn at, cudaStream_t stream) {
+      npp_match(of.image(at), of.pattern(at), of.scores(at), context, stream);
     };
   });
 }
@@ -40,15 +40,15 @@ struct side_stream {
 };
 
 void add_ten_streams(const matching<u8>& of) {
-  add_prepared(of.work, "npp", [=] {
+  add_prepared(of.work, "npp", [=](const auto& /*buffers*/) {
     const auto sides = std::make_shared<std::vector<side_stream>>(11);
-    return [=, context = device_context()](int turn, cudaStream_t stream) {
+    return [=, context = device_context()](turn at, cudaStream_t stream) {
       auto* const start = sides->back().event.get();
       sk::check(cudaEventRecord(start, stream));
       for (int i = 0; i < 10; ++i) {
         const side_stream& side = (*sides)[i];
         sk::check(cudaStreamWaitEvent(side.stream.get(), start));
-        npp_match(of.region(turn, i), of.pattern(i), of.region_scores(turn, i), context, side.stream.get());
+        npp_match(of.region(at, i), of.pattern(at, i), of.region_scores(at, i), context, side.stream.get());
         sk::check(cudaEventRecord(side.event.get(), side.stream.get()));
       }
       for (int i = 0; i < 10; ++i) sk::check(cudaStreamWaitEvent(stream, (*sides)[i].event.get()));
@@ -63,9 +63,9 @@ void bench::add_npp_match_rows() {
   add_map(matching<float>("ssd", 32));
   add_map(matching<u8>("best", 32));
   const auto one = regions(1);
-  add_prepared(one.work, "npp", [=] {
-    return [=, context = device_context()](int turn, cudaStream_t stream) {
-      npp_match(one.region(turn, 0), one.pattern(), one.region_scores(turn, 0), context, stream);
+  add_prepared(one.work, "npp", [=](const auto& /*buffers*/) {
+    return [=, context = device_context()](turn at, cudaStream_t stream) {
+      npp_match(one.region(at, 0), one.pattern(at), one.region_scores(at, 0), context, stream);
     };
   });
   add_ten_streams(regions(10));
