@@ -43,6 +43,7 @@ inline constexpr auto usual_variants = [] {
                       suggested<stride, change::half, change::same>,         //
                       suggested<stride, change::half, change::one>,          //
                       suggested<stride, change::one, change::same>,          //
+                      suggested<stride, change::one, change::twice>,         //
                       suggested<stride, change::one, change::one>,           //
                       suggested<stride, change::same, change::same, 32, 4>,  //
                       suggested<tile, change::same, change::same>,           //

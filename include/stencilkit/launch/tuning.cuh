@@ -105,7 +105,7 @@ constexpr bool columns_suffice(const workload& work) {
 
 // A column of outputs, so that neighbouring threads make neighbouring narrow accesses.
 constexpr variant column(const workload& work) {
-  const bool tall = is_heavy(work) || columns_suffice(work) || work.source_bytes == 1;
+  const bool tall = is_heavy(work) || columns_suffice(work) || work.paired;
   const int height = tall ? 8 : stencilkit::min(4, 8 / work.channels);
   return {1, work.unpacked(1) <= for_grid_stride ? patch_height(work, 1, height, false) : 1, false, threads};
 }
