@@ -1,4 +1,5 @@
 stencilkit_need_catch2()
+stencilkit_need_benchmark()
 include(Catch)
 find_package(CUDAToolkit REQUIRED)
 find_package(OpenMP COMPONENTS CXX)
@@ -15,7 +16,9 @@ set(everywhere
   algorithm/match_batch_test.cu
   algorithm/match_bytes_test.cu
   algorithm/match_wider_test.cu
+  algorithm/measure_test.cu
   algorithm/reduce_test.cu
+  algorithm/tune_test.cu
   examples/composing_programs_test.cpp
   examples/match_program_test.cpp
   examples/programs_test.cpp
@@ -39,6 +42,7 @@ set(everywhere
   strategy/functor_forms_test.cu
   strategy/grids_test.cu
   strategy/pipeline_test.cu
+  strategy/shapes_test.cu
   strategy/sources_and_sinks_test.cu
   strategy/stride_and_full_test.cu
   support/storage.cpp)
@@ -54,7 +58,7 @@ function(stencilkit_tests place on_gpu)
   endif()
   stencilkit_program(${name} ${everywhere} ${ARGN})
   add_dependencies(${name} filter bilateral blur_rgba_doubles custom_stencil counts_from_offsets match match_regions
-    harris_corners heat life poisson unsharp_mask wave)
+    harris_corners heat life poisson unsharp_mask wave variants cpu_vs_gpu)
   target_link_libraries(${name} PRIVATE reference picture Catch2::Catch2WithMain Threads::Threads)
   target_include_directories(${name} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(${name} PRIVATE
@@ -66,9 +70,11 @@ function(stencilkit_tests place on_gpu)
   catch_discover_tests(${name} TEST_PREFIX "${place}: " PROPERTIES LABELS ${place} SKIP_REGULAR_EXPRESSION "SKIPPED:")
 endfunction()
 
-stencilkit_tests(gpu 1 launch/large_test.cu launch/scratch_test.cu launch/streams_test.cu launch/texture_test.cu strategy/own_kernels_test.cu)
+stencilkit_tests(gpu 1 benchmark_test.cu launch/large_test.cu launch/scratch_test.cu launch/streams_test.cu launch/texture_test.cu
+  strategy/own_kernels_test.cu)
+target_link_libraries(gpu_tests PRIVATE benchmark::benchmark)
 stencilkit_tests(host 0 algorithm/match_plan_test.cu core/core_test.cu examples/picture_test.cpp launch/field_refusals_test.cu launch/planner_test.cu launch/refusals_test.cu
-  ops/parameters_test.cu)
+  ops/parameters_test.cu support/nvtx_spy.cpp)
 
 if(TARGET CUDA::nppist)
   target_sources(gpu_tests PRIVATE algorithm/match_npp_test.cu)
@@ -88,6 +94,9 @@ set(nvcc ${CMAKE_CUDA_COMPILER} -std=c++17 -I${include_dir})
 # These need only the front end.
 set(front_end --ptx -fdevice-syntax-only -Werror=all-warnings)
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${include_dir} ${include_dir}/*.cuh)
+list(FILTER headers EXCLUDE REGEX benchmark)  # Google Benchmark may have no installed header
+list(FILTER headers EXCLUDE REGEX "/(launch|strategy|timing)/")  # of these, a user includes only the next line's
+list(APPEND headers stencilkit/launch/apply.cuh stencilkit/launch/generate.cuh stencilkit/launch/texture.cuh stencilkit/strategy/block_tile.cuh)
 foreach(header IN LISTS headers)
   add_test(NAME "compiles alone: ${header}" COMMAND ${nvcc} -x cu ${front_end}
            --pre-include ${header} /dev/null -o /dev/null)
@@ -96,8 +105,12 @@ endforeach()
 add_test(NAME "compiles for sm_75: tensor cores" COMMAND ${nvcc} -arch=sm_75 --cubin -I${PROJECT_SOURCE_DIR}/examples
          ${PROJECT_SOURCE_DIR}/examples/match_regions.cu -o /dev/null)
 
-add_test(NAME "compiles: docs/composing.md"
-         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/compile_snippets ${PROJECT_SOURCE_DIR}/docs/composing.md ${nvcc} ${front_end})
+foreach(page composing measuring)
+  add_test(NAME "compiles: docs/${page}.md"
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/compile_snippets ${PROJECT_SOURCE_DIR}/docs/${page}.md ${nvcc} ${front_end})
+endforeach()
+
+add_test(NAME "report: tables, plots and refusals" COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/report/report_test.py)
 
 function(stencilkit_misuse mistake name message)
   add_test(NAME "does not compile: ${name}"
@@ -119,6 +132,7 @@ stencilkit_misuse(11 "a pattern of another type" "a view of the image's pixel ty
 stencilkit_misuse(12 "a reach along z on an image" "reaches along z needs 3-D views${and_no_other}")
 stencilkit_misuse(13 "fewer fields than reaches" "one reach for each field of src${and_no_other}")
 stencilkit_misuse(14 "a host-only map on the GPU" "error: calling a __host__ function")
+stencilkit_misuse(15 "a block that is not whole warps" "a block is whole warps${and_no_other}")
 
 foreach(how find_package FetchContent add_subdirectory)
   add_test(NAME "consumer: ${how}" COMMAND ${CMAKE_CTEST_COMMAND}

@@ -1,0 +1,1 @@
+"""Turns Google Benchmark's JSON into tables and plots."""

@@ -1,0 +1,170 @@
+"""The manual's tables of fixed workloads."""
+
+from .markdown import figure, table
+from .results import MissingRows, Results
+
+PEERS = {"npp": "NPP", "cub": "CUB"}
+
+# Each has the peer that must have been timed, if any.
+ALONE = [
+    ("sobel_u8", "`sk::sobel` on bytes", "npp"),
+    ("custom_u8", "the same as a plain `int` functor, with no trait", "npp"),
+    ("sobel_u8_ragged", "`sk::sobel` on 8191 x 8191, tight pitch, odd addresses", "npp"),
+    ("sobel_u8_1080p", "`sk::sobel` on 1920 x 1080, replayed from a graph", "npp"),
+    ("filter3_f32", "`correlate` 3x3 on floats", "npp"),
+    ("filter5_f32", "5x5", "npp"),
+    ("filter7_f32", "7x7", "npp"),
+    ("filter7_u8", "`correlate` 7x7 on bytes, with float weights", "npp"),
+    ("filter15_f32", "15x15 on floats, sized at run time", "npp"),
+    ("user_fold15_f32", "a user's fold with as many operations", ""),
+    ("filter31_f32", "31x31", "npp"),
+    ("user_fold31_f32", "a user's fold with as many operations", ""),
+    ("gauss5_u8", "Gaussian of 5 taps on bytes", ""),
+    ("gauss5_u8x3", "RGB", ""),
+    ("gauss5_u8x4", "RGBA", ""),
+    ("gauss15_u8", "15 taps at run time, on bytes", ""),
+    ("gauss15_f32", "on floats", ""),
+    ("gauss31_f32", "31 taps", ""),
+    ("gauss9_f64x4", "9 taps on 4096 x 4096 RGBA doubles, valid border", ""),
+    ("box31_u8", "31x31 mean of bytes", "npp"),
+    ("median3_u8", "3x3 median of bytes", "npp"),
+    ("median5_u8", "5x5", "npp"),
+    ("diff_i32", "backward difference of 2²⁸ `int`", "cub"),
+    ("diff_u8", "backward difference of 2³⁰ bytes", "cub"),
+]
+
+COMPOSED = [
+    ("edges_u8", "5-tap Gaussian, Sobel and threshold on bytes, in one pass"),
+    ("jacobi2d_f32", "96 steps of a 5-point stencil on floats"),
+    ("heat3d_f32", "one step of a 7-point stencil in a volume"),
+    ("heat3d_f32_iterated", "32 such steps"),
+    ("wave3d_f32", "a 25-point stencil, three volumes in and one out"),
+    ("batch_u8x3", "5-tap Gaussian on 1024 RGB images of 224 x 224"),
+    ("reduce_f32", "the sum of a Sobel magnitude on floats"),
+]
+
+MATCHES = [
+    ("ssd8_u8", "8x8 on bytes"),
+    ("ssd16_u8", "16x16"),
+    ("ssd32_u8", "32x32"),
+    ("ssd64_u8", "64x64"),
+    ("ssd128_u8", "128x128"),
+    ("ssd32_f32", "32x32 on floats"),
+    ("best32_u8", "`best_match` of 32x32 on bytes; NPP writes its map"),
+    ("regions1_u8", "32x32 in one region of 256 x 256"),
+    ("regions10_u8", "ten such regions in one call; NPP on ten streams"),
+]
+
+MATCHES_WITHOUT_PEER = [
+    ("ssd32_u8", "tile", "32x32 on bytes without tensor cores, under `strategy::tile`"),
+    ("masked32_u8", "auto", "32x32 on bytes, under a mask"),
+    ("sad32_u8", "auto", "`sad` of 32x32 on bytes"),
+    ("coefficient32_u8x3", "auto", "the normalised coefficient of 32x32 on RGB bytes"),
+]
+
+# Each has what follows the copy's time and NPP's, or None to leave it out.
+HEADLINES = [
+    ("sobel_u8", "Sobel magnitude on bytes", "", ", for one axis"),
+    ("custom_u8", "the same from a plain functor of your own", "", ", for one axis"),
+    ("filter3_f32", "3x3 filter on floats", "", ""),
+    ("filter7_f32", "7x7 filter on floats", "", ""),
+    ("filter31_f32", "31x31 filter on floats", "", ""),
+    ("median3_u8", "3x3 median of bytes", "", ""),
+    ("ssd32_u8", "matching 32x32 bytes in 4096 x 4096", None, ""),
+    ("edges_u8", "Gaussian, Sobel and threshold on bytes, fused", "", None),
+    ("jacobi2d_f32", "96 steps of a 5-point stencil on floats", ", 96 times", None),
+]
+
+BY_STRATEGY = ["sobel_u8", "custom_u8", "filter3_f32", "filter5_f32", "filter7_f32", "sobel_u8_ragged"]
+
+
+def gpu(results: Results) -> str:
+    if not results.gpus:
+        raise MissingRows("no row names a GPU")
+    return results.gpus[0]
+
+
+def beside_copy(results: Results, workload: str, work: str) -> list[str]:
+    ours, copy = results.time(workload), results.time(workload, "copy")
+    return [f"`{workload}`", work, figure(ours), figure(copy), f"{ours / copy:.2f}"]
+
+
+def alone(results: Results) -> str:
+    rows = [
+        [*beside_copy(results, workload, work), peer and f"{PEERS[peer]} {figure(results.peer(workload, peer))}"]
+        for workload, work, peer in ALONE
+    ]
+    return table(["Workload", "Work", "stencilkit", "Copy", "Ratio", "Peer"], rows)
+
+
+def composed(results: Results) -> str:
+    rows = [beside_copy(results, workload, work) for workload, work in COMPOSED]
+    return table(["Workload", "Work", "stencilkit", "Copy", "Ratio"], rows)
+
+
+def by_side(results: Results, sides: list[int], workloads: dict[str, str]) -> str:
+    rows = [[title, *(figure(results.time(name.format(side))) for side in sides)] for title, name in workloads.items()]
+    return table(["Side", *map(str, sides)], rows)
+
+
+def boxes(results: Results) -> str:
+    return by_side(results, [2**power - 1 for power in range(3, 12)], {"bytes": "box{}_u8", "floats": "box{}_f32"})
+
+
+def correlations(results: Results) -> str:
+    return by_side(results, [8, 16, 32, 64, 128], {"`correlation` on bytes": "correlation{}_u8"})
+
+
+def matches(results: Results) -> str:
+    rows = []
+    for workload, pattern in MATCHES:
+        ours, npp = results.time(workload), results.peer(workload)
+        rows.append([f"`{workload}`", pattern, figure(ours), figure(npp), f"{npp / ours:.1f}"])
+    for workload, variant, pattern in MATCHES_WITHOUT_PEER:
+        rows.append([f"`{workload}`", pattern, figure(results.time(workload, variant)), "", ""])
+    return table(["Workload", "Pattern", "stencilkit", "NPP", "Times as fast"], rows)
+
+
+def headlines(results: Results) -> str:
+    rows = [
+        [
+            work,
+            f"{figure(results.time(workload))} µs",
+            "" if of_copy is None else f"{figure(results.time(workload, 'copy'))} µs{of_copy}",
+            "" if of_npp is None else f"{figure(results.peer(workload))} µs{of_npp}",
+        ]
+        for workload, work, of_copy, of_npp in HEADLINES
+    ]
+    return table(["Work", "stencilkit", "Memory copy", "NPP"], rows)
+
+
+def strategies(results: Results) -> str:
+    rows = []
+    for workload in BY_STRATEGY:
+        times = results.variants(workload)
+        forced = [figure(results.time(workload, variant)) for variant in ("grid_stride", "tile")]
+        fetched = [figure(times[variant]) if variant in times else "n/a" for variant in ("texture", "array", "gather")]
+        rows.append([f"`{workload}`", *forced, *fetched])
+    return table(["Workload", "`grid_stride`", "`tile`", "`texture`", "over an array", "over a gather array"], rows)
+
+
+def host_costs(results: Results) -> str:
+    enqueue, bare = (figure(results.time("enqueue", variant)) for variant in ("auto", "bare"))
+    host, loop = (figure(results.time("sobel_u8_cpu", variant) / 1e3) for variant in ("host", "loop"))
+    rows = [
+        ["enqueueing one `apply`", f"{enqueue} µs", f"{bare} µs for an empty kernel with no parameters"],
+        ["Sobel on 1920 x 1080 bytes, on one thread", f"{host} ms", f"{loop} ms for a loop with clamped indices"],
+    ]
+    return table(["Cost", "stencilkit", "Compared with"], rows)
+
+
+def compile_times(results: Results) -> str:
+    files = {
+        "cub": "one `cub::DeviceAdjacentDifference` call, for comparison",
+        "apply": "one `apply` of `sk::sobel`, from `stencils.cuh`",
+        "apply_with_everything": "the same from `stencilkit.cuh`, which adds CUB for matching and reductions",
+        "gaussian": "one `apply` of `sk::gaussian(sigma)`",
+        **{f"chain{stages}": f"a chain of {stages} windows of 3x3" for stages in (2, 4, 8, 16)},
+    }
+    rows = [[text, figure(results.time("compile", name) / 1e6)] for name, text in files.items()]
+    return table(["A file with", f"Seconds on {results.row('compile/cub').label}"], rows)
