@@ -3,6 +3,9 @@ find_package(CUDAToolkit REQUIRED)
 
 # -O3 would double the time that the filters' host code takes to compile. Kernels are optimised regardless.
 set(CMAKE_CUDA_FLAGS_RELEASE "-O2 -DNDEBUG")
+if(STENCILKIT_NO_GPU)
+  set(CMAKE_CUDA_FLAGS_RELEASE "-O1 -DNDEBUG -fdevice-syntax-only")
+endif()
 
 add_library(picture STATIC picture/netpbm.cpp picture/picture.cpp picture/png.cpp)
 target_include_directories(picture PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
