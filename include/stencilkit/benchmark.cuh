@@ -88,6 +88,7 @@ void register_benchmarks(const std::string& name, const Functor& functor, const 
              ", but needs a pixel at least, and no negative offset");
     const bool shifted = image.src_offset != 0 || image.dst_offset != 0;
     const std::string offsets = shifted ? "+" + text(image.src_offset) + "+" + text(image.dst_offset) : "";
+    // NOLINTNEXTLINE(performance-inefficient-string-concatenation): once for each image
     const std::string rows = images.size() == 1 ? name : name + "/" + size + offsets;
     try {
       benchmark_case<In, Out, Functor>{functor, border, image, output_extent(functor, image.size, border)}.register_all(

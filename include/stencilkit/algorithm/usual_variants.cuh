@@ -26,6 +26,7 @@ struct suggested_shape {
 };
 
 template <strategy_kind Kind, change Width, change Height, int BlockWidth = 0, int BlockHeight = 0>
+// NOLINTNEXTLINE(modernize-avoid-c-style-cast): clang-tidy takes the enumerators for casts
 inline constexpr variant_tag<Kind, suggested_shape<Width, Height, BlockWidth, BlockHeight>> suggested{};
 
 }  // namespace detail

@@ -182,6 +182,7 @@ void launch_shaped_window(const Schedule& on, [[maybe_unused]] const output_area
     constexpr bool tiled = kind == strategy_kind::tile;
     using strategy = std::conditional_t<tiled, tile_strategy<by_shape<window>>, grid_stride_strategy<by_shape<window>>>;
     constexpr variant shape = window::shape;
+    // NOLINTNEXTLINE(misc-const-correctness): a tile sets its bytes
     candidates only{shape, shape, shape, shape, shape, shape, 0};
     if constexpr (tiled) only.tile_bytes = tile_bytes<strategy, Sink, Sources...>;
     const auto [plan, work] = decide_for(only, on.where, area, on.planes, sink, sources...);

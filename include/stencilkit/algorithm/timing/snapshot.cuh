@@ -94,7 +94,7 @@ class snapshot {
   void carry_out(errand task, const samples& buffer, deviation* of_threads = nullptr) const {
     device_.template launch<snapshot_strategy>(
         {{}, {}, blocks_for(buffer), threads},
-        snapshot_work{buffer, static_cast<char*>(static_cast<void*>(packed_.get())), task, of_threads}, 0, 0);
+        snapshot_work{buffer, reinterpret_cast<char*>(packed_.get()), task, of_threads}, 0, 0);
   }
 
   // It waits.
@@ -102,7 +102,7 @@ class snapshot {
     std::vector<deviation> all(static_cast<std::size_t>(blocks_for(buffer) * threads));
     const auto bytes = static_cast<index_t>(all.size() * sizeof(deviation));
     const auto found = device_.allocate(bytes);
-    carry_out(errand::compare, buffer, static_cast<deviation*>(static_cast<void*>(found.get())));
+    carry_out(errand::compare, buffer, reinterpret_cast<deviation*>(found.get()));
     clock.copy(all.data(), found.get(), bytes);
     clock.wait();
     deviation worst;
