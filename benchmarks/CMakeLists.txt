@@ -1,9 +1,8 @@
 stencilkit_need_benchmark()
 find_package(CUDAToolkit REQUIRED)
 
-# Such a build only shows that the kernels can be generated.
 if(STENCILKIT_NO_GPU)
-  set(CMAKE_CUDA_FLAGS_RELEASE "-DNDEBUG")
+  set(CMAKE_CUDA_FLAGS_RELEASE "-DNDEBUG -fdevice-syntax-only")
 endif()
 
 stencilkit_program(benchmarks blurs.cu composing.cu differences.cu filters.cu folds.cu harness.cu host_costs.cu main.cu matches.cu sobel.cu unweighted.cu)

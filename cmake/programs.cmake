@@ -13,7 +13,7 @@ enable_language(C CXX CUDA)
 
 add_library(stencilkit_warnings INTERFACE)
 target_compile_features(stencilkit_warnings INTERFACE cxx_std_17)
-set(warnings -Wall -Wextra -Wshadow -Wconversion)
+set(warnings -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion)  # as g++ means it
 if(STENCILKIT_WERROR)
   list(APPEND warnings -Werror)
   target_compile_options(stencilkit_warnings INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-Werror=all-warnings>)

@@ -88,6 +88,11 @@ foreach(flag -fsanitize=address -fsanitize=undefined -fno-sanitize=null -fno-san
   target_link_options(host_tests PRIVATE ${flag})
 endforeach()
 
+if(STENCILKIT_NO_GPU AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  include(clang_host_pass.cmake)
+  stencilkit_clang_host_pass(host_tests support/sweep.cuh)
+endif()
+
 set(include_dir ${PROJECT_SOURCE_DIR}/include)
 set(nvcc ${CMAKE_CUDA_COMPILER} -std=c++17 -I${include_dir})
 

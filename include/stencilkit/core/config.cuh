@@ -16,3 +16,10 @@
 #define STENCILKIT_UNROLL_BY_8
 #define STENCILKIT_NO_UNROLL
 #endif
+
+// Lets the host-and-device template that follows call a function that is for one side only.
+#ifdef __NVCC__
+#define STENCILKIT_NO_EXEC_CHECK _Pragma("nv_exec_check_disable")
+#else
+#define STENCILKIT_NO_EXEC_CHECK
+#endif

@@ -13,7 +13,7 @@ struct mapping {
   Function function;
 
   // The kernels check that it is device code, where nvcc would only warn.
-#pragma nv_exec_check_disable
+  STENCILKIT_NO_EXEC_CHECK
   template <class... Windows>
   STENCILKIT_INLINE auto operator()(const Windows&... in) const {
     return function(in(0, 0)...);

@@ -57,7 +57,7 @@ struct mapped_sink {
   }
 
  private:
-#pragma nv_exec_check_disable
+  STENCILKIT_NO_EXEC_CHECK
   template <class Result>
   [[nodiscard]] STENCILKIT_INLINE auto of(Result result) const {
     const auto value = function(widen(saturate<Scalar>(result)));

@@ -132,7 +132,7 @@ struct running_sums_strategy {
     };
     typename Block::template per_thread<walker, shape.threads> walkers;
     auto* const line = reinterpret_cast<State*>(block.shared());
-    const int width = fold.reach.width(), height = fold.reach.height();
+    const int height = fold.reach.height();
 
     work.strips.template each_tile<false>(block, [&](const output_tile_area& strip) {
       const point origin = source.first_centre + strip.corner + point(-fold.reach.left, -fold.reach.up);
