@@ -32,6 +32,16 @@ STENCILKIT_INLINE word pack_bytes(int a, int b, int c, int d) {
 #endif
 }
 
+// As a 16-bit integer, a sign and magnitude orders well enough to be clamped to 0..255.
+STENCILKIT_INLINE word clamp_to_bytes(lanes pair) {
+#ifdef __CUDA_ARCH__
+  return __vimin_s16x2_relu(pair.bits(), 0x00FF00FF);
+#else
+  const auto byte = [](word half) { return word{saturate<std::uint8_t>(static_cast<std::int16_t>(half))}; };
+  return byte(pair.bits()) | byte(pair.bits() >> 16) << 16;
+#endif
+}
+
 template <class Scalar, int Channels, space Space = space::global>
 struct view_sink {
   using scalar = Scalar;
@@ -64,8 +74,7 @@ struct view_sink {
     word words[bytes / word_bytes] = {};
 
     if constexpr (std::is_same_v<Result, lanes>) {
-      // As a 16-bit integer, a sign and magnitude orders well enough to be clamped to 0..255.
-      const auto clamped = [&](int i) { return __vimin_s16x2_relu(result(i).bits(), 0x00FF00FF); };
+      const auto clamped = [&](int i) { return clamp_to_bytes(result(i)); };
       STENCILKIT_UNROLL
       for (int i = 0; i < scalars; i += 4) {
         const word first = clamped(i) + clamped(i + 1) * 256, second = clamped(i + 2) + clamped(i + 3) * 256;
