@@ -71,7 +71,7 @@ TEST_CASE("adjacent_difference names what is wrong") {
   CHECK(refusal_of(difference::forward) == "dst is 3 wide, but difference::forward on a src of width 3 gives 2");
   CHECK(refusal_of(difference::forward_to(256)) == "the total is 256, but src holds the integers from 0 to 255");
   CHECK(refusal_of(difference::forward_to(dst.row().data() + 2)) == "the total lies in dst, which would overwrite it");
-  CHECK(refusal_of(difference::forward_to(static_cast<u8*>(nullptr))) == "the total is a null pointer");
+  CHECK(refusal_of(difference::forward_to(static_cast<u8*>(nullptr))) == "the pointer to the total is null");
   CHECK(dst.result().values == numbers(3, 0xCD));
 
   const sk::view<u8, 1> none;

@@ -62,7 +62,7 @@ TEST_CASE("a large pattern is shared among blocks even when its batch has plenty
 }
 
 TEST_CASE("a match fits a card with 64 KB of shared memory") {
-  const sk::executor<emulated_device> small_card{{64L * 1024}, {}};
+  const sk::detail::executor<emulated_device> small_card{{64L * 1024}, {}};
   CHECK(sk::plan_match(score::ssd, at(1, 999, 999), at(2, 500, 500), at<float>(3, 500, 500), small_card)
             .launches.at(0)
             .shared_bytes <= 64L * 1024);

@@ -80,7 +80,7 @@ TEST_CASE("fields that do not belong together") {
         "border::fixed copies each field of dst from the same field of src, which needs as many channels");
   CHECK(refusal([&] {
           sk::plan_reduce(smooth{}, sk::zip(a, b), static_cast<int*>(nullptr), border::wrap, sk::host);
-        }) == "the answer is a null pointer");
+        }) == "the pointer to the answer is null");
   CHECK(all.untouched());
 }
 

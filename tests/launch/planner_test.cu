@@ -58,7 +58,7 @@ TEST_CASE("reach picks between grid_stride and tile") {
   CHECK(choice_for<float>(corner<5>{}) == strategy_kind::tile);
   CHECK(choice_for<float>(corner<60>{}) == strategy_kind::tile);
   CHECK(choice_for<float>(corner<200>{}) == strategy_kind::grid_stride);
-  const sk::executor<emulated_device> small_card{{64L * 1024}, {}};
+  const sk::detail::executor<emulated_device> small_card{{64L * 1024}, {}};
   CHECK(plan_for<float>(corner<60>{}, {}, small_card).launches.at(0).strategy == strategy_kind::grid_stride);
 }
 

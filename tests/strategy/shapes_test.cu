@@ -117,7 +117,8 @@ TEST_CASE("a shape that cannot serve is refused") {
   };
   CHECK(why(skewed{}, sk::strategy::grid_stride.patch<6>()) ==
         "a row of the patch must be whole words of 4 bytes, in src and in dst");
-  CHECK(why(skewed{}, sk::strategy::grid_stride.tap_by_tap()) == "a patch that is read tap by tap is 1 wide");
+  CHECK(why(skewed{}, sk::strategy::grid_stride.patch<4>().tap_by_tap()) ==
+        "a patch that is read tap by tap is 1 wide");
   CHECK(why(skewed{}, sk::strategy::tile.patch<4>().block<2, 16>()) ==
         "a row of the tile must be whole chunks of 16 bytes, in src and in dst");
   CHECK(why(skewed{} | skewed{}, sk::strategy::pipeline.patch<12>()) ==

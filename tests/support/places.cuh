@@ -15,7 +15,7 @@ struct real_device : sk::detail::cuda_device {
 };
 
 // The default stream, or the emulator.
-inline auto device() { return sk::executor<std::conditional_t<on_gpu, real_device, emulated_device>>{}; }
+inline auto device() { return sk::detail::executor<std::conditional_t<on_gpu, real_device, emulated_device>>{}; }
 
 // The same, but one multiprocessor gets the whole image, so the tests' sizes meet each of the planner's limits.
 inline auto device_that_sees_sizes() {

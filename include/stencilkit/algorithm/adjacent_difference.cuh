@@ -52,7 +52,7 @@ void subtract(const view<T, Rank>& src, const Dst& dst, difference::forward_to_t
     static_assert(std::is_same_v<const std::remove_pointer_t<Total>, const T>,
                   "stencilkit: the total's pointer must have src's pixel type");
     const view<const T, 1> total(form.total, dst.empty() ? 0 : 1);
-    if (!total.empty() && total.data() == nullptr) refuse("the total is a null pointer");
+    if (!total.empty() && total.data() == nullptr) refuse("the pointer to the total is null");
     require_well_formed("dst", dst);
     if (overlap(footprint(total), footprint(dst))) refuse("the total lies in dst, which would overwrite it");
     if (!total.empty()) where.device.require_reachable("the total", total.data());

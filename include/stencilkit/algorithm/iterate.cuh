@@ -7,7 +7,7 @@ namespace stencilkit {
 
 template <class... Fields>
 struct given_fields {
-  zipped<Fields...> all;
+  zipped_fields<Fields...> all;
 };
 
 /// Fields that stay as they are during `iterate`. The functor gets a window on each, after the one that changes.

@@ -98,7 +98,7 @@ launch_plan reduce_sources(const Functor& functor, const Sources& sources, const
   const output_area area = checked_sources<false>(from, sources, border, stages);
   const view<T, 1> answers(to.answer, first::stacks == stack::items ? input.part.depth : 1);
   if (answers.empty()) return {};
-  if (to.answer == nullptr) refuse("the answer is a null pointer");
+  if (to.answer == nullptr) refuse("the pointer to the answer is null");
   require_well_formed("the answer", answers);
   require_all_reachable(from, sources, where);
   where.device.require_reachable("the answer", to.answer);

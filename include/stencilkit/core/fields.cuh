@@ -36,25 +36,25 @@ using kept_field = std::conditional_t<std::is_copy_constructible_v<Field>, Field
 }  // namespace detail
 
 template <class... Fields>
-struct zipped {
+struct zipped_fields {
   std::tuple<detail::kept_field<Fields>...> fields;
 };
 
 /// As a source, it gives the functor a window on each field. As a destination, it takes the functor's `results`.
 template <class First, class... Rest>
-zipped<First, Rest...> zip(const First& first, const Rest&... rest) {
+zipped_fields<First, Rest...> zip(const First& first, const Rest&... rest) {
   return {{first, rest...}};
 }
 
 template <class Field>
-struct displaced {
+struct shifted_field {
   detail::kept_field<Field> field;
   point offset;
 };
 
 /// A source whose window for output p is centred on p + offset. Its borders stay at the field's own edges.
 template <class Field>
-displaced<Field> shifted(const Field& field, point offset) {
+shifted_field<Field> shifted(const Field& field, point offset) {
   return {field, offset};
 }
 

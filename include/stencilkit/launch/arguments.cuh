@@ -68,13 +68,13 @@ auto inputs_of(const Src& src) {
   return std::make_tuple(input_of(src));
 }
 template <class Field>
-auto inputs_of(const displaced<Field>& src);
+auto inputs_of(const shifted_field<Field>& src);
 template <class... Fields>
-auto inputs_of(const zipped<Fields...>& src) {
+auto inputs_of(const zipped_fields<Fields...>& src) {
   return std::apply([](const auto&... each) { return std::tuple_cat(inputs_of(each)...); }, src.fields);
 }
 template <class Field>
-auto inputs_of(const displaced<Field>& src) {
+auto inputs_of(const shifted_field<Field>& src) {
   return std::apply([&](const auto&... each) { return std::make_tuple(each.moved(src.offset)...); },
                     inputs_of(src.field));
 }
@@ -96,7 +96,7 @@ inline constexpr bool is_destination<view<T, Rank>> = true;
 template <class T>
 inline constexpr bool is_destination<batch<T>> = true;
 template <class... Fields>
-inline constexpr bool is_destination<zipped<Fields...>> = (is_destination<Fields> && ...);
+inline constexpr bool is_destination<zipped_fields<Fields...>> = (is_destination<Fields> && ...);
 
 template <class... Outputs>
 auto sink_of(const std::tuple<Outputs...>& outputs) {

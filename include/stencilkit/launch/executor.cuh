@@ -13,19 +13,21 @@ namespace stencilkit {
 struct host_t {};
 inline constexpr host_t host{};
 
+namespace detail {
+
 template <class Executor, class... Variants>
 struct choosing_executor;
 
-/// What `on` returns. Each method gives a copy that has one more option.
-template <class Device, strategy_kind Kind = strategy_kind::automatic, class Grid = detail::planned_grid,
-          class Shape = detail::planned_shape>
+// What `on` returns. Each method gives a copy that has one more option.
+template <class Device, strategy_kind Kind = strategy_kind::automatic, class Grid = planned_grid,
+          class Shape = planned_shape>
 struct executor {
   using shape = Shape;
   static constexpr strategy_kind kind = Kind;
   static constexpr strategy_kind forced = Kind == strategy_kind::passes ? strategy_kind::automatic : Kind;
   static constexpr bool has_grid = std::is_same_v<Grid, stencilkit::grid>;
-  static constexpr bool has_shape = !std::is_same_v<Shape, detail::planned_shape>;
-  static constexpr bool is_cpu = std::is_same_v<Device, detail::host_device>;
+  static constexpr bool has_shape = !std::is_same_v<Shape, planned_shape>;
+  static constexpr bool is_cpu = std::is_same_v<Device, host_device>;
 
   Device device;
   Grid grid;
@@ -46,29 +48,32 @@ struct executor {
     return {device, fixed, given_scratch, survey};
   }
 
-  /// Device memory for a call whose plan needs scratch, in place of cudaMallocAsync. It must be aligned to 16 bytes and
-  /// outlive the work, and calls that may run at the same time need one each.
-  [[nodiscard]] executor scratch(void* memory, detail::integer bytes) const {
+  // Device memory for a call whose plan needs scratch, in place of cudaMallocAsync. It must be aligned to 16 bytes and
+  // outlive the work, and calls that may run at the same time need one each.
+  [[nodiscard]] executor scratch(void* memory, integer bytes) const {
     return {device, grid, view<char, 1>(static_cast<char*>(memory), bytes.value), survey};
   }
 
   [[nodiscard]] cudaStream_t stream() const { return device.stream; }
 };
 
-/// An executor whose variant is picked at run time.
+// An executor whose variant is picked at run time.
 template <class Executor, class... Variants>
 struct choosing_executor {
   Executor base;
   variant_choice<Variants...> choice;
 
-  [[nodiscard]] choosing_executor scratch(void* memory, detail::integer bytes) const {
+  [[nodiscard]] choosing_executor scratch(void* memory, integer bytes) const {
     return {base.scratch(memory, bytes), choice};
   }
 };
 
-inline executor<detail::cuda_device> on(cudaStream_t stream) { return {{stream}, {}}; }
+}  // namespace detail
+
+/// A stream, to which `.with(variant)`, `.with(grid)` and `.scratch(memory, bytes)` add options.
+inline detail::executor<detail::cuda_device> on(cudaStream_t stream) { return {{stream}, {}}; }
 template <class StreamRef, std::enable_if_t<std::is_base_of_v<cuda::stream_ref, StreamRef>, int> = 0>
-executor<detail::cuda_device> on(const StreamRef& stream) {
+detail::executor<detail::cuda_device> on(const StreamRef& stream) {
   return on(stream.get());
 }
 

@@ -37,6 +37,8 @@ struct given_shape {
       own.patch_width = Width;
       own.patch_height = Height;
       own.patch_depth = Depth;
+    } else if (TapByTap && own.tile_width == 0) {
+      own.patch_width = 1;
     }
     if (BlockWidth != 0) {
       own.threads = BlockWidth * BlockHeight;
@@ -58,7 +60,7 @@ struct variant_tag {
                     Kind == strategy_kind::tile || Kind == strategy_kind::texture || Kind == strategy_kind::pipeline,
                 "stencilkit: only grid_stride, tile, texture and pipeline take a patch or a block");
 
-  Grid grid{};
+  Grid grid;
 
   /// The outputs that a thread computes together, from neighbours that it holds in registers.
   template <int Width, int Height = 1, int Depth = 1>

@@ -66,7 +66,7 @@ STENCILKIT_INLINE T middle_of(T a, T b, T c) {
 }  // namespace detail
 
 /// The median of Size x Size pixels. A window with NaN gives one of its values, but not a particular one.
-template <int Size>
+template <int Size = 3>
 struct median {
   static_assert(Size == 3 || Size == 5, "stencilkit: a median is 3x3 or 5x5");
   using reach = radius<Size / 2, Size / 2>;
