@@ -37,3 +37,8 @@ foreach(name harris_corners heat life poisson unsharp_mask wave)
   stencilkit_program(${name} composing/${name}.cu)
 endforeach()
 target_link_libraries(heat PRIVATE picture)
+
+if(MPI_CXX_FOUND)
+  stencilkit_program(heat_mpi heat_mpi.cu)
+  target_link_libraries(heat_mpi PRIVATE MPI::MPI_CXX)
+endif()

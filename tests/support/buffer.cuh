@@ -74,9 +74,11 @@ class buffer {
     return values;
   }
 
+  [[nodiscard]] bool guards_intact() const { return storage_.guards_intact(); }
+
   // The values of an output, once nothing round them is seen to be touched.
   [[nodiscard]] image result() const {
-    CHECK(storage_.guards_intact());
+    CHECK(guards_intact());
     return read();
   }
 

@@ -1,0 +1,225 @@
+// apply and iterate on a field of which each rank holds a slab.
+#pragma once
+
+#include <optional>
+#include <stencilkit/algorithm/iterate.cuh>
+#include <stencilkit/launch/apply.cuh>
+#include <stencilkit/mpi/bands.cuh>
+
+namespace stencilkit {
+namespace detail {
+
+template <int Rank, class T>
+std::tuple<view<T, Rank>> slab_views(const view<T, Rank>& field) {
+  return {field};
+}
+template <int Rank, class... T>
+std::tuple<view<T, Rank>...> slab_views(const zipped_fields<view<T, Rank>...>& fields) {
+  return fields.fields;
+}
+template <int Rank, class Other>
+void slab_views(const Other& /*field*/) {
+  static_assert(never<Other>, "stencilkit: a slab is a view with the dimensions of its field, or a zip of those");
+}
+
+template <class... Views>
+zipped_fields<Views...> zip_of(const std::tuple<Views...>& views) {
+  return {views};
+}
+
+template <std::size_t First, class Views, std::size_t... Index>
+auto views_from(const Views& views, std::index_sequence<Index...> /*count*/) {
+  return std::make_tuple(std::get<First + Index>(views)...);
+}
+
+}  // namespace detail
+
+namespace mpi {
+
+/// How halos leave a GPU.
+enum class transport : unsigned char {
+  automatic,  ///< `direct` if the MPI library says that it can
+  direct,     ///< MPI is given device memory
+  staged      ///< through pinned host memory
+};
+
+/// A field that is cut along its last axis into a slab for each rank. Its rows are pixels in one dimension, and slices
+/// in three. The caller's views hold a slab's own rows and nothing else.
+///
+/// Every rank makes it, and makes its calls, with the same arguments but for the memory and the stream. What is refused
+/// on one rank throws on all. It keeps the memory for its halos, so it serves one thread and one GPU.
+template <int Rank>
+class slabs {
+ public:
+  /// Neighbours exchange up to `halo` rows, which serve for halo / reach steps. No slab may be thinner.
+  slabs(MPI_Comm communicator, stencilkit::extent<Rank> field, detail::integer halo,
+        transport way = transport::automatic)
+      : ranks_(communicator),
+        field_(field),
+        halo_(halo.value),
+        staged_(way == transport::staged || (way == transport::automatic && !detail::mpi_takes_device_memory())) {
+    using detail::refuse;
+    ranks_.agree(
+        {{"the width", field.width}, {"the height", field.height}, {"the depth", field.depth}, {"halo", halo_}}, [] {});
+    if (field.width < 1 || field.height < 1 || field.depth < 1)
+      refuse("the field is ", detail::size_text(field), ", but needs a pixel at least");
+    if (halo_ < 1) refuse("halo is ", halo_, ", but must be at least 1");
+    if (const index_t rows = detail::rows_in(field), thinnest = rows / ranks(); thinnest < halo_)
+      refuse("halo is ", halo_, ", but with ", rows, " rows among ", ranks(), " ranks the thinnest slab has ",
+             thinnest);
+  }
+
+  [[nodiscard]] int rank() const { return ranks_.rank(); }
+  [[nodiscard]] int ranks() const { return ranks_.ranks(); }
+  [[nodiscard]] bool is_staged() const { return staged_; }
+
+  /// The size of this rank's views.
+  [[nodiscard]] stencilkit::extent<Rank> extent() const { return detail::with_rows(field_, rows_of(rank()).count()); }
+  /// Where a rank's slab lies in the field, as `crop` takes it. The earlier ranks have any rows that are left over.
+  [[nodiscard]] detail::area_of_rank<Rank> area() const { return area(rank()); }
+  [[nodiscard]] detail::area_of_rank<Rank> area(int of_rank) const {
+    if (of_rank < 0 || of_rank >= ranks()) detail::refuse("the rank is ", of_rank, ", but there are ", ranks());
+    return detail::area_of(field_, rows_of(of_rank));
+  }
+
+  /// Sets `dst` to this rank's slab of what `sk::apply` gives on the whole field. It returns when that is there.
+  template <class Functor, class Src, class Dst, class Where>
+  void apply(const Functor& functor, const Src& src, const Dst& dst, const borders& border, const Where& where) {
+    using namespace detail;
+    const nvtx_range range("stencilkit::mpi::apply");
+    const auto sources = slab_views<Rank>(src);
+    const auto outputs = slab_views<Rank>(dst);
+    const auto plan_part = [&](index_t /*steps*/, const auto& from, const auto& to, const borders& sides) {
+      stencilkit::plan(placed_at(functor, {}), zip_of(from), zip_of(to), sides, where);
+    };
+    const auto run = [&](const auto& from, const auto& to, field_place place, const borders& sides) {
+      stencilkit::apply(placed_at(functor, place), zip_of(from), zip_of(to), sides, where);
+      return to;
+    };
+    with_bands(rows_reached_by(functor), 1, "src", sources, outputs, border, where, plan_part,
+               [&](auto& slab, index_t /*at_once*/) { slab.compute(sources, outputs, count_of(sources), run); });
+  }
+
+  /// The same for `sk::iterate`. Ranks may differ in which of `a` and `b` they get back.
+  template <class Functor, class Field, class... Given, class Where>
+  [[nodiscard]] Field iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
+                              const given_fields<Given...>& constants, const borders& border, const Where& where) {
+    using namespace detail;
+    const nvtx_range range("stencilkit::mpi::iterate");
+    const auto given_views = slab_views<Rank>(constants.all);
+    const auto first = slab_views<Rank>(a);
+    auto now = first, other = slab_views<Rank>(b);
+    const auto same = [](const auto& x, const auto& y) { return std::get<0>(x).data() == std::get<0>(y).data(); };
+
+    // The sources are the fields that change, and then the given ones.
+    constexpr std::size_t count = std::tuple_size_v<decltype(now)>;
+    const auto changing = [](const auto& all) { return zip_of(views_from<0>(all, std::make_index_sequence<count>{})); };
+    const auto staying = [](const auto& all) {
+      return given_fields<Given...>{{views_from<count>(all, std::index_sequence_for<Given...>{})}};
+    };
+    const auto plan_part = [&](index_t some, const auto& from, const auto& to, const borders& sides) {
+      plan_iterate(placed_at(functor, {}), some, changing(from), zip_of(to), staying(from), sides, where);
+    };
+    const auto take_steps = [&](auto& slab, index_t at_once) {
+      for (index_t done = 0; done < steps.value; done += at_once) {
+        const index_t some = stencilkit::min(at_once, steps.value - done);
+        const auto run = [&](const auto& from, const auto& to, field_place place, const borders& sides) {
+          const auto part = placed_at(functor, place);
+          return stencilkit::iterate(part, some, changing(from), zip_of(to), staying(from), sides, where).fields;
+        };
+        const auto sources = std::tuple_cat(now, given_views);
+        if (same(slab.compute(sources, other, done == 0 ? count_of(sources) : count_of(now), run), other))
+          std::swap(now, other);
+      }
+    };
+    with_bands(rows_reached_by(functor), steps.value, "a", std::tuple_cat(now, given_views), other, border, where,
+               plan_part, take_steps);
+    return same(now, first) ? a : b;
+  }
+  template <class Functor, class Field, class Where>
+  [[nodiscard]] Field iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
+                              const borders& border, const Where& where) {
+    return iterate(functor, steps, a, b, given(), border, where);
+  }
+
+ private:
+  static constexpr index_t most_steps_at_once = 1024;  // a plan lists every launch
+
+  template <class... Views>
+  static constexpr int count_of(const std::tuple<Views...>& /*views*/) {
+    return sizeof...(Views);
+  }
+
+  [[nodiscard]] detail::row_range rows_of(int of_rank) const {
+    const index_t rows = detail::rows_in(field_), each = rows / ranks(), spare = rows % ranks();
+    const auto start = [&](index_t at) { return at * each + stencilkit::min(at, spare); };
+    return {start(of_rank), start(of_rank + 1)};
+  }
+
+  template <class Functor>
+  static index_t rows_reached_by(const Functor& functor) {
+    using namespace detail;
+    const auto add_up = [](const auto&... stages) {
+      static_assert(((stride_of<std::decay_t<decltype(stages)>> == 1) && ...), "stencilkit: slabs take no stride");
+      return (index_t{rows_reached<Rank>(reach_of(stages))} + ...);
+    };
+    return std::apply(add_up, tied_stages(functor));
+  }
+
+  void require_fit(const char* name, stencilkit::extent<Rank> size, index_t reach, const borders& border) const {
+    using namespace detail;
+    if (size != extent()) refuse(name, " is ", size_text(size), ", but the slab is ", size_text(extent()));
+    if (reach > halo_) refuse("the functor reaches ", reach, " rows, but halo is ", halo_);
+    constexpr margins sides{1, 1, Rank > 1, Rank > 1, Rank > 2, Rank > 2};
+    if (!(where_mode_is(border_mode::valid, border, sides) == margins{}))
+      refuse("slabs cannot have border::valid, which would shrink the field; border::fixed keeps its edge");
+    if (wraps(border, 0) != wraps(border, 1))
+      refuse("the border wraps at one end of the axis that is cut, but slabs need it at both or at neither");
+  }
+
+  static bool wraps(const borders& border, int side) {
+    return detail::side_across<Rank>(border, side).mode() == border_mode::wrap;
+  }
+
+  [[nodiscard]] detail::slab_cuts cuts(index_t depth, bool ring) const {
+    const auto peer = [&](int at) {
+      return (at >= 0 && at < ranks()) || (ring && ranks() > 1) ? (at + ranks()) % ranks() : MPI_PROC_NULL;
+    };
+    return {rows_of(rank()), detail::rows_in(field_), depth, {peer(rank() - 1), peer(rank() + 1)}};
+  }
+
+  template <class Executor>
+  auto courier_for([[maybe_unused]] const Executor& on) {
+    if constexpr (Executor::is_cpu) return detail::host_courier{ranks_, memory_};
+    else return detail::device_courier(ranks_, memory_, on.stream(), staged_);
+  }
+
+  // Makes the bands, and plans every part on every rank before any starts. Then calls use(slab, steps per exchange).
+  template <class Sources, class Outputs, class Where, class Plan, class Use>
+  void with_bands(index_t reach, index_t steps, const char* name, const Sources& sources, const Outputs& outputs,
+                  const borders& border, const Where& where, const Plan& plan_part, const Use& use) {
+    const index_t at_once = stencilkit::min(steps, reach == 0 ? most_steps_at_once : halo_ / reach);
+    const auto rehearse = [&](const Sources& from, const Outputs& to, const borders& sides) {
+      plan_part(at_once, from, to, sides);
+      if (at_once > 0 && steps % at_once != 0) plan_part(steps % at_once, from, to, sides);
+    };
+    auto courier = detail::with_executor(where, [&](const auto& on) { return this->courier_for(on); });
+    std::optional<detail::banded_slab<Rank, Sources, Outputs, decltype(courier)>> slab;
+    ranks_.agree({{"steps", steps}, {"the reach", reach}, {"whether the border wraps", wraps(border, 0)}}, [&] {
+      require_fit(name, std::get<0>(sources).extent(), reach, border);
+      rehearse(sources, outputs, border);
+      slab.emplace(cuts(at_once * reach, wraps(border, 0)), field_, border, courier).each_band(rehearse);
+    });
+    use(slab.value(), at_once);
+    courier.finish();
+  }
+
+  detail::communicator ranks_;
+  stencilkit::extent<Rank> field_;
+  index_t halo_;
+  bool staged_;
+  detail::halo_memory memory_;
+};
+
+}  // namespace mpi
+}  // namespace stencilkit
