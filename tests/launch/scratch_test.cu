@@ -89,3 +89,34 @@ TEST_CASE("a view of weights in host memory is refused on the GPU") {
           [&] { sk::plan(sk::correlate(sk::view(weights.data(), 3)), src.view(), dst.view(), sk::border::wrap, 0); }) ==
       "the view of weights is in pageable host memory, but the call runs on the GPU; copy it there, or pass sk::host");
 }
+
+TEST_CASE("a failed scratch allocation throws, and the next call works") {
+  require_gpu();
+  constexpr std::size_t side = 4096, pool_bytes = 32 << 20;
+  const std::vector<char> threes(side * side, 3);
+  const storage from(true, side, side, 0, side, threes.data()), to(true, side, side, 0, side, nullptr);
+  const sk::view src(static_cast<u8*>(from.data()), {side, side}), dst(static_cast<u8*>(to.data()), {side, side});
+  const auto functor = sk::gaussian(through_scratch);
+  REQUIRE(sk::plan(functor, src, dst, sk::border::replicate, 0).scratch_bytes > sk::index_t{pool_bytes});
+
+  cudaMemPoolProps limits{};
+  limits.allocType = cudaMemAllocationTypePinned;
+  limits.location.type = cudaMemLocationTypeDevice;
+  limits.maxSize = pool_bytes;
+  cudaMemPool_t cramped = nullptr;
+  sk::check(cudaMemPoolCreate(&cramped, &limits));
+  sk::check(cudaDeviceSetMemPool(0, cramped));
+  cudaError_t code = cudaSuccess;
+  try {
+    sk::apply(functor, src, dst, sk::border::replicate, 0);
+  } catch (const sk::cuda_error& error) {
+    code = error.code();
+  }
+  sk::check(cudaMemPoolDestroy(cramped));  // which brings back the default pool
+  CHECK(code == cudaErrorMemoryAllocation);
+  CHECK((to.rows() == std::vector<char>(side * side, storage::guard_byte)));
+
+  sk::apply(functor, src, dst, sk::border::replicate, 0);
+  CHECK((to.rows() == threes));
+  cudaGetLastError();
+}

@@ -4,6 +4,7 @@
 #include <sanitizer/asan_interface.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <cstdlib>
 #include <cstring>
 #include <stdexcept>
@@ -20,8 +21,9 @@ void check(cudaError_t status) {
 // Millions of short rows copy far faster as one, which they are if there is no padding.
 void copy_rows(void* to, std::size_t to_pitch, const void* from, std::size_t from_pitch, std::size_t row_bytes,
                std::size_t height) {
-  if (to_pitch == from_pitch) check(cudaMemcpy(to, from, row_bytes * height, cudaMemcpyDefault));
-  else check(cudaMemcpy2D(to, to_pitch, from, from_pitch, row_bytes, height, cudaMemcpyDefault));
+  if (to_pitch == from_pitch) check(cudaMemcpyAsync(to, from, row_bytes * height, cudaMemcpyDefault, storage::stream));
+  else check(cudaMemcpy2DAsync(to, to_pitch, from, from_pitch, row_bytes, height, cudaMemcpyDefault, storage::stream));
+  check(cudaStreamSynchronize(storage::stream));
 }
 
 }  // namespace
@@ -35,10 +37,15 @@ storage::storage(bool on_gpu, std::size_t row_bytes, std::size_t height, std::si
       start_(guard_bytes + offset),
       size_((start_ + pitch * height + 2 * guard_bytes) / guard_bytes * guard_bytes) {
   if (on_gpu) {
-    check(cudaMalloc(&base_, size_));
-    if (rows == nullptr) check(cudaMemset(base_, guard_byte, size_));
+    if (stream == nullptr) {
+      check(cudaMalloc(&base_, size_));
+    } else {
+      check(cudaMallocAsync(&pooled_, size_ + guard_bytes, stream));
+      base_ = pooled_ + (guard_bytes - reinterpret_cast<std::uintptr_t>(pooled_) % guard_bytes);
+    }
+    if (rows == nullptr) check(cudaMemsetAsync(base_, guard_byte, size_, stream));
     else copy_rows(data(), pitch, rows, row_bytes, row_bytes, height);
-    check(cudaStreamSynchronize(nullptr));
+    check(cudaStreamSynchronize(stream));
     return;
   }
   base_ = static_cast<char*>(std::aligned_alloc(guard_bytes, size_));
@@ -52,7 +59,8 @@ storage::storage(bool on_gpu, std::size_t row_bytes, std::size_t height, std::si
 }
 
 storage::~storage() {
-  if (on_gpu_) cudaFree(base_);
+  if (pooled_ != nullptr) cudaFreeAsync(pooled_, stream);
+  else if (on_gpu_) cudaFree(base_);
   else std::free(base_);
 }
 
@@ -61,7 +69,7 @@ std::vector<char> storage::download(std::size_t start, std::size_t row_bytes, st
   std::vector<char> bytes(row_bytes * height);
   if (bytes.empty()) return bytes;
   if (on_gpu_) {
-    check(cudaDeviceSynchronize());
+    if (stream == nullptr) check(cudaDeviceSynchronize());
     copy_rows(bytes.data(), row_bytes, base_ + start, pitch, row_bytes, height);
   } else {
     for (std::size_t y = 0; y < height; ++y) std::memcpy(&bytes[y * row_bytes], base_ + start + y * pitch, row_bytes);

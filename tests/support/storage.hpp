@@ -1,6 +1,8 @@
 // Rows of bytes at a chosen offset and pitch, between guards, on the GPU or on the host.
 #pragma once
 
+#include <driver_types.h>
+
 #include <cstddef>
 #include <vector>
 
@@ -24,6 +26,9 @@ class storage {
 
   static constexpr char guard_byte = '\xCD';
 
+  // If a thread sets this, its storage uses that stream and waits for no other.
+  static inline thread_local cudaStream_t stream = nullptr;
+
  private:
   [[nodiscard]] std::vector<char> download(std::size_t start, std::size_t row_bytes, std::size_t height,
                                            std::size_t pitch) const;
@@ -31,6 +36,7 @@ class storage {
   bool on_gpu_;
   std::size_t row_bytes_, height_, pitch_, start_, size_;
   char* base_ = nullptr;
+  char* pooled_ = nullptr;
 };
 
 }  // namespace test

@@ -1,0 +1,64 @@
+#include <numeric>
+#include <stencilkit/match.cuh>
+#include <stencilkit/reduce.cuh>
+
+#include "stress/trial.cuh"
+#include "support/match_reference.hpp"
+
+namespace test {
+namespace {
+
+namespace by = sk::strategy;
+
+struct stir {
+  using reach = sk::radius<1, 1, 1>;
+  template <class Window>
+  __host__ __device__ unsigned operator()(Window in) const {
+    return (in(-1, 1, -1) + 2 * in(1, -1, 1) + static_cast<unsigned>(place_of(in))) % 251;
+  }
+};
+
+std::string stepped(trial& each) {
+  const rule step{{1, 1, 1, 1, 1, 1},
+                  [](const surroundings& in) { return std::fmod(in(-1, 1, -1) + 2 * in(1, -1, 1) + in.place(), 251); }};
+  volume answer = each.source<unsigned>({36, 10, 9}, {false, true});
+  const field<unsigned, 3> a(answer, each.any_layout()), b(answer.size, each.any_layout());
+  const int steps = each.between(1, 4);
+  for (int i = 0; i < steps; ++i) answer = reference::apply(step, {answer}, each.sides);
+
+  const auto result =
+      sk::iterate(stir{}, steps, a.view(), b.view(), borders_from(each.sides), each.where(by::pipeline, by::passes));
+  if (!b.guards_intact()) return "a guard byte was touched";
+  return reference::first_difference((result.data() == a.view().data() ? a : b).read().rows, answer.rows);
+}
+
+std::string matched(trial& each) {
+  const image input = each.source<u8>({80, 24, 1}, {true, false}).rows;
+  const long width = each.dice.between(1, std::min(input.width, 20L));
+  const image pattern = each.dice.values({width, each.dice.between(1, std::min(input.height, 4L)), 1}, 1, 0, 255).rows;
+  const buffer<u8> src(input, each.any_layout()), sought(pattern, each.any_layout());
+  return each.mismatch<int>(reference::match(reference::ssd, input, pattern, {}, each.flat_sides()),
+                            [&](const auto& dst) {
+                              sk::match(sk::score::ssd, src.view(), sought.view(), dst, borders_from(each.sides),
+                                        each.where(by::tensor, by::tile));
+                            });
+}
+
+std::string summed(trial& each) {
+  const image input = each.source<int>({200, 40, 1}).rows;
+  const buffer<int> src(input, each.any_layout());
+  const numbers outputs = reference::apply(lopsided::model(), input, each.flat_sides()).values;
+  return each.mismatch<std::int64_t>(
+      flat(1, 1, std::accumulate(outputs.begin(), outputs.end(), number{0})), [&](const auto& dst) {
+        sk::reduce(lopsided{}, src.view(), dst.data(), borders_from(each.sides), each.where(by::grid_stride, by::tile));
+      });
+}
+
+}  // namespace
+
+std::vector<job> algorithm_jobs() {
+  return {
+      {"iterate in a volume of uint32", 2, stepped}, {"match on bytes", 2, matched}, {"reduce on int32", 2, summed}};
+}
+
+}  // namespace test

@@ -1,0 +1,87 @@
+// One seeded random case, and the kinds of call that take one. Nothing here uses Catch2, which is not for threads.
+#pragma once
+
+#include "support/fields.cuh"
+
+namespace test {
+
+struct trial {
+  reference::dice dice;
+  cudaStream_t stream;
+  std::size_t variant;
+  triple size{};
+  reference::six_sides sides{};
+
+  // Picks the size and the borders, and gives a field of that size.
+  template <class T>
+  volume source(triple most, allowed kinds = {}) {
+    size = dice.size_up_to(most);
+    sides = dice.sides(kinds.valid, kinds.fixed, dice.between(0, 3) == 0);
+    return dice.values(size, channels_of<T>, 0, 100);
+  }
+
+  int between(int low, int high) { return static_cast<int>(dice.between(low, high)); }
+
+  // Half are aligned, since only those reach the widest kernels.
+  layout any_layout() {
+    if (between(0, 1) == 0) return {};
+    return {static_cast<std::size_t>(between(0, 17)), between(layout::aligned, 9)};
+  }
+  sk::grid any_grid() { return {between(1, 40), 32 * between(1, 4)}; }
+
+  [[nodiscard]] reference::border flat_sides() const { return {sides[0], sides[1], sides[2], sides[3]}; }
+
+  // The planner takes half of the images for large ones.
+  template <class... Variants>
+  auto where(const Variants&... variants) {
+    auto base = between(0, 1) == 0 ? device() : device_that_sees_sizes();
+#if STENCILKIT_TEST_ON_GPU
+    base.device.stream = stream;
+#endif
+    return base.with(sk::variant_choice<Variants...>{sk::variant_list(variants...), variant});
+  }
+
+  // Empty if call(dst) gives `answer` and touches nothing round it.
+  template <class Out, class Call>
+  std::string mismatch(const image& answer, const Call& call) {
+    const buffer<Out> dst(answer.width, answer.height, any_layout());
+    call(dst.view());
+    if (!dst.guards_intact()) return "a guard byte was touched";
+    return reference::first_difference(dst.read(), stored_as<Out>(answer));
+  }
+};
+
+struct job {
+  const char* name;
+  std::size_t variants;
+  std::string (*run)(trial&);
+};
+
+std::vector<job> window_jobs();
+std::vector<job> fold_jobs();
+std::vector<job> algorithm_jobs();
+
+template <class In, class Out, class Functor, class... Variants>
+std::string try_apply(trial& each, const Functor& functor, const std::vector<reference::stencil>& model, triple most,
+                      const Variants&... variants) {
+  image answer = each.source<In>(most).rows;
+  const buffer<In> src(answer, each.any_layout());
+  for (const reference::stencil& stage : model) answer = reference::apply(stage, answer, each.flat_sides());
+  return each.mismatch<Out>(answer, [&](const auto& dst) {
+    sk::apply(functor, src.view(), dst, borders_from(each.sides), each.where(variants...));
+  });
+}
+
+// Exact in every type that it is tried on.
+struct lopsided {
+  using reach = sk::reach<sk::range<-2, 1>, sk::range<-1, 2>>;
+  template <class Window>
+  __host__ __device__ auto operator()(Window in) const {
+    return in(-2, 2) + 2 * in(1, -1) + in(0, 0);
+  }
+  static reference::stencil model() {
+    return {2, 1, 1, 2, [](const reference::neighbourhood& in) { return in(-2, 2) + 2 * in(1, -1) + in(0, 0); }};
+  }
+};
+
+}  // namespace test
