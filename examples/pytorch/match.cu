@@ -1,0 +1,48 @@
+// Template matching on (H, W) tensors of bytes or floats.
+#include <stencilkit/match.cuh>
+
+#include "tensors.cuh"
+
+namespace {
+
+template <class Use>
+void with_score(const std::string& name, const Use& use) {
+  using namespace sk::score;
+  if (name == "ssd") use(ssd);
+  else if (name == "ssd_normalized") use(ssd_normalized);
+  else if (name == "correlation") use(correlation);
+  else if (name == "correlation_coefficient_normalized") use(correlation_coefficient_normalized);
+  else
+    TORCH_CHECK_VALUE(false, "score is '", name,
+                      "', but must be ssd, ssd_normalized, correlation or correlation_coefficient_normalized");
+}
+
+template <class T>
+sk::view<T, 2> image_of(const char* name, const at::Tensor& tensor) {
+  TORCH_CHECK_VALUE(tensor.dim() == 2, name, " has ", tensor.dim(), " dimensions, but must be (H, W)");
+  return batch_of<T>(name, tensor)[0];
+}
+
+void match(const at::Tensor& image, const at::Tensor& pattern, const at::Tensor& out, const std::string& score,
+           const std::string& border, double constant) {
+  require_alike("pattern", pattern, image, image.scalar_type());
+  require_alike("out", out, image, at::kDouble);
+  const auto as = [&](auto zero) {
+    using T = const decltype(zero);
+    with_score(score, [&](const auto& scorer) {
+      on_device_of(image, [&](const auto& where) {
+        sk::match(scorer, image_of<T>("image", image), image_of<T>("pattern", pattern), image_of<double>("out", out),
+                  border_named(border, constant), where);
+      });
+    });
+  };
+  if (image.scalar_type() == at::kByte) as(std::uint8_t{});
+  else if (image.scalar_type() == at::kFloat) as(float{});
+  else TORCH_CHECK_VALUE(false, "image holds ", image.scalar_type(), ", but must hold Byte or Float");
+}
+
+}  // namespace
+
+TORCH_LIBRARY_FRAGMENT(stencilkit, ops) {
+  ops.def("match(Tensor image, Tensor pattern, Tensor(a!) out, str score, str border, float constant) -> ()", match);
+}

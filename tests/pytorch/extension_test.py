@@ -1,0 +1,107 @@
+"""The example extension as a PyTorch user meets it: slices, streams, graphs and refusals."""
+
+import pytest
+import stencil_ops as ops
+import torch
+from torch.nn import functional
+
+
+def sharpened(planes, amount):
+    weights = torch.tensor([[0, -amount, 0], [-amount, 1 + 4 * amount, -amount], [0, -amount, 0]], dtype=torch.float64)
+    padded = functional.pad(planes.cpu().double()[:, None], (1, 1, 1, 1), mode="replicate")
+    return functional.conv2d(padded, weights[None, None])[:, 0]
+
+
+def noise(shape, device, dtype=torch.float32):
+    return torch.randint(0, 100, shape, generator=torch.Generator().manual_seed(1)).to(device, dtype)
+
+
+@pytest.mark.parametrize("dtype", [torch.int16, torch.float16, torch.float32])
+def test_slices_with_row_and_plane_strides_are_used_in_place(device, dtype):
+    src = noise((6, 41, 70), device, dtype)[1::2, 3::2, 5:-2]
+    whole = torch.full((4, 60, 80), 7, dtype=dtype, device=device)
+    out = whole[:3, 1:58:3, 3:66]
+
+    assert ops.sharpen(src, 2, out=out) is out
+    assert torch.equal(out.cpu().double(), sharpened(src, 2))
+    out.fill_(7)
+    assert (whole == 7).all()
+
+
+def test_axes_of_one_element_and_empty_tensors(device):
+    column = noise((1, 9), device).t()
+    assert torch.equal(ops.sharpen(column, 1).cpu().double(), sharpened(column[None], 1)[0])
+    assert ops.sharpen(torch.empty(0, 5, 5, device=device), 1).shape == (0, 5, 5)
+
+
+def test_nothing_is_allocated_or_copied(gpu):
+    src, out = noise((3, 500, 700), gpu)[:, ::2], torch.empty(3, 250, 700, device=gpu)
+    ops.sharpen(src, 1, out=out)
+    before = torch.cuda.memory_stats()["allocation.all.allocated"]
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CUDA]) as profile:
+        ops.sharpen(src, 1, out=out)
+        torch.cuda.synchronize()
+
+    work = [event.name for event in profile.events() if event.device_type == torch.autograd.DeviceType.CUDA]
+    assert len(work) == 1 and "stencilkit" in work[0]
+    assert torch.cuda.memory_stats()["allocation.all.allocated"] == before
+
+
+def test_work_is_on_the_current_stream(gpu):
+    src = torch.zeros(64, 64, device=gpu).fill_(1)
+    out = ops.box(src, (3, 3))
+    side = torch.cuda.Stream()
+    torch.cuda._sleep(1)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(side):
+        torch.cuda._sleep(1_000_000_000)
+        src.fill_(7)
+        ops.box(src, (3, 3), out=out)
+    assert not side.query()
+    side.synchronize()
+    assert (out == 7).all()
+
+
+@pytest.mark.parametrize("sigma", [1.5, 60.0], ids=["one pass", "through scratch"])
+def test_a_graph_replays_on_new_values(gpu, sigma):
+    src = torch.zeros(2, 90, 130, dtype=torch.uint8, device=gpu)
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        out = ops.sharpen(ops.gaussian(src, (sigma, sigma)), 0.5)
+    for value in (10, 90):
+        src.fill_(value)
+        graph.replay()
+        assert (out == value).all()
+
+
+@pytest.mark.parametrize(
+    "spoil, message",
+    [
+        (lambda t: t[:, :, ::2], "src has a stride of 2 along its last axis, but a view needs 1"),
+        (lambda t: t.transpose(1, 2), "src has a stride of 8 along its last axis"),
+        (lambda t: t.transpose(0, 1), r"src has strides \[8, 48, 1\], so its rows or planes overlap or interleave"),
+        (lambda t: t[:, :1].expand(4, 6, 8), r"src has strides \[48, 0, 1\]"),
+        (lambda t: t[None], r"has 4 dimensions, but must be \(H, W\) or \(N, H, W\)"),
+        (lambda t: t[0].to_sparse(), "src is Sparse, but must be strided"),
+        (lambda t: t.double(), "src holds Double, but must hold Byte, Short, Half or Float"),
+        (lambda t: t.requires_grad_(), "src requires a gradient"),
+    ],
+)
+def test_what_no_view_expresses_is_refused_by_name(device, spoil, message):
+    with pytest.raises(ValueError, match=message):
+        ops.sharpen(spoil(noise((4, 6, 8), device)), 1)
+
+
+def test_the_library_s_refusals_come_through(device):
+    src = noise((6, 8), device)
+    with pytest.raises(ValueError, match="src and dst share elements"):
+        ops.median(src, out=src)
+    with pytest.raises(ValueError, match="border::valid on a .*8x6 src gives .*6x4"):
+        ops.median(src, "valid")
+    with pytest.raises(ValueError, match="border is 'mirror'"):
+        ops.median(src, "mirror")
+
+
+def test_tensors_on_two_devices_are_refused(gpu):
+    with pytest.raises(ValueError, match="out is on cpu, but the source is on cuda:0"):
+        ops.median(noise((6, 8), gpu), out=torch.empty(6, 8))
