@@ -37,6 +37,7 @@ OPTIONS
   --tune           time each strategy on the GPU, print the ranking, and use the fastest
   --target NAME    auto (the default: the GPU if there is one), gpu or cpu
   --compare        run on both, check that they agree, and print both times
+  --output FILE    OUTPUT, which serves with no INPUT too
   --ascii          write a PGM or PPM as text, as is done anyway if the input was
   --help
 )";
@@ -67,13 +68,21 @@ void require_fitting(const options& chosen, const std::set<std::string>& given) 
 }  // namespace
 
 options parse_options(int argc, char** argv) {
-  const option known[] = {{"border", required_argument, nullptr, 'b'},  {"strategy", required_argument, nullptr, 's'},
-                          {"target", required_argument, nullptr, 't'},  {"scale", required_argument, nullptr, 'k'},
-                          {"compare", no_argument, nullptr, 'c'},       {"tune", no_argument, nullptr, 'u'},
-                          {"ascii", no_argument, nullptr, 'a'},         {"sigma", required_argument, nullptr, 'g'},
-                          {"size", required_argument, nullptr, 'n'},    {"weights", required_argument, nullptr, 'w'},
-                          {"divisor", required_argument, nullptr, 'd'}, {"threshold", required_argument, nullptr, 'e'},
-                          {"help", no_argument, nullptr, 'h'},          {}};
+  const option known[] = {{"border", required_argument, nullptr, 'b'},
+                          {"strategy", required_argument, nullptr, 's'},
+                          {"target", required_argument, nullptr, 't'},
+                          {"scale", required_argument, nullptr, 'k'},
+                          {"compare", no_argument, nullptr, 'c'},
+                          {"tune", no_argument, nullptr, 'u'},
+                          {"ascii", no_argument, nullptr, 'a'},
+                          {"sigma", required_argument, nullptr, 'g'},
+                          {"size", required_argument, nullptr, 'n'},
+                          {"weights", required_argument, nullptr, 'w'},
+                          {"divisor", required_argument, nullptr, 'd'},
+                          {"threshold", required_argument, nullptr, 'e'},
+                          {"output", required_argument, nullptr, 'o'},
+                          {"help", no_argument, nullptr, 'h'},
+                          {}};
   options chosen;
   std::set<std::string> given;
   for (int code = 0, index = 0; (code = getopt_long(argc, argv, ":h", known, &index)) != -1;) {
@@ -116,6 +125,9 @@ options parse_options(int argc, char** argv) {
       case 'u':
         chosen.tune = true;
         break;
+      case 'o':
+        chosen.output = optarg;
+        break;
       case 'a':
         chosen.ascii = true;
         break;
@@ -133,6 +145,8 @@ options parse_options(int argc, char** argv) {
                      {"sobel", "gaussian", "edges", "box", "median", "erode", "dilate", "correlate", "convolve"});
   require_fitting(chosen, given);
   if (words.size() > 1) chosen.input = words[1];
+  if (words.size() > 2 && given.count("--output") != 0)
+    throw std::runtime_error("the output is given twice, as " + words[2] + " and as --output " + chosen.output);
   if (words.size() > 2) chosen.output = words[2];
   return chosen;
 }

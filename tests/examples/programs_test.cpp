@@ -99,8 +99,11 @@ TEST_CASE("filter keeps alpha on its pixels when even weights crop the picture")
 }
 
 TEST_CASE("filter draws its own picture, and compares where it can") {
-  const finished result = run("filter sobel --compare");
+  const test::scratch_folder folder;
+  const finished result = run("filter sobel --compare --output " + folder / "out.pgm");
   CHECK(result.status == 0);
+  CHECK(read_picture(folder / "out.pgm").width == 3840);
+  CHECK_THAT(run("filter sobel a.pgm b.pgm --output c.pgm").output, ContainsSubstring("the output is given twice"));
   CHECK_THAT(result.output,
              ContainsSubstring("plan:") && ContainsSubstring("GB/s") && ContainsSubstring("ran on:    CPU"));
   if (test::on_gpu)
