@@ -45,6 +45,10 @@ set(everywhere
   strategy/shapes_test.cu
   strategy/sources_and_sinks_test.cu
   strategy/stride_and_full_test.cu
+  stress/algorithms.cu
+  stress/folds.cu
+  stress/stress_test.cu
+  stress/windows.cu
   support/storage.cpp)
 
 add_library(reference STATIC support/field_reference.cpp support/match_reference.cpp support/reference.cpp)
@@ -67,7 +71,10 @@ function(stencilkit_tests place on_gpu)
   if(STENCILKIT_NO_GPU)
     target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-fdevice-syntax-only>)
   endif()
-  catch_discover_tests(${name} TEST_PREFIX "${place}: " PROPERTIES LABELS ${place} SKIP_REGULAR_EXPRESSION "SKIPPED:")
+  set(properties LABELS ${place} SKIP_REGULAR_EXPRESSION "SKIPPED:")
+  catch_discover_tests(${name} TEST_SPEC "~[stress]" TEST_PREFIX "${place}: " PROPERTIES ${properties})
+  # These have threads of their own, and watch the memory of the whole card.
+  catch_discover_tests(${name} TEST_SPEC "[stress]" TEST_PREFIX "${place}: " PROPERTIES ${properties} RUN_SERIAL ${on_gpu})
 endfunction()
 
 stencilkit_tests(gpu 1 benchmark_test.cu launch/large_test.cu launch/scratch_test.cu launch/streams_test.cu launch/texture_test.cu
@@ -93,56 +100,34 @@ if(STENCILKIT_NO_GPU AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   stencilkit_clang_host_pass(host_tests support/sweep.cuh)
 endif()
 
-set(include_dir ${PROJECT_SOURCE_DIR}/include)
-set(nvcc ${CMAKE_CUDA_COMPILER} -std=c++17 -I${include_dir})
+if(MPI_CXX_FOUND)
+  add_subdirectory(mpi)
+else()
+  message(STATUS "MPI was not found, so slabs are not tested")
+endif()
 
-# These need only the front end.
-set(front_end --ptx -fdevice-syntax-only -Werror=all-warnings)
-file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${include_dir} ${include_dir}/*.cuh)
-list(FILTER headers EXCLUDE REGEX benchmark)  # Google Benchmark may have no installed header
-list(FILTER headers EXCLUDE REGEX "/(launch|strategy|timing)/")  # of these, a user includes only the next line's
-list(APPEND headers stencilkit/launch/apply.cuh stencilkit/launch/generate.cuh stencilkit/launch/texture.cuh stencilkit/strategy/block_tile.cuh)
-foreach(header IN LISTS headers)
-  add_test(NAME "compiles alone: ${header}" COMMAND ${nvcc} -x cu ${front_end}
-           --pre-include ${header} /dev/null -o /dev/null)
-endforeach()
-
-add_test(NAME "compiles for sm_75: tensor cores" COMMAND ${nvcc} -arch=sm_75 --cubin -I${PROJECT_SOURCE_DIR}/examples
-         ${PROJECT_SOURCE_DIR}/examples/match_regions.cu -o /dev/null)
-
-foreach(page composing measuring)
-  add_test(NAME "compiles: docs/${page}.md"
-           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/compile_snippets ${PROJECT_SOURCE_DIR}/docs/${page}.md ${nvcc} ${front_end})
-endforeach()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+  add_executable(netpbm_fuzzer fuzz/netpbm_fuzzer.cpp ${PROJECT_SOURCE_DIR}/examples/picture/netpbm.cpp)
+  target_include_directories(netpbm_fuzzer PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+  target_link_libraries(netpbm_fuzzer PRIVATE stencilkit_warnings)
+  target_compile_options(netpbm_fuzzer PRIVATE -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+  target_link_options(netpbm_fuzzer PRIVATE -fsanitize=fuzzer,address,undefined)
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/corpus)
+  add_test(NAME "fuzz: the PGM reader" COMMAND netpbm_fuzzer -seed=1 -runs=200000 -max_len=256 -malloc_limit_mb=16
+           -rss_limit_mb=1024 corpus ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/netpbm)
+endif()
 
 add_test(NAME "report: tables, plots and refusals" COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/report/report_test.py)
 
-function(stencilkit_misuse mistake name message)
-  add_test(NAME "does not compile: ${name}"
-           COMMAND ${nvcc} --ptx --extended-lambda -DMISTAKE=${mistake} ${CMAKE_CURRENT_SOURCE_DIR}/misuse/misuse.cu -o /dev/null)
-  set_tests_properties("does not compile: ${name}" PROPERTIES PASS_REGULAR_EXPRESSION "${message}")
-endfunction()
-set(and_no_other ".*\n1 error detected")
-stencilkit_misuse(1 "a functor with no reach" "declares how far it looks${and_no_other}")
-stencilkit_misuse(2 "a call operator that is not const" "a functor needs template${and_no_other}")
-stencilkit_misuse(3 "channel counts that differ" "need the same channel count${and_no_other}")
-stencilkit_misuse(4 "a lambda stencil on the host" "the host needs a struct${and_no_other}")
-stencilkit_misuse(5 "a __device__ lambda generator on the host" "the host needs a struct${and_no_other}")
-stencilkit_misuse(6 "a host-only functor on the GPU" "error: calling a __host__ function")
-stencilkit_misuse(7 "a host-only operation on the GPU" "error: calling a constexpr __host__ function")
-stencilkit_misuse(8 "a fold whose sum changes type" "step returns the type that init does${and_no_other}")
-stencilkit_misuse(9 "a host-only fold on the GPU" "error: calling a __host__ function")
-stencilkit_misuse(10 "a host-only distance on the GPU" "error: calling a __host__ function")
-stencilkit_misuse(11 "a pattern of another type" "a view of the image's pixel type.*${and_no_other}")
-stencilkit_misuse(12 "a reach along z on an image" "reaches along z needs 3-D views${and_no_other}")
-stencilkit_misuse(13 "fewer fields than reaches" "one reach for each field of src${and_no_other}")
-stencilkit_misuse(14 "a host-only map on the GPU" "error: calling a __host__ function")
-stencilkit_misuse(15 "a block that is not whole warps" "a block is whole warps${and_no_other}")
+set_tests_properties("report: tables, plots and refusals" PROPERTIES SKIP_REGULAR_EXPRESSION "No module named 'matplotlib'")
 
-foreach(how find_package FetchContent add_subdirectory)
-  add_test(NAME "consumer: ${how}" COMMAND ${CMAKE_CTEST_COMMAND}
-    --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/consumer ${CMAKE_CURRENT_BINARY_DIR}/consumer/${how}
-    --build-generator ${CMAKE_GENERATOR}
-    --build-options -DHOW=${how} -DLIBRARY=${PROJECT_SOURCE_DIR} -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER}
-    --test-command consumer)
-endforeach()
+# PyTorch compiles the extension itself, into the build folder.
+if(NOT STENCILKIT_NO_GPU)
+  add_test(NAME "pytorch: the extension, against SciPy and OpenCV"
+           COMMAND python3 -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/pytorch)
+  set_tests_properties("pytorch: the extension, against SciPy and OpenCV" PROPERTIES LABELS pytorch PROCESSORS 5
+    TIMEOUT 3600 ENVIRONMENT TORCH_EXTENSIONS_DIR=${CMAKE_CURRENT_BINARY_DIR}/pytorch
+    SKIP_REGULAR_EXPRESSION "No module named '?(pytest|torch|scipy|cv2|numpy)")
+endif()
+
+include(compiler_checks.cmake)

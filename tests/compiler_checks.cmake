@@ -1,0 +1,71 @@
+# Tests that run a compiler: what must compile, what must not, and users' projects.
+set(include_dir ${PROJECT_SOURCE_DIR}/include)
+set(nvcc ${CMAKE_CUDA_COMPILER} -std=c++17 -I${include_dir})
+
+# These need only the front end.
+set(front_end --ptx -fdevice-syntax-only -Werror=all-warnings)
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${include_dir} ${include_dir}/*.cuh)
+list(FILTER headers EXCLUDE REGEX "benchmark|mpi")  # these need more than the toolkit
+list(FILTER headers EXCLUDE REGEX "/(launch|strategy|timing)/")  # of these, a user includes only the next line's
+list(APPEND headers stencilkit/launch/apply.cuh stencilkit/launch/generate.cuh stencilkit/launch/texture.cuh stencilkit/strategy/block_tile.cuh)
+foreach(header IN LISTS headers)
+  add_test(NAME "compiles alone: ${header}" COMMAND ${nvcc} -x cu ${front_end}
+           --pre-include ${header} /dev/null -o /dev/null)
+endforeach()
+
+function(stencilkit_misuse mistake name message)
+  add_test(NAME "does not compile: ${name}"
+           COMMAND ${nvcc} --ptx --extended-lambda -DMISTAKE=${mistake} ${CMAKE_CURRENT_SOURCE_DIR}/misuse/misuse.cu -o /dev/null)
+  set_tests_properties("does not compile: ${name}" PROPERTIES PASS_REGULAR_EXPRESSION "${message}")
+endfunction()
+set(and_no_other ".*\n1 error detected")
+stencilkit_misuse(1 "a functor with no reach" "declares how far it looks${and_no_other}")
+stencilkit_misuse(2 "a call operator that is not const" "a functor needs template${and_no_other}")
+stencilkit_misuse(3 "channel counts that differ" "need the same channel count${and_no_other}")
+stencilkit_misuse(4 "a lambda stencil on the host" "the host needs a struct${and_no_other}")
+stencilkit_misuse(5 "a __device__ lambda generator on the host" "the host needs a struct${and_no_other}")
+stencilkit_misuse(6 "a host-only functor on the GPU" "error: calling a __host__ function")
+stencilkit_misuse(7 "a host-only operation on the GPU" "error: calling a constexpr __host__ function")
+stencilkit_misuse(8 "a fold whose sum changes type" "step returns the type that init does${and_no_other}")
+stencilkit_misuse(9 "a host-only fold on the GPU" "error: calling a __host__ function")
+stencilkit_misuse(10 "a host-only distance on the GPU" "error: calling a __host__ function")
+stencilkit_misuse(11 "a pattern of another type" "a view of the image's pixel type.*${and_no_other}")
+stencilkit_misuse(12 "a reach along z on an image" "reaches along z needs 3-D views${and_no_other}")
+stencilkit_misuse(13 "fewer fields than reaches" "one reach for each field of src${and_no_other}")
+stencilkit_misuse(14 "a host-only map on the GPU" "error: calling a __host__ function")
+stencilkit_misuse(15 "a block that is not whole warps" "a block is whole warps${and_no_other}")
+
+# Each card with one toolkit and one standard. Those that stop at a cubin skip the host's code.
+set(strict -Werror=all-warnings -Xcompiler=-Wall,-Wextra,-Wshadow,-Wconversion,-Werror)
+set(no_half_operators -D__CUDA_NO_HALF_OPERATORS__ -D__CUDA_NO_HALF_CONVERSIONS__ -D__CUDA_NO_HALF2_OPERATORS__
+                      -D__CUDA_NO_BFLOAT16_CONVERSIONS__ --expt-relaxed-constexpr)
+function(stencilkit_compiles name compiler)
+  add_test(NAME "compiles for ${name}" COMMAND ${compiler} ${ARGN} ${strict} -I${include_dir}
+           ${CMAKE_CURRENT_SOURCE_DIR}/consumer/every_kernel.cu -o /dev/null)
+endfunction()
+set(older_nvcc "$ENV{STENCILKIT_OLDER_NVCC}")
+if(older_nvcc)
+  set(older_name "the older toolkit")
+else()
+  set(older_nvcc ${CMAKE_CUDA_COMPILER})
+  set(older_name "this toolkit, for want of an older")
+endif()
+stencilkit_compiles("sm_75, in C++20" ${CMAKE_CUDA_COMPILER} -arch=sm_75 -std=c++20 -c)
+stencilkit_compiles("sm_80, with PyTorch's flags" ${CMAKE_CUDA_COMPILER} -arch=sm_80 ${no_half_operators} --cubin)
+stencilkit_compiles("sm_86, in C++17 with ${older_name}" ${older_nvcc} -arch=sm_86 -std=c++17 -c)
+stencilkit_compiles("sm_90, in C++20 with ${older_name}" ${older_nvcc} -arch=sm_90 -std=c++20 --cubin)
+stencilkit_compiles("sm_120" ${CMAKE_CUDA_COMPILER} -arch=sm_120 --cubin)
+
+foreach(how find_package FetchContent add_subdirectory nvcc)
+  add_test(NAME "consumer: ${how}" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consumer/try ${how} ${CMAKE_CUDA_COMPILER})
+endforeach()
+
+# A snippet that names a header which is not here is left out.
+find_path(STENCILKIT_OPENCV opencv2/core/cuda.hpp PATH_SUFFIXES opencv4 opencv5)
+set(other_headers ${MPI_CXX_INCLUDE_DIRS} "$<TARGET_PROPERTY:benchmark::benchmark,INTERFACE_INCLUDE_DIRECTORIES>")
+if(STENCILKIT_OPENCV)
+  list(APPEND other_headers ${STENCILKIT_OPENCV})
+endif()
+add_test(NAME "compiles: the manual's snippets" COMMAND_EXPAND_LISTS
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/compile_snippets ${nvcc} ${front_end} --extended-lambda
+                 "-I$<JOIN:${other_headers},;-I>")

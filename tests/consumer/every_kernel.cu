@@ -1,0 +1,28 @@
+// One call for each kind of kernel, to be compiled for other cards, toolkits and standards.
+#include <stencilkit/stencilkit.cuh>
+
+namespace sk = stencilkit;
+
+struct diffuse {
+  using reach = sk::radius<1, 1, 1>;
+  template <class Window>
+  __host__ __device__ float operator()(Window u) const {
+    return u(-1, 0, 0) + u(0, 1, 0) + u(0, 0, 1);
+  }
+};
+
+void every_kernel(sk::view<std::uint8_t, 2> bytes, sk::view<__half, 2> halves, sk::view<__nv_bfloat16, 3> volume,
+                  sk::view<float, 2> floats, sk::match_result<float>* best, cudaStream_t stream) {
+  const auto by = [&](auto strategy) { return sk::on(stream).with(strategy); };
+  const sk::borders border = sk::border::reflect;
+  sk::apply(sk::sobel{}, bytes, bytes, border, by(sk::strategy::grid_stride));
+  sk::apply(sk::median<3>{}, halves, halves, border, by(sk::strategy::tile));
+  sk::apply(sk::laplacian{}, sk::texture<float>(floats), halves, border, by(sk::strategy::texture));
+  sk::apply(sk::box(9), bytes, floats, border, stream);
+  sk::apply(sk::correlate(floats), halves, floats, border, by(sk::strategy::tile));
+  sk::apply(sk::laplacian{} | sk::sobel_x{}, floats, halves, border, by(sk::strategy::pipeline));
+  sk::apply(diffuse{}, volume, volume, border, stream);
+  sk::reduce(sk::laplacian{}, halves, floats.data(), border, by(sk::strategy::grid_stride));
+  sk::best_match(sk::score::ssd, bytes, bytes, best, by(sk::strategy::tensor));
+  sk::tune(sk::sobel{}, bytes, bytes, border, stream, sk::variant_list(sk::strategy::grid_stride));
+}
