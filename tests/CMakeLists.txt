@@ -119,15 +119,18 @@ endif()
 
 add_test(NAME "report: tables, plots and refusals" COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/report/report_test.py)
 
-set_tests_properties("report: tables, plots and refusals" PROPERTIES SKIP_REGULAR_EXPRESSION "No module named 'matplotlib'")
+set_tests_properties("report: tables, plots and refusals" PROPERTIES SKIP_REGULAR_EXPRESSION "No module named 'matplotlib'"
+                     ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/python/bin)
 
 # PyTorch compiles the extension itself, into the build folder.
 if(NOT STENCILKIT_NO_GPU)
-  add_test(NAME "pytorch: the extension, against SciPy and OpenCV"
-           COMMAND python3 -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/pytorch)
-  set_tests_properties("pytorch: the extension, against SciPy and OpenCV" PROPERTIES LABELS pytorch PROCESSORS 5
-    TIMEOUT 3600 ENVIRONMENT TORCH_EXTENSIONS_DIR=${CMAKE_CURRENT_BINARY_DIR}/pytorch
-    SKIP_REGULAR_EXPRESSION "No module named '?(pytest|torch|scipy|cv2|numpy)")
+  set(name "pytorch: the extension, against SciPy and OpenCV")
+  add_test(NAME ${name} COMMAND python3 -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/pytorch)
+  set_tests_properties(${name} PROPERTIES LABELS pytorch PROCESSORS 5 TIMEOUT 3600
+                       ENVIRONMENT TORCH_EXTENSIONS_DIR=${CMAKE_CURRENT_BINARY_DIR}/pytorch)
+  if(NOT "$ENV{STENCILKIT_REQUIRE_GPU}" STREQUAL "1")
+    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "No module named '?(pytest|torch|scipy|cv2|numpy)")
+  endif()
 endif()
 
 include(compiler_checks.cmake)

@@ -28,6 +28,7 @@ sk::batch<T> batch_of(const char* name, const at::Tensor& tensor) {
     TORCH_CHECK_VALUE(row >= width && plane >= (height - 1) * row + width, name, " has strides ", tensor.strides(),
                       ", so its rows or planes overlap or interleave; pass ", name, ".contiguous()");
   }
+  if constexpr (!std::is_const_v<T>) tensor.unsafeGetTensorImpl()->bump_version();  // autograd may have saved it
   constexpr std::int64_t bytes = sizeof(T);
   return {sk::view(static_cast<T*>(planes.data_ptr()), {width, height}, row * bytes), count, plane * bytes};
 }

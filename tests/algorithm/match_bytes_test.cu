@@ -69,7 +69,7 @@ TEST_CASE("ssd_normalized on two channels, and on flat patches") {
   sweep_match<uchar2, float, by_tensor>(score::ssd_normalized, reference::ssd_normalized, 0x1p-22L);
   const auto expect_one = [](number image, number pattern, number answer) {
     expect_scores<uchar2, float, by_tensor>(
-        score::ssd_normalized, {{1, 1, 2, {image, image}}, {1, 1, 2, {pattern, pattern}}}, flat(1, 1, answer));
+        score::ssd_normalized, {{2, 1, 2, numbers(4, image)}, {2, 1, 2, numbers(4, pattern)}}, flat(1, 1, answer));
   };
   expect_one(1, 4, 2.25);
   expect_one(0, 4, std::numeric_limits<float>::max());

@@ -25,6 +25,13 @@ TEST_CASE("uploads and scratch can be captured in a process's first call, and ou
   }
 }
 
+TEST_CASE("a Gaussian of sigma 250 keeps flat bytes as they are") {
+  require_gpu();
+  const buffer<u8> src(flat(64, 64, 100)), dst(64, 64);
+  blur(sk::gaussian(250), src, dst, 0);
+  CHECK(dst.result().values == flat(64, 64, 100).values);
+}
+
 TEST_CASE("one const Gaussian serves two streams") {
   require_gpu();
   const stream streams[2];

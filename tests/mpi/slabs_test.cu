@@ -44,6 +44,22 @@ struct tint {
   }
 };
 
+struct plus_place {
+  using reach = sk::radius<1>;
+  template <class Window>
+  __host__ __device__ int operator()(Window in) const {
+    return in(1) + place_of(in);
+  }
+};
+
+struct above_and_below {
+  using reach = sk::radius<0, 1>;
+  template <class Window>
+  __host__ __device__ int operator()(Window in) const {
+    return in(0, -1) + 2 * in(0, 1) + place_of(in);
+  }
+};
+
 int ranks() {
   int count = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &count);
@@ -89,20 +105,38 @@ template <class T, int Rank>
 struct field_pair {
   field<T, Rank> a, b;
 
-  explicit field_pair(const volume& start, layout where = {}) : a(start, where), b(start.size, where) {}
+  explicit field_pair(const volume& start, layout where = {}) : a(start.size, where), b(start.size, where) {
+    a.write(start);
+  }
 
   [[nodiscard]] volume read(const sk::view<T, Rank>& result) const {
-    const volume second = b.result();
-    return result.data() == a.view().data() ? a.read() : second;
+    CHECK((a.guards_intact() && b.guards_intact()));
+    return (result.data() == a.view().data() ? a : b).read();
   }
 };
 
 constexpr allowed not_valid{false, true, false};
 
+template <class In, class Out, class Functor>
+void compare_apply(const Functor& functor, long reach, number tolerance = 0) {
+  for_each_scenario(20, {on_gpu ? 300 : 40, 60, 1}, not_valid, [&](scenario& each) {
+    cut_field<2> cut(each, reach);
+    const volume start = cut.values(channels_of<In>);
+    const field<In, 2> src(start), my_src(cut.mine(start), each.where.src);
+    const field<Out, 2> dst(start.size), my_dst(cut.mine(start).size, each.where.dst);
+
+    sk::apply(functor, src.view(), dst.view(), each.border(), target());
+    cut.parts.apply(functor, my_src.view(), my_dst.view(), each.border(), target());
+    CHECK(my_dst.differs_from(cut.mine(dst.read()), tolerance) == "");
+  });
+}
+
 }  // namespace
 
 TEST_CASE("slabs cover the field, and differ by at most one row") {
-  const sk::mpi::slabs<2> parts(MPI_COMM_WORLD, {7, 23}, 2);
+  sk::mpi::slabs<2> parts(MPI_COMM_WORLD, {9, 9}, 1);
+  parts = sk::mpi::slabs<2>(MPI_COMM_WORLD, {7, 23}, 2, sk::mpi::transport::staged);
+  CHECK(parts.is_staged());
   sk::index_t next = 0;
   for (int rank = 0; rank < parts.ranks(); ++rank) {
     const sk::rect area = parts.area(rank);
@@ -163,18 +197,14 @@ TEST_CASE("steps in a volume") {
 }
 
 TEST_CASE("a chain from bytes to floats, on two channels") {
-  for_each_scenario(20, {on_gpu ? 300 : 40, 60, 1}, not_valid, [](scenario& each) {
-    const auto stages = sk::gaussian<5>(1.1) | tint{};
-    cut_field<2> cut(each, 3);
-    const volume start = cut.values(2);
-    const field<uchar2, 2> src(start), my_src(cut.mine(start), each.where.src);
-    const field<float2, 2> dst(start.size), my_dst(cut.mine(start).size, each.where.dst);
-
-    sk::apply(stages, src.view(), dst.view(), each.border(), target());
-    cut.parts.apply(stages, my_src.view(), my_dst.view(), each.border(), target());
-    CHECK(my_dst.differs_from(cut.mine(dst.read()), 1e-3) == "");
-  });
+  compare_apply<uchar2, float2>(sk::gaussian<5>(1.1) | tint{}, 3, 1e-3);
 }
+
+TEST_CASE("a separable window, whose rows have positions beyond the edges") {
+  compare_apply<u8, int>(sk::separable(plus_place{}, above_and_below{}), 1);
+}
+
+TEST_CASE("a fold that is anchored off centre") { compare_apply<u8, u8>(sk::dilate({2, 6}, sk::anchor{0, 1}), 4); }
 
 TEST_CASE("a slab that is thinner than its halo is refused on every rank") {
   CHECK(refusal([] { const sk::mpi::slabs<2> parts(MPI_COMM_WORLD, {9, 5 * ranks() - 1}, 5); }) ==
@@ -219,6 +249,17 @@ TEST_CASE("a lambda's positions are those of the field") {
   parts.apply(numbered, src.row(), dst.row(), border::wrap, target());
   const number first = 3 * parts.rank();
   CHECK(dst.result().values == numbers{first + 1, first + 2, first + 3});
+}
+
+TEST_CASE("one rank's scratch is refused on every rank") {
+  require_gpu();
+  sk::mpi::slabs<1> parts(MPI_COMM_WORLD, 3 * ranks(), 1);
+  const buffer<int> src(3, 1), dst(3, 1);
+  auto where = sk::on(target());
+  if (parts.rank() == 0) where = where.scratch(nullptr, 0);
+  CHECK(refusal([&] {
+          parts.apply(plus_place{}, src.row(), dst.row(), border::wrap, where);
+        }).rfind("on rank 0, slabs take no scratch", 0) == 0);
 }
 
 TEST_CASE("a capturing stream is refused on every rank") {

@@ -87,3 +87,18 @@ TEST_CASE("a crop has its own border, and a region its parent's") {
     CHECK(dst.result().values == numbers{103, 6, 105});
   });
 }
+
+TEST_CASE("a call in place is refused, and the two halves of one image serve") {
+  for_each_target([](const auto& where) {
+    const buffer<u8> pixels(8, 2);
+    pixels.write(flat(8, 2, 9));
+    const auto sum_into = [&](int x) {
+      const auto half = [&](int left) { return pixels.view().crop({left, 0, 4, 2}); };
+      return refusal([&] { sk::apply(nine_taps({1, 1, 1}), half(0), half(x), border::replicate, where); });
+    };
+    for (const int x : {0, 1}) CHECK(sum_into(x).rfind("src and dst share elements", 0) == 0);
+    CHECK(pixels.result().values == flat(8, 2, 9).values);
+    CHECK(sum_into(4) == "nothing was refused");
+    CHECK(pixels.result().values == numbers{9, 9, 9, 9, 27, 27, 27, 27, 9, 9, 9, 9, 27, 27, 27, 27});
+  });
+}

@@ -102,6 +102,14 @@ def test_the_library_s_refusals_come_through(device):
         ops.median(src, "mirror")
 
 
+def test_autograd_notices_that_out_has_changed(device):
+    out = noise((6, 8), device)
+    loss = (torch.ones_like(out, requires_grad=True) * out).sum()
+    ops.median(noise((6, 8), device), out=out)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
 def test_tensors_on_two_devices_are_refused(gpu):
     with pytest.raises(ValueError, match="out is on cpu, but the source is on cuda:0"):
         ops.median(noise((6, 8), gpu), out=torch.empty(6, 8))

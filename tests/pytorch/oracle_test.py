@@ -57,11 +57,11 @@ class Case:
         if self.scipy_mode != "reflect" or min(exact.shape) > max(self.size):
             return function(exact, *arguments, mode=self.scipy_mode, cval=7, **options)
         # SciPy's own reflect goes wrong far outside the image.
-        return self.padded_for(lambda wide: function(wide, *arguments, **options), exact, 100)
+        return function(self.padded(exact, 100), *arguments, **options)[100:-100, 100:-100]
 
-    def padded_for(self, function, pixels, margin):
+    def padded(self, pixels, margins):
         constant = {"constant_values": 7} if self.numpy_mode == "constant" else {}
-        return function(np.pad(pixels, margin, self.numpy_mode, **constant))[margin:-margin, margin:-margin]
+        return np.pad(pixels, margins, self.numpy_mode, **constant)
 
     def by_opencv(self, function, margin=100):
         """Its filters have no wrap, and no constant but 0, so those borders are made first by its own padding."""
@@ -203,10 +203,10 @@ def test_match(device, score, method):
         # Sides of at least 3, so that no patch is flat, on which each library has its own convention.
         pattern = case.random(tuple(min(length, 24) + 2 for length in case.size))
         image = case.random(tuple(a + b for a, b in zip(case.pixels.shape, pattern.shape, strict=True)))
-        border = "valid" if case.seed % 3 == 0 or case.border == 7 else case.border
+        border = "valid" if case.seed % 3 == 0 else case.border
         found = ops.match(case.tensor(image), case.tensor(pattern), score, border).cpu().numpy()
         if border != "valid":
-            image = np.pad(image, [(length // 2, (length - 1) // 2) for length in pattern.shape], case.numpy_mode)
+            image = case.padded(image, [(length // 2, (length - 1) // 2) for length in pattern.shape])
 
         exact, scale = exact_scores(score, image.astype(np.float64), pattern.astype(np.float64))
         error = 1e-12 if case.dtype == "uint8" else 2 * pattern.size * 2.0**-24

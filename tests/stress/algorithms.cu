@@ -22,13 +22,14 @@ std::string stepped(trial& each) {
   const rule step{{1, 1, 1, 1, 1, 1},
                   [](const surroundings& in) { return std::fmod(in(-1, 1, -1) + 2 * in(1, -1, 1) + in.place(), 251); }};
   volume answer = each.source<unsigned>({36, 10, 9}, {false, true});
-  const field<unsigned, 3> a(answer, each.any_layout()), b(answer.size, each.any_layout());
+  const field<unsigned, 3> a(answer.size, each.any_layout()), b(answer.size, each.any_layout());
+  a.write(answer);
   const int steps = each.between(1, 4);
   for (int i = 0; i < steps; ++i) answer = reference::apply(step, {answer}, each.sides);
 
   const auto result =
       sk::iterate(stir{}, steps, a.view(), b.view(), borders_from(each.sides), each.where(by::pipeline, by::passes));
-  if (!b.guards_intact()) return "a guard byte was touched";
+  if (!a.guards_intact() || !b.guards_intact()) return "a guard byte was touched";
   return reference::first_difference((result.data() == a.view().data() ? a : b).read().rows, answer.rows);
 }
 

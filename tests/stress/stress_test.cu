@@ -117,7 +117,7 @@ struct memory_in_use {
 
 }  // namespace
 
-TEST_CASE("a minute of mixed calls on eight streams leaves memory as it was", "[stress]") {
+TEST_CASE("a minute of mixed calls on eight streams leaves memory as it was", "[stress][timing]") {
   require_gpu();
   campaign all;
   const auto run_for = [&](double seconds) {

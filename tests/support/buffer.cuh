@@ -66,6 +66,9 @@ class buffer {
   [[nodiscard]] sk::view<T, 2> view() const { return {static_cast<T*>(storage_.data()), {width_, height_}, pitch_}; }
   [[nodiscard]] sk::view<T, 1> row() const { return {static_cast<T*>(storage_.data()), width_}; }
 
+  // For an output that is read too.
+  void write(const image& values) const { storage_.write(pack(values).data()); }
+
   [[nodiscard]] image read() const {
     const std::vector<char> bytes = storage_.rows();
     const auto* scalars = reinterpret_cast<const scalar*>(bytes.data());

@@ -30,9 +30,9 @@ class field {
   [[nodiscard]] std::string differs_from(const volume& expected, number tolerance = 0) const {
     return reference::first_difference(rows_.result(), stored_as<T>(expected.rows), tolerance);
   }
+  void write(const volume& values) const { rows_.write(values.rows); }
   [[nodiscard]] bool guards_intact() const { return rows_.guards_intact(); }
   [[nodiscard]] volume read() const { return {size_, rows_.read()}; }
-  [[nodiscard]] volume result() const { return {size_, rows_.result()}; }
 
  private:
   triple size_;

@@ -77,6 +77,12 @@ std::vector<char> storage::download(std::size_t start, std::size_t row_bytes, st
   return bytes;
 }
 
+void storage::write(const void* rows) const {
+  if (on_gpu_) return copy_rows(data(), pitch_, rows, row_bytes_, row_bytes_, height_);
+  for (std::size_t y = 0; y < height_; ++y)
+    std::memcpy(base_ + start_ + y * pitch_, static_cast<const char*>(rows) + y * row_bytes_, row_bytes_);
+}
+
 std::vector<char> storage::rows() const { return download(start_, row_bytes_, height_, pitch_); }
 
 bool storage::guards_intact() const {

@@ -21,6 +21,7 @@ class storage {
   [[nodiscard]] void* data() const { return base_ + start_; }
 
   // These wait for the GPU.
+  void write(const void* rows) const;
   [[nodiscard]] std::vector<char> rows() const;
   [[nodiscard]] bool guards_intact() const;
 

@@ -43,8 +43,8 @@ void each_pair(const std::tuple<Fields...>& first, const Second& second, const V
 template <int Rank, class Sources, class Outputs, class Courier>
 class banded_slab {
  public:
-  banded_slab(const slab_cuts& cuts, extent<Rank> size, const borders& border, Courier& courier)
-      : cuts_(cuts), size_(size), border_(border), courier_(courier) {
+  banded_slab(const slab_cuts& cuts, extent<Rank> size, const borders& border, Courier courier)
+      : cuts_(cuts), size_(size), border_(border), courier_(std::move(courier)) {
     const index_t rows = cuts.own.count();
     if (!cuts.has_interior()) add_band({0, rows});
     if (cuts.has_interior() && cuts.is_cut(0)) add_band({0, cuts.depth});
@@ -53,7 +53,7 @@ class banded_slab {
     index_t message_bytes = 0;
     const index_t band_bytes = lay_out(nullptr);
     for (const halo_swap& each : swaps(std::tuple_size_v<Sources>)) message_bytes += each.bytes;
-    lay_out(courier.reserve(band_bytes, message_bytes));
+    lay_out(courier_.reserve(band_bytes, message_bytes));
   }
 
   // Calls visit(sources, outputs, border) for each band.
@@ -84,6 +84,8 @@ class banded_slab {
                 });
     return results;
   }
+
+  void finish() const { courier_.finish(); }
 
  private:
   struct band {
@@ -155,7 +157,7 @@ class banded_slab {
   slab_cuts cuts_;
   extent<Rank> size_;
   borders border_;
-  Courier& courier_;
+  Courier courier_;
   std::vector<band> bands_;
 };
 

@@ -9,6 +9,7 @@
 
 #include <array>
 #include <stencilkit/core/geometry.cuh>
+#include <utility>
 #include <vector>
 
 namespace stencilkit {
@@ -63,16 +64,21 @@ class communicator {
   ~communicator() {
     int finished = 0;  // `main` usually calls MPI_Finalize before its variables go
     MPI_Finalized(&finished);
-    if (finished == 0) MPI_Comm_free(&handle_);
+    if (finished == 0 && handle_ != MPI_COMM_NULL) MPI_Comm_free(&handle_);
   }
-  communicator(const communicator&) = delete;
-  communicator& operator=(const communicator&) = delete;
+  communicator(communicator&& other) noexcept { *this = std::move(other); }
+  communicator& operator=(communicator&& other) noexcept {
+    std::swap(handle_, other.handle_);
+    std::swap(rank_, other.rank_);
+    std::swap(ranks_, other.ranks_);
+    return *this;
+  }
 
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int ranks() const { return ranks_; }
 
   // Starts an exchange of `bytes` each way. A tag names a direction, since two ranks in a ring are neighbours twice.
-  void swap(const char* out, int out_tag, char* in, int in_tag, int bytes, int peer) {
+  void start_swap(const char* out, int out_tag, char* in, int in_tag, int bytes, int peer) {
     check_mpi(MPI_Irecv(in, bytes, MPI_BYTE, peer, in_tag, handle_, &pending_.emplace_back()), "cannot receive a halo");
     check_mpi(MPI_Isend(out, bytes, MPI_BYTE, peer, out_tag, handle_, &pending_.emplace_back()), "cannot send a halo");
   }
@@ -84,7 +90,7 @@ class communicator {
 
   struct shared_number {
     const char* name;
-    index_t value;
+    const index_t& value;  // read after the checks
   };
 
   // Runs checks() here, and throws on every rank if it threw on any, or if the ranks differ in one of `numbers`.
@@ -102,14 +108,17 @@ class communicator {
 
     // The least of each number, and of its complement, which gives the greatest.
     std::array<index_t, 2 * Count + 1> least{};
-    for (std::size_t i = 0; i < Count; ++i) least[2 * i] = numbers[i].value, least[2 * i + 1] = ~numbers[i].value;
+    for (std::size_t i = 0; i < Count; ++i) {
+      least[2 * i] = numbers[i].value;
+      least[2 * i + 1] = ~numbers[i].value;
+    }
     least.back() = mine.cause.empty() ? ranks_ : rank_;
     check_mpi(MPI_Allreduce(MPI_IN_PLACE, least.data(), static_cast<int>(least.size()), MPI_INT64_T, MPI_MIN, handle_),
               "cannot compare the ranks' arguments");
+    if (least.back() < ranks_) throw_that_of(static_cast<int>(least.back()), mine);
     for (std::size_t i = 0; i < Count; ++i)
       if (least[2 * i] != ~least[2 * i + 1])
         refuse(numbers[i].name, " is ", least[2 * i], " on one rank, but ", ~least[2 * i + 1], " on another");
-    if (least.back() < ranks_) throw_that_of(static_cast<int>(least.back()), mine);
   }
 
  private:

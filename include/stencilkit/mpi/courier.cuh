@@ -24,9 +24,8 @@ class kept_memory {
   explicit kept_memory(kind where) : where_(where) {}
 
   void reserve(index_t wanted) {
-    if (wanted <= bytes_) return;
+    if (wanted <= capacity()) return;
     memory_.reset();
-    bytes_ = 0;
     const auto size = static_cast<std::size_t>(wanted);
     void* fresh = nullptr;
     if (where_ == kind::host) {
@@ -41,6 +40,7 @@ class kept_memory {
     bytes_ = wanted;
   }
 
+  [[nodiscard]] index_t capacity() const { return memory_ ? bytes_ : 0; }
   [[nodiscard]] char* data() const { return static_cast<char*>(memory_.get()); }
 
   static constexpr std::align_val_t alignment{256};
@@ -73,7 +73,8 @@ struct host_courier {
 
   template <class Work>
   void swap_during(const std::vector<halo_swap>& swaps, const Work& work) const {
-    for (const halo_swap& each : swaps) ranks.swap(each.out, each.out_tag, each.in, each.in_tag, each.bytes, each.peer);
+    for (const halo_swap& each : swaps)
+      ranks.start_swap(each.out, each.out_tag, each.in, each.in_tag, each.bytes, each.peer);
     work();
     ranks.finish_swaps();
   }
@@ -100,7 +101,12 @@ class device_courier {
     check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cannot create an event");
     rows_are_out_.reset(event);
     if (staged_) memory_.pinned.reserve(2 * message_bytes);
-    memory_.device.reserve(band_bytes);
+    if (band_bytes > memory_.device.capacity()) {
+      memory_.device.reserve(band_bytes);
+      // The padding of rows travels with them, and a sanitizer would report it as never written.
+      check(cudaMemsetAsync(memory_.device.data(), 0, static_cast<std::size_t>(band_bytes), stream_),
+            "cannot clear the halos");
+    }
     return memory_.device.data();
   }
 
@@ -123,7 +129,7 @@ class device_courier {
     // By then the last exchange's rows have left the staging memory too.
     check(cudaEventSynchronize(rows_are_out_.get()), "the work on a slab failed");
     each_route(swaps, [&](const halo_swap& each, const char* out, char* in) {
-      ranks_.swap(out, each.out_tag, in, each.in_tag, each.bytes, each.peer);
+      ranks_.start_swap(out, each.out_tag, in, each.in_tag, each.bytes, each.peer);
     });
     ranks_.finish_swaps();
     each_route(swaps, [&](const halo_swap& each, char* /*out*/, const char* in) { stage(each.in, in, each.bytes); });

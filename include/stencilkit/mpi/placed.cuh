@@ -70,9 +70,6 @@ auto placed_at(const Stage& stage, [[maybe_unused]] field_place place) {
     return std::apply([&](const auto&... each) { return chain_of(std::tuple(placed_at(each, place)...)); },
                       stage.stages);
   else if constexpr (!has_reach<Stage> || is_mapping<Stage> || has_recipe<Stage>) return stage;
-  else if constexpr (is_window_pair<Stage>)
-    return window_pair<placed<decltype(stage.row)>, placed<decltype(stage.column)>>{{stage.row, place},
-                                                                                    {stage.column, place}};
   else if constexpr (is_lambda_functor<Stage>)
     return lambda_functor<typename Stage::reach, placed<Stage>, Stage::whole_pixel>{{stage, place}};
   else return placed<Stage>{stage, place};

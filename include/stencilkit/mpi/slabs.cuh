@@ -48,11 +48,11 @@ enum class transport : unsigned char {
 ///
 /// Every rank makes it, and makes its calls, with the same arguments but for the memory and the stream. What is refused
 /// on one rank throws on all. It keeps the memory for its halos, so it serves one thread and one GPU.
-template <int Rank>
+template <int Dimensions>
 class slabs {
  public:
   /// Neighbours exchange up to `halo` rows, which serve for halo / reach steps. No slab may be thinner.
-  slabs(MPI_Comm communicator, stencilkit::extent<Rank> field, detail::integer halo,
+  slabs(MPI_Comm communicator, stencilkit::extent<Dimensions> field, detail::integer halo,
         transport way = transport::automatic)
       : ranks_(communicator),
         field_(field),
@@ -74,10 +74,12 @@ class slabs {
   [[nodiscard]] bool is_staged() const { return staged_; }
 
   /// The size of this rank's views.
-  [[nodiscard]] stencilkit::extent<Rank> extent() const { return detail::with_rows(field_, rows_of(rank()).count()); }
+  [[nodiscard]] stencilkit::extent<Dimensions> extent() const {
+    return detail::with_rows(field_, rows_of(rank()).count());
+  }
   /// Where a rank's slab lies in the field, as `crop` takes it. The earlier ranks have any rows that are left over.
-  [[nodiscard]] detail::area_of_rank<Rank> area() const { return area(rank()); }
-  [[nodiscard]] detail::area_of_rank<Rank> area(int of_rank) const {
+  [[nodiscard]] detail::area_of_rank<Dimensions> area() const { return area(rank()); }
+  [[nodiscard]] detail::area_of_rank<Dimensions> area(int of_rank) const {
     if (of_rank < 0 || of_rank >= ranks()) detail::refuse("the rank is ", of_rank, ", but there are ", ranks());
     return detail::area_of(field_, rows_of(of_rank));
   }
@@ -87,8 +89,8 @@ class slabs {
   void apply(const Functor& functor, const Src& src, const Dst& dst, const borders& border, const Where& where) {
     using namespace detail;
     const nvtx_range range("stencilkit::mpi::apply");
-    const auto sources = slab_views<Rank>(src);
-    const auto outputs = slab_views<Rank>(dst);
+    const auto sources = slab_views<Dimensions>(src);
+    const auto outputs = slab_views<Dimensions>(dst);
     const auto plan_part = [&](index_t /*steps*/, const auto& from, const auto& to, const borders& sides) {
       stencilkit::plan(placed_at(functor, {}), zip_of(from), zip_of(to), sides, where);
     };
@@ -96,7 +98,7 @@ class slabs {
       stencilkit::apply(placed_at(functor, place), zip_of(from), zip_of(to), sides, where);
       return to;
     };
-    with_bands(rows_reached_by(functor), 1, "src", sources, outputs, border, where, plan_part,
+    with_bands(functor, 1, "src", sources, outputs, border, where, plan_part,
                [&](auto& slab, index_t /*at_once*/) { slab.compute(sources, outputs, count_of(sources), run); });
   }
 
@@ -106,9 +108,9 @@ class slabs {
                               const given_fields<Given...>& constants, const borders& border, const Where& where) {
     using namespace detail;
     const nvtx_range range("stencilkit::mpi::iterate");
-    const auto given_views = slab_views<Rank>(constants.all);
-    const auto first = slab_views<Rank>(a);
-    auto now = first, other = slab_views<Rank>(b);
+    const auto given_views = slab_views<Dimensions>(constants.all);
+    const auto first = slab_views<Dimensions>(a);
+    auto now = first, other = slab_views<Dimensions>(b);
     const auto same = [](const auto& x, const auto& y) { return std::get<0>(x).data() == std::get<0>(y).data(); };
 
     // The sources are the fields that change, and then the given ones.
@@ -132,8 +134,8 @@ class slabs {
           std::swap(now, other);
       }
     };
-    with_bands(rows_reached_by(functor), steps.value, "a", std::tuple_cat(now, given_views), other, border, where,
-               plan_part, take_steps);
+    with_bands(functor, steps.value, "a", std::tuple_cat(now, given_views), other, border, where, plan_part,
+               take_steps);
     return same(now, first) ? a : b;
   }
   template <class Functor, class Field, class Where>
@@ -161,16 +163,16 @@ class slabs {
     using namespace detail;
     const auto add_up = [](const auto&... stages) {
       static_assert(((stride_of<std::decay_t<decltype(stages)>> == 1) && ...), "stencilkit: slabs take no stride");
-      return (index_t{rows_reached<Rank>(reach_of(stages))} + ...);
+      return (index_t{rows_reached<Dimensions>(reach_of(stages))} + ...);
     };
     return std::apply(add_up, tied_stages(functor));
   }
 
-  void require_fit(const char* name, stencilkit::extent<Rank> size, index_t reach, const borders& border) const {
+  void require_fit(const char* name, stencilkit::extent<Dimensions> size, index_t reach, const borders& border) const {
     using namespace detail;
     if (size != extent()) refuse(name, " is ", size_text(size), ", but the slab is ", size_text(extent()));
     if (reach > halo_) refuse("the functor reaches ", reach, " rows, but halo is ", halo_);
-    constexpr margins sides{1, 1, Rank > 1, Rank > 1, Rank > 2, Rank > 2};
+    constexpr margins sides{1, 1, Dimensions > 1, Dimensions > 1, Dimensions > 2, Dimensions > 2};
     if (!(where_mode_is(border_mode::valid, border, sides) == margins{}))
       refuse("slabs cannot have border::valid, which would shrink the field; border::fixed keeps its edge");
     if (wraps(border, 0) != wraps(border, 1))
@@ -178,7 +180,7 @@ class slabs {
   }
 
   static bool wraps(const borders& border, int side) {
-    return detail::side_across<Rank>(border, side).mode() == border_mode::wrap;
+    return detail::side_across<Dimensions>(border, side).mode() == border_mode::wrap;
   }
 
   [[nodiscard]] detail::slab_cuts cuts(index_t depth, bool ring) const {
@@ -189,33 +191,42 @@ class slabs {
   }
 
   template <class Executor>
-  auto courier_for([[maybe_unused]] const Executor& on) {
+  auto courier_for(const Executor& on) {
+    if (on.given_scratch)
+      detail::refuse("slabs take no scratch of the caller's, because a band may need more than its slab");
     if constexpr (Executor::is_cpu) return detail::host_courier{ranks_, memory_};
     else return detail::device_courier(ranks_, memory_, on.stream(), staged_);
   }
 
   // Makes the bands, and plans every part on every rank before any starts. Then calls use(slab, steps per exchange).
-  template <class Sources, class Outputs, class Where, class Plan, class Use>
-  void with_bands(index_t reach, index_t steps, const char* name, const Sources& sources, const Outputs& outputs,
-                  const borders& border, const Where& where, const Plan& plan_part, const Use& use) {
-    const index_t at_once = stencilkit::min(steps, reach == 0 ? most_steps_at_once : halo_ / reach);
+  template <class Functor, class Sources, class Outputs, class Where, class Plan, class Use>
+  void with_bands(const Functor& functor, index_t steps, const char* name, const Sources& sources,
+                  const Outputs& outputs, const borders& border, const Where& where, const Plan& plan_part,
+                  const Use& use) {
+    index_t reach = 0, at_once = 0;
+    const index_t ring = wraps(border, 0) ? 1 : 0;
     const auto rehearse = [&](const Sources& from, const Outputs& to, const borders& sides) {
       plan_part(at_once, from, to, sides);
       if (at_once > 0 && steps % at_once != 0) plan_part(steps % at_once, from, to, sides);
     };
-    auto courier = detail::with_executor(where, [&](const auto& on) { return this->courier_for(on); });
-    std::optional<detail::banded_slab<Rank, Sources, Outputs, decltype(courier)>> slab;
-    ranks_.agree({{"steps", steps}, {"the reach", reach}, {"whether the border wraps", wraps(border, 0)}}, [&] {
+    const auto courier = [&] {
+      return detail::with_executor(where, [&](const auto& on) { return this->courier_for(on); });
+    };
+    std::optional<detail::banded_slab<Dimensions, Sources, Outputs, decltype(courier())>> slab;
+    ranks_.agree({{"steps", steps}, {"the reach", reach}, {"whether the border wraps", ring}}, [&] {
+      reach = rows_reached_by(functor);
       require_fit(name, std::get<0>(sources).extent(), reach, border);
+      at_once = stencilkit::min(steps, reach == 0 ? most_steps_at_once : halo_ / reach);
       rehearse(sources, outputs, border);
-      slab.emplace(cuts(at_once * reach, wraps(border, 0)), field_, border, courier).each_band(rehearse);
+      slab.emplace(cuts(at_once * reach, ring != 0), field_, border, courier()).each_band(rehearse);
     });
-    use(slab.value(), at_once);
-    courier.finish();
+    auto& ready = *slab;  // NOLINT(bugprone-unchecked-optional-access): or `agree` has thrown
+    use(ready, at_once);
+    ready.finish();
   }
 
   detail::communicator ranks_;
-  stencilkit::extent<Rank> field_;
+  stencilkit::extent<Dimensions> field_;
   index_t halo_;
   bool staged_;
   detail::halo_memory memory_;
