@@ -1,6 +1,9 @@
 // Registers a functor with Google Benchmark, over sizes and variants. No other public header needs that library.
 #pragma once
 
+#include <stencilkit/core/config.cuh>
+
+STENCILKIT_BEGIN_LIBRARY
 #include <stencilkit/algorithm/list_variants.cuh>
 #include <stencilkit/algorithm/timing/benchmark_row.cuh>
 #include <stencilkit/stencils.cuh>
@@ -103,3 +106,5 @@ void register_benchmarks(const std::string& name, const Functor& functor, const 
 }
 
 }  // namespace stencilkit
+
+STENCILKIT_END_LIBRARY

@@ -1,4 +1,8 @@
 // Template matching.
 #pragma once
 
+#include <stencilkit/core/config.cuh>
+
+STENCILKIT_BEGIN_LIBRARY
 #include <stencilkit/algorithm/match.cuh>
+STENCILKIT_END_LIBRARY

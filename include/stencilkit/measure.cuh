@@ -1,4 +1,8 @@
 // Timing a call, listing its variants, and finding the fastest.
 #pragma once
 
+#include <stencilkit/core/config.cuh>
+
+STENCILKIT_BEGIN_LIBRARY
 #include <stencilkit/algorithm/tune.cuh>
+STENCILKIT_END_LIBRARY

@@ -1,4 +1,8 @@
 // Reductions of a stencil's outputs.
 #pragma once
 
+#include <stencilkit/core/config.cuh>
+
+STENCILKIT_BEGIN_LIBRARY
 #include <stencilkit/algorithm/reduce.cuh>
+STENCILKIT_END_LIBRARY

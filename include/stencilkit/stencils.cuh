@@ -1,6 +1,9 @@
 // Everything but template matching, reductions and timing, and so nothing of CUB.
 #pragma once
 
+#include <stencilkit/core/config.cuh>
+
+STENCILKIT_BEGIN_LIBRARY
 #include <stencilkit/algorithm/adjacent_difference.cuh>
 #include <stencilkit/algorithm/iterate.cuh>
 #include <stencilkit/launch/apply.cuh>
@@ -14,3 +17,4 @@
 #include <stencilkit/ops/separable.cuh>
 #include <stencilkit/ops/squared_distance.cuh>
 #include <stencilkit/strategy/block_tile.cuh>
+STENCILKIT_END_LIBRARY

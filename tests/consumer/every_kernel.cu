@@ -3,6 +3,9 @@
 
 namespace sk = stencilkit;
 
+// Our parameters have such names too, which must not make the compiler warn.
+int halo, size, first, each;
+
 struct diffuse {
   using reach = sk::radius<1, 1, 1>;
   template <class Window>

@@ -23,3 +23,13 @@
 #else
 #define STENCILKIT_NO_EXEC_CHECK
 #endif
+
+// Round the includes of a public header. As g++ instantiates a lambda or a constructor, it would warn that a parameter
+// shadows one of the user's globals.
+#if defined(__GNUC__) && !defined(__clang__)
+#define STENCILKIT_BEGIN_LIBRARY _Pragma("GCC diagnostic push") _Pragma("GCC diagnostic ignored \"-Wshadow\"")
+#define STENCILKIT_END_LIBRARY _Pragma("GCC diagnostic pop")
+#else
+#define STENCILKIT_BEGIN_LIBRARY
+#define STENCILKIT_END_LIBRARY
+#endif
