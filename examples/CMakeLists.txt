@@ -4,7 +4,7 @@ find_package(CUDAToolkit REQUIRED)
 # -O3 would double the time that the filters' host code takes to compile. Kernels are optimised regardless.
 set(CMAKE_CUDA_FLAGS_RELEASE "-O2 -DNDEBUG")
 if(STENCILKIT_NO_GPU)
-  set(CMAKE_CUDA_FLAGS_RELEASE "-O1 -DNDEBUG -fdevice-syntax-only")
+  set(CMAKE_CUDA_FLAGS_RELEASE "-DNDEBUG -fdevice-syntax-only")
 endif()
 
 add_library(picture STATIC picture/netpbm.cpp picture/picture.cpp picture/png.cpp)
@@ -32,6 +32,11 @@ stencilkit_program(variants variants.cu)
 
 stencilkit_program(cpu_vs_gpu cpu_vs_gpu.cu)
 target_link_libraries(cpu_vs_gpu PRIVATE common CUDA::cublas)
+
+# Only these run without a GPU.
+if(STENCILKIT_NO_GPU)
+  set_property(TARGET filter match cpu_vs_gpu APPEND PROPERTY COMPILE_OPTIONS $<$<COMPILE_LANGUAGE:CUDA>:-O1>)
+endif()
 
 foreach(name harris_corners heat life poisson unsharp_mask wave)
   stencilkit_program(${name} composing/${name}.cu)

@@ -12,7 +12,8 @@ macro(stencilkit_clang_host_pass target header)
 
   cmake_path(GET CUDAToolkit_BIN_DIR PARENT_PATH toolkit)
   target_compile_options(${target} PRIVATE -xcuda --cuda-host-only --cuda-path=${toolkit} -Wno-unknown-cuda-version
-                         -isystem${toolkit}/include/cccl -O0 -UNDEBUG)
+                         -isystem${toolkit}/include/cccl -O0 -UNDEBUG
+                         -fsanitize-address-use-after-return=never)  # which g++ leaves off too
   target_precompile_headers(${target} PRIVATE ${header})
   list(REMOVE_ITEM CMAKE_CXX_COMPILE_OPTIONS_CREATE_PCH -x c++-header)
   target_link_libraries(${target} PRIVATE CUDA::cudart_static)

@@ -8,13 +8,12 @@ namespace {
 template <class Use>
 void with_score(const std::string& name, const Use& use) {
   using namespace sk::score;
-  if (name == "ssd") use(ssd);
-  else if (name == "ssd_normalized") use(ssd_normalized);
-  else if (name == "correlation") use(correlation);
-  else if (name == "correlation_coefficient_normalized") use(correlation_coefficient_normalized);
-  else
-    TORCH_CHECK_VALUE(false, "score is '", name,
-                      "', but must be ssd, ssd_normalized, correlation or correlation_coefficient_normalized");
+  if (name == "ssd") return use(ssd);
+  if (name == "ssd_normalized") return use(ssd_normalized);
+  if (name == "correlation") return use(correlation);
+  TORCH_CHECK_VALUE(name == "correlation_coefficient_normalized", "score is '", name,
+                    "', but must be ssd, ssd_normalized, correlation or correlation_coefficient_normalized");
+  use(correlation_coefficient_normalized);
 }
 
 template <class T>
@@ -36,9 +35,10 @@ void match(const at::Tensor& image, const at::Tensor& pattern, const at::Tensor&
       });
     });
   };
-  if (image.scalar_type() == at::kByte) as(std::uint8_t{});
-  else if (image.scalar_type() == at::kFloat) as(float{});
-  else TORCH_CHECK_VALUE(false, "image holds ", image.scalar_type(), ", but must hold Byte or Float");
+  const at::ScalarType type = image.scalar_type();
+  TORCH_CHECK_VALUE(type == at::kByte || type == at::kFloat, "image holds ", type, ", but must hold Byte or Float");
+  if (type == at::kByte) as(std::uint8_t{});
+  else as(float{});
 }
 
 }  // namespace

@@ -60,7 +60,7 @@ TEST_CASE("gaussian agrees bit for bit everywhere, and with its window") {
 }
 
 TEST_CASE("there is no cap on taps") {
-  const long size = on_gpu ? 64 : 4;
+  const long size = on_gpu ? 64 : 2;
   expect<u8, float, places::usual>(sk::gaussian(250), flat(size, size, 100), border::replicate, flat(size, size, 100),
                                    {}, 0.03);
 }

@@ -30,9 +30,9 @@ class campaign {
   // Each thread takes the next seed, on a stream of its own, until done().
   template <class Done>
   void run_until(const Done& done) {
-    std::vector<std::thread> workers;
-    for (int i = 0; i < threads; ++i)
-      workers.emplace_back([&] {
+    std::thread workers[threads];
+    for (std::thread& each : workers)
+      each = std::thread([&] {
         const auto own = on_gpu ? std::make_unique<stream>() : nullptr;
         storage::stream = own ? own->handle : nullptr;
         while (!failed_ && !done()) run_one(next_seed_++);
@@ -69,7 +69,8 @@ class campaign {
     try {
       fault = chosen.what.run(each);
     } catch (const std::exception& error) {
-      if (is_fair(fault = error.what())) return;
+      fault = error.what();
+      if (is_fair(fault)) return;
     }
     const std::scoped_lock only(lock_);
     chosen.ran = true;

@@ -78,8 +78,8 @@ std::vector<char> storage::download(std::size_t start, std::size_t row_bytes, st
 }
 
 void storage::write(const void* rows) const {
-  if (on_gpu_) return copy_rows(data(), pitch_, rows, row_bytes_, row_bytes_, height_);
-  for (std::size_t y = 0; y < height_; ++y)
+  if (on_gpu_) copy_rows(data(), pitch_, rows, row_bytes_, row_bytes_, height_);
+  for (std::size_t y = 0; y < height_ && !on_gpu_; ++y)
     std::memcpy(base_ + start_ + y * pitch_, static_cast<const char*>(rows) + y * row_bytes_, row_bytes_);
 }
 

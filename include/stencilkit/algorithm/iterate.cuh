@@ -63,8 +63,7 @@ iterated<Field> iterate_fields(const Functor& functor, index_t steps, const Fiel
   constexpr std::size_t count = std::tuple_size_v<decltype(inputs_of(a))>;
 
   if (steps < 0) refuse("steps is ", steps, ", but may not be negative");
-  constexpr margins sides{1, 1, first::rank > 1, first::rank > 1, first::rank > 2, first::rank > 2};
-  if (!(where_mode_is(border_mode::valid, border, sides) == margins{}))
+  if (shrinks(border, first::rank))
     refuse(
         "iterate cannot have border::valid, which would shrink the field at each step; border::fixed keeps its edge");
   const bool empty =

@@ -34,7 +34,7 @@ STENCILKIT_INLINE constexpr auto& item(List& items) {
 }
 
 // use(items...). It runs wherever `use` can.
-  STENCILKIT_NO_EXEC_CHECK
+STENCILKIT_NO_EXEC_CHECK
 template <class List, class Use, class... Earlier>
 STENCILKIT_INLINE auto unpack([[maybe_unused]] const List& items, const Use& use, const Earlier&... earlier) {
   if constexpr (List::size == 0) return use(earlier...);

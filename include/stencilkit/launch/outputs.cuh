@@ -37,6 +37,12 @@ inline margins where_mode_is(border_mode mode, const borders& border, margins re
           keep(border.bottom, reach.down), keep(border.front, reach.front), keep(border.back, reach.back)};
 }
 
+// Whether a side of a field with `rank` dimensions is valid.
+inline bool shrinks(const borders& border, int rank) {
+  const int y = rank > 1 ? 1 : 0, z = rank > 2 ? 1 : 0;
+  return !(where_mode_is(border_mode::valid, border, {1, 1, y, y, z, z}) == margins{});
+}
+
 // A fused stage can get the far edge's values only by computing them, which needs the image to repeat both ways.
 inline constexpr const char* needs_far_edge = "wrap on one side alone needs the far edge of each stage's image";
 inline bool wraps_on_one_side(const borders& border) {

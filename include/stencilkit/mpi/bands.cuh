@@ -106,14 +106,14 @@ class banded_slab {
   }
 
   // Gives each field of each band its place, and returns the bytes that they take.
-  index_t lay_out(char* memory) {
+  index_t lay_out(void* memory) {
     index_t used = 0;
     for (band& edge : bands_) {
       const auto place = [&](auto& field) {
         using pixel_type = typename std::decay_t<decltype(field)>::element_type;
         const extent<Rank> size = with_rows(size_, edge.held.count());
-        const index_t pitch = round_up<index_t>(size.width * index_t{sizeof(pixel_type)}, chunk_bytes);
-        field = {memory == nullptr ? nullptr : reinterpret_cast<pixel_type*>(memory + used), size, pitch};
+        const auto pitch = round_up<index_t>(size.width * index_t{sizeof(pixel_type)}, chunk_bytes);
+        field = {memory == nullptr ? nullptr : advance_bytes(static_cast<pixel_type*>(memory), used), size, pitch};
         used += round_up(pitch * size.height * size.depth, static_cast<index_t>(kept_memory::alignment));
       };
       std::apply([&](auto&... each) { (place(each), ...); }, edge.sources);

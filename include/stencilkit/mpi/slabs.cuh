@@ -172,8 +172,7 @@ class slabs {
     using namespace detail;
     if (size != extent()) refuse(name, " is ", size_text(size), ", but the slab is ", size_text(extent()));
     if (reach > halo_) refuse("the functor reaches ", reach, " rows, but halo is ", halo_);
-    constexpr margins sides{1, 1, Dimensions > 1, Dimensions > 1, Dimensions > 2, Dimensions > 2};
-    if (!(where_mode_is(border_mode::valid, border, sides) == margins{}))
+    if (shrinks(border, Dimensions))
       refuse("slabs cannot have border::valid, which would shrink the field; border::fixed keeps its edge");
     if (wraps(border, 0) != wraps(border, 1))
       refuse("the border wraps at one end of the axis that is cut, but slabs need it at both or at neither");
