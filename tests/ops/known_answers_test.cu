@@ -93,8 +93,8 @@ TEST_CASE("a call in place is refused, and the two halves of one image serve") {
     const buffer<u8> pixels(8, 2);
     pixels.write(flat(8, 2, 9));
     const auto sum_into = [&](int x) {
-      const auto half = [&](int left) { return pixels.view().crop({left, 0, 4, 2}); };
-      return refusal([&] { sk::apply(nine_taps({1, 1, 1}), half(0), half(x), border::replicate, where); });
+      const auto four_from = [&](int left) { return pixels.view().crop({left, 0, 4, 2}); };
+      return refusal([&] { sk::apply(nine_taps({1, 1, 1}), four_from(0), four_from(x), border::replicate, where); });
     };
     for (const int x : {0, 1}) CHECK(sum_into(x).rfind("src and dst share elements", 0) == 0);
     CHECK(pixels.result().values == flat(8, 2, 9).values);
