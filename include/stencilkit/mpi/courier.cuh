@@ -26,6 +26,7 @@ class kept_memory {
   void reserve(index_t wanted) {
     if (wanted <= capacity()) return;
     memory_.reset();
+    if (where_ == kind::device) wanted = round_up(wanted, shared_block_bytes);
     const auto size = static_cast<std::size_t>(wanted);
     void* fresh = nullptr;
     if (where_ == kind::host) {
@@ -46,6 +47,9 @@ class kept_memory {
   static constexpr std::align_val_t alignment{256};
 
  private:
+  // CUDA packs smaller allocations into blocks of this size, and shares only whole blocks between processes.
+  static constexpr index_t shared_block_bytes = index_t{2} << 20;
+
   kind where_;
   std::shared_ptr<void> memory_;
   index_t bytes_ = 0;
@@ -104,7 +108,7 @@ class device_courier {
     if (band_bytes > memory_.device.capacity()) {
       memory_.device.reserve(band_bytes);
       // The padding of rows travels with them, and a sanitizer would report it as never written.
-      check(cudaMemsetAsync(memory_.device.data(), 0, static_cast<std::size_t>(band_bytes), stream_),
+      check(cudaMemsetAsync(memory_.device.data(), 0, static_cast<std::size_t>(memory_.device.capacity()), stream_),
             "cannot clear the halos");
     }
     return memory_.device.data();
