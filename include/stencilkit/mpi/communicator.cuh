@@ -41,9 +41,23 @@ inline void check_mpi(int status, const char* action) {
   if (status != MPI_SUCCESS) throw mpi::error(status, action);
 }
 
+// Open MPI 4's query says only how it was built, and conda-forge ships it with this setting off.
+inline bool open_mpi_has_cuda_off() {
+  int threads = 0, index = 0, count = 0, on = 1;
+  MPI_Query_thread(&threads);
+  if (MPI_T_init_thread(threads, &threads) != MPI_SUCCESS) return false;
+  if (MPI_T_cvar_handle setting{}; MPI_T_cvar_get_index("opal_cuda_support", &index) == MPI_SUCCESS &&
+                                   MPI_T_cvar_handle_alloc(index, nullptr, &setting, &count) == MPI_SUCCESS) {
+    MPI_T_cvar_read(setting, &on);
+    MPI_T_cvar_handle_free(&setting);
+  }
+  MPI_T_finalize();
+  return on == 0;
+}
+
 inline bool mpi_takes_device_memory() {
 #if (defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT) || defined(MPIX_GPU_SUPPORT_CUDA)
-  return MPIX_Query_cuda_support() != 0;
+  return MPIX_Query_cuda_support() != 0 && !open_mpi_has_cuda_off();
 #else
   return false;
 #endif
