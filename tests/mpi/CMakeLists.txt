@@ -28,6 +28,9 @@ foreach(place IN LISTS places)
   endforeach()
 endforeach()
 
+stencilkit_mpi_test(host "CUDA support switched off" 2 host_mpi_tests [cuda_off])
+set_property(TEST "host: CUDA support switched off on 2 ranks" APPEND PROPERTY ENVIRONMENT OMPI_MCA_opal_cuda_support=0)
+
 if(NOT STENCILKIT_NO_GPU)
   stencilkit_mpi_test(gpu heat_mpi 3 heat_mpi)
   if(NOT "$ENV{STENCILKIT_REQUIRE_GPU}" STREQUAL "1")

@@ -273,3 +273,12 @@ TEST_CASE("a capturing stream is refused on every rank") {
   with_graph(target(), [](const auto& /*launch*/) {});
 }
 #endif
+
+TEST_CASE("halos are staged when Open MPI has its CUDA support switched off", "[.cuda_off]") {
+#if defined(OPEN_MPI) && OMPI_MAJOR_VERSION == 4
+  CHECK(sk::detail::open_mpi_has_cuda_off());
+  CHECK_FALSE(sk::detail::mpi_takes_device_memory());
+#else
+  SKIP("the setting is Open MPI 4's");
+#endif
+}
