@@ -20,7 +20,9 @@ void box(const at::Tensor& src, const at::Tensor& out, const std::string& border
 }  // namespace
 
 TORCH_LIBRARY_FRAGMENT(stencilkit, ops) {
-  ops.def("gaussian(Tensor src, Tensor(a!) out, str border, float constant, float sigma_x, float sigma_y) -> ()",
-          gaussian);
-  ops.def("box(Tensor src, Tensor(a!) out, str border, float constant, int[2] size, int[2] anchor) -> ()", box);
+  define_operator(
+      ops, "gaussian(Tensor src, Tensor(a!) out, str border, float constant, float sigma_x, float sigma_y) -> ()",
+      gaussian);
+  define_operator(ops, "box(Tensor src, Tensor(a!) out, str border, float constant, int[2] size, int[2] anchor) -> ()",
+                  box);
 }

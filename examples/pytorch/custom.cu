@@ -21,5 +21,5 @@ void sharpen(const at::Tensor& src, const at::Tensor& out, const std::string& bo
 }  // namespace
 
 TORCH_LIBRARY_FRAGMENT(stencilkit, ops) {
-  ops.def("sharpen(Tensor src, Tensor(a!) out, str border, float constant, float amount) -> ()", sharpen);
+  define_operator(ops, "sharpen(Tensor src, Tensor(a!) out, str border, float constant, float amount) -> ()", sharpen);
 }

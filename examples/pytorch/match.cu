@@ -44,5 +44,6 @@ void match(const at::Tensor& image, const at::Tensor& pattern, const at::Tensor&
 }  // namespace
 
 TORCH_LIBRARY_FRAGMENT(stencilkit, ops) {
-  ops.def("match(Tensor image, Tensor pattern, Tensor(a!) out, str score, str border, float constant) -> ()", match);
+  define_operator(
+      ops, "match(Tensor image, Tensor pattern, Tensor(a!) out, str score, str border, float constant) -> ()", match);
 }

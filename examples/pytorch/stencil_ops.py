@@ -25,6 +25,17 @@ cpp_extension.load(
 _ops = torch.ops.stencilkit
 
 
+def _trace(*arguments: object) -> None:
+    """Stands for a kernel on tensors that have no memory. An operator only fills `out`, so it has no shape to give."""
+    # A compiled graph hands the kernel detached tensors, so the gradient would be lost in silence.
+    if any(isinstance(each, Tensor) and each.requires_grad for each in arguments):
+        raise ValueError("a tensor requires a gradient, but these have none; pass its detach()")
+
+
+for _name in ("sharpen", "correlate", "gaussian", "box", "erode", "dilate", "median", "sobel_x", "sobel_y", "match"):
+    torch.library.register_fake(f"stencilkit::{_name}", _trace)
+
+
 def _named(border: Border) -> tuple[str, float]:
     return (border, 0.0) if isinstance(border, str) else ("constant", border)
 

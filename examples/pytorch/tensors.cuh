@@ -86,3 +86,9 @@ void apply_to_tensors(const Functor& functor, const at::Tensor& src, const at::T
       TORCH_CHECK_VALUE(false, "src holds ", src.scalar_type(), ", but must hold Byte, Short, Half or Float");
   }
 }
+
+// With no dispatch key, torch takes `kernel` to be made of other operators, and a trace records those in its place.
+template <class Kernel>
+void define_operator(torch::Library& ops, const std::string& schema, Kernel* kernel) {
+  ops.def(schema.c_str(), torch::dispatch(c10::DispatchKey::CompositeExplicitAutograd, kernel));
+}

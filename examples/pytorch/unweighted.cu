@@ -27,9 +27,9 @@ TORCH_LIBRARY_FRAGMENT(stencilkit, ops) {
   const auto schema = [](const std::string& name, const char* more = "") {
     return name + "(Tensor src, Tensor(a!) out, str border, float constant" + more + ") -> ()";
   };
-  ops.def(schema("erode", ", int[2] size, int[2] anchor").c_str(), extreme<true>);
-  ops.def(schema("dilate", ", int[2] size, int[2] anchor").c_str(), extreme<false>);
-  ops.def(schema("median").c_str(), window<sk::median<3>>);
-  ops.def(schema("sobel_x").c_str(), window<sk::sobel_x<>>);
-  ops.def(schema("sobel_y").c_str(), window<sk::sobel_y<>>);
+  define_operator(ops, schema("erode", ", int[2] size, int[2] anchor"), extreme<true>);
+  define_operator(ops, schema("dilate", ", int[2] size, int[2] anchor"), extreme<false>);
+  define_operator(ops, schema("median"), window<sk::median<3>>);
+  define_operator(ops, schema("sobel_x"), window<sk::sobel_x<>>);
+  define_operator(ops, schema("sobel_y"), window<sk::sobel_y<>>);
 }

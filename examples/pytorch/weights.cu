@@ -19,7 +19,8 @@ void correlate(const at::Tensor& src, const at::Tensor& out, const std::string& 
 }  // namespace
 
 TORCH_LIBRARY_FRAGMENT(stencilkit, ops) {
-  ops.def(
+  define_operator(
+      ops,
       "correlate(Tensor src, Tensor(a!) out, str border, float constant, float[] weights, int[2] size, int[2] anchor, "
       "bool flip) -> ()",
       correlate);
