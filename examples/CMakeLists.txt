@@ -7,7 +7,7 @@ if(STENCILKIT_NO_GPU)
   set(CMAKE_CUDA_FLAGS_RELEASE "-DNDEBUG -fdevice-syntax-only")
 endif()
 
-add_library(picture STATIC picture/netpbm.cpp picture/picture.cpp picture/png.cpp)
+add_library(picture STATIC picture/netpbm.cpp picture/orientation.cpp picture/output.cpp picture/picture.cpp picture/png.cpp)
 target_include_directories(picture PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(picture PRIVATE PNG::PNG stencilkit_warnings)
 
@@ -17,10 +17,10 @@ target_link_libraries(common PUBLIC picture PRIVATE stencilkit_warnings)
 stencilkit_program(filter
   filter/operations/box.cu filter/operations/edges.cu filter/operations/gaussian.cu filter/operations/median.cu filter/operations/morphology.cu
   filter/operations/sobel.cu filter/operations/weights.cu
-  filter/main.cpp filter/numbers.cpp filter/options.cpp filter/run.cu)
+  filter/alpha.cpp filter/main.cpp filter/numbers.cpp filter/options.cpp filter/run.cu)
 target_link_libraries(filter PRIVATE common)
 
-stencilkit_program(match match/any.cu match/colour_bytes.cu match/grey_bytes.cu match/main.cpp match/pictures.cpp)
+stencilkit_program(match match/any.cu match/colour_bytes.cu match/grey_bytes.cu match/grey.cpp match/main.cpp match/pictures.cpp)
 target_link_libraries(match PRIVATE common)
 
 stencilkit_program(bilateral bilateral.cu)

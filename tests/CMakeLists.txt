@@ -20,6 +20,7 @@ set(everywhere
   algorithm/reduce_test.cu
   algorithm/tune_test.cu
   examples/composing_programs_test.cpp
+  examples/filter_alpha_test.cpp
   examples/match_program_test.cpp
   examples/programs_test.cpp
   launch/fields_test.cu
@@ -81,6 +82,7 @@ stencilkit_tests(gpu 1 benchmark_test.cu launch/large_test.cu launch/scratch_tes
   strategy/own_kernels_test.cu)
 target_link_libraries(gpu_tests PRIVATE benchmark::benchmark)
 stencilkit_tests(host 0 algorithm/match_plan_test.cu core/core_test.cu examples/picture_test.cpp launch/field_refusals_test.cu launch/planner_test.cu launch/refusals_test.cu
+  examples/output_files_test.cpp examples/png_display_test.cpp
   ops/parameters_test.cu support/nvtx_spy.cpp)
 
 if(TARGET CUDA::nppist)

@@ -2,6 +2,7 @@
 
 #include <getopt.h>
 
+#include <cstdio>
 #include <stdexcept>
 
 std::string one_of(const std::string& what, const std::string& value, const std::vector<std::string>& allowed) {
@@ -11,6 +12,15 @@ std::string one_of(const std::string& what, const std::string& value, const std:
     list += (list.empty() ? "" : ", ") + name;
   }
   throw std::runtime_error(what + " is '" + value + "', but must be one of: " + list);
+}
+
+std::string file_name(const std::string& option, const std::string& value) {
+  if (value.empty()) throw std::runtime_error(option + " is empty, but needs the name of a file");
+  return value;
+}
+
+void flush_standard_output() {
+  if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
 }
 
 void refuse_option(int code, char** argv) {

@@ -6,6 +6,11 @@
 
 std::string one_of(const std::string& what, const std::string& value, const std::vector<std::string>& allowed);
 
+std::string file_name(const std::string& option, const std::string& value);
+
+// A program calls this before it writes its files too, so that this failure leaves none.
+void flush_standard_output();
+
 // For the code that getopt_long returns when an option is unknown or lacks its value.
 [[noreturn]] void refuse_option(int code, char** argv);
 

@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <stdexcept>
 
+#include "common/command_line.hpp"
 #include "common/target.hpp"
 #include "filter/run.hpp"
 
@@ -21,13 +22,11 @@ picture test_picture() {
 
 outcome run_and_report(const picture& input, const options& chosen, processor where) {
   outcome result = run_filter(input, chosen, where);
-  const auto bytes =
-      static_cast<double>((input.samples.size() + result.image.samples.size()) * (input.is_16_bit() ? 2 : 1));
   std::fputs(result.variants.c_str(), stdout);
   std::printf("ran on:    %s\n", result.device.c_str());
   std::printf("plan:      %s\n", result.plan.c_str());
   std::printf("time:      %.1f us\n", result.seconds * 1e6);
-  std::printf("bandwidth: %.1f GB/s\n", bytes / result.seconds / 1e9);
+  std::printf("bandwidth: %.1f GB/s\n", static_cast<double>(result.bytes) / result.seconds / 1e9);
   if (where == processor::gpu) std::printf("transfers: %.1f us, to the GPU and back\n", result.transfer_seconds * 1e6);
   return result;
 }
@@ -57,6 +56,7 @@ void filter(const options& chosen) {
 
   if (chosen.output.empty()) return;
   output.ascii = output.ascii || chosen.ascii;
+  flush_standard_output();
   write_picture(chosen.output, output);
   std::printf("wrote:     %s\n", chosen.output.c_str());
 }
@@ -67,7 +67,7 @@ int main(int argc, char** argv) try {
   const options chosen = parse_options(argc, argv);
   if (chosen.help) std::fputs(usage, stdout);
   else filter(chosen);
-  if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
+  flush_standard_output();
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "filter: %s\n", error.what());

@@ -13,5 +13,6 @@ struct weight_table {
 
 double finite_number(const std::string& what, const std::string& text);
 int positive_whole_number(const std::string& what, const std::string& text);
-// Spaces or commas part the weights. Semicolons part the rows, and so do line ends.
+// Spaces, tabs or commas part the weights. Semicolons part the rows, and so do line ends. It refuses a blank cell, and
+// a comma that may be a decimal one.
 weight_table parse_weights(const std::string& what, const std::string& text);

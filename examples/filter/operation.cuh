@@ -53,10 +53,18 @@ plane_filter<Sample> plane_filter_of(const Functor& functor) {
 struct operation {
   plane_filter<std::uint8_t> shallow;
   plane_filter<std::uint16_t> deep;
+  plane_filter<double> weighted;  // for colour times alpha; only a filter that can be a mean has it
 
   template <class Functor>
   static operation of(const Functor& functor) {
-    return {plane_filter_of<std::uint8_t>(functor), plane_filter_of<std::uint16_t>(functor)};
+    return {plane_filter_of<std::uint8_t>(functor), plane_filter_of<std::uint16_t>(functor), {}};
+  }
+
+  template <class Functor>
+  static operation of_mean(const Functor& functor) {
+    operation result = of(functor);
+    result.weighted = plane_filter_of<double>(functor);
+    return result;
   }
 };
 

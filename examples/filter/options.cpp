@@ -13,6 +13,7 @@ const char* const usage = R"(usage: filter OP [INPUT [OUTPUT]] [OPTIONS]
 
 Filters a PGM, PPM or PNG picture. With no INPUT it draws one. The extension of OUTPUT picks its format.
 Results are rounded, and limited to the range from 0 to the picture's maxval.
+Alpha is copied. In a mean a colour counts by its alpha, and elsewhere a wholly transparent one does not count.
 
 OP
   sobel            |Gx| + |Gy|
@@ -28,7 +29,7 @@ OP
     --size N       the square's side (the default is 3)
   correlate        the weighted sum, centred at half the size of the weights
   convolve         the same with the weights flipped
-    --weights W    such as "1 2 1; 2 4 2; 1 2 1", with spaces or commas
+    --weights W    such as "1 2 1; 2 4 2; 1 2 1", with spaces or commas, and decimal points
     --divisor D    divide the sum by D
 
 OPTIONS
@@ -126,7 +127,7 @@ options parse_options(int argc, char** argv) {
         chosen.tune = true;
         break;
       case 'o':
-        chosen.output = optarg;
+        chosen.output = file_name("--output", optarg);
         break;
       case 'a':
         chosen.ascii = true;

@@ -12,6 +12,7 @@ struct outcome {
   picture image;
   std::string device, plan;
   std::string variants;         // their ranked table, with --tune
+  std::size_t bytes = 0;        // that the filter read and wrote
   double seconds = 0;           // of the filter alone
   double transfer_seconds = 0;  // to the GPU and back
 };

@@ -2,19 +2,20 @@
 #include <getopt.h>
 
 #include <cstdio>
-#include <filesystem>
 #include <stdexcept>
 
 #include "common/command_line.hpp"
 #include "common/target.hpp"
+#include "match/grey.hpp"
 #include "match/pictures.hpp"
+#include "picture/output.hpp"
 
 namespace {
 
 const char* const usage = R"(usage: match IMAGE PATTERN [OPTIONS]
 
 Finds PATTERN in IMAGE, which are PGM, PPM or PNG pictures. The last line is X Y SCORE of the best place's top-left corner.
-Pixels of PATTERN that are wholly transparent do not count.
+Pixels of PATTERN that are wholly transparent do not count. If one picture is grey, the other is turned grey too.
 
 OPTIONS
   --score NAME   the least is best:     ssd (the default), ssd_normalized, sad
@@ -36,18 +37,14 @@ options parse_options(int argc, char** argv) {
   const option known[] = {{"score", required_argument, nullptr, 's'}, {"map", required_argument, nullptr, 'p'},
                           {"mark", required_argument, nullptr, 'k'},  {"target", required_argument, nullptr, 't'},
                           {"help", no_argument, nullptr, 'h'},        {}};
-  const auto file_name = [](const std::string& option) {
-    if (*optarg == '\0') throw std::runtime_error(option + " is empty, but needs the name of a file");
-    return optarg;
-  };
   options chosen;
   for (int code = 0; !chosen.help && (code = getopt_long(argc, argv, ":h", known, nullptr)) != -1;) {
     if (code == 's')
       chosen.score = one_of("--score", optarg,
                             {"ssd", "ssd_normalized", "sad", "correlation", "correlation_normalized",
                              "correlation_coefficient", "correlation_coefficient_normalized"});
-    else if (code == 'p') chosen.map = file_name("--map");
-    else if (code == 'k') chosen.mark = file_name("--mark");
+    else if (code == 'p') chosen.map = file_name("--map", optarg);
+    else if (code == 'k') chosen.mark = file_name("--mark", optarg);
     else if (code == 't') chosen.target = one_of("--target", optarg, {"auto", "gpu", "cpu"});
     else if (code == 'h') chosen.help = true;
     else refuse_option(code, argv);
@@ -64,10 +61,7 @@ options parse_options(int argc, char** argv) {
 // Neither output can stand in for another file of the call.
 void require_distinct(const options& chosen) {
   const auto require = [](const char* option, const std::string& output, const char* name, const std::string& other) {
-    const auto resolved = [](const std::string& path) {
-      return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
-    };
-    if (!output.empty() && !other.empty() && resolved(output) == resolved(other))
+    if (!output.empty() && !other.empty() && file_behind(output) == file_behind(other))
       throw std::runtime_error(std::string(option) + " is " + output + ", which would overwrite " + name);
   };
   for (const auto& [option, output] : {std::pair{"--map", chosen.map}, {"--mark", chosen.mark}}) {
@@ -82,26 +76,50 @@ finding run(const search& asked) {
   return asked.image.channels == 1 ? search_grey_bytes(asked) : search_colour_bytes(asked);
 }
 
+void give_same_channels(picture& image, picture& pattern, bool on_gpu) {
+  // Editors often save a grey picture as colour, so its pixels tell more than its format does.
+  if (looks_grey(image, false) != looks_grey(pattern, true)) {
+    const char* how = convert_to_fit(image, pattern, [&](const picture& whole, const picture& part) {
+      return run({whole, part, "ssd", false, on_gpu}).value;
+    });
+    std::printf("compared %s\n", how);
+  } else if (image.channels != pattern.channels) {
+    set_channels(image, 1);
+    set_channels(pattern, 1);
+  }
+}
+
 void match(const options& chosen) {
   const picture original = read_picture(chosen.image);
   picture image = original, pattern = read_picture(chosen.pattern);
-  make_comparable(image, pattern);
+  require_comparable(image, pattern);
   require_distinct(chosen);
   if (!chosen.map.empty()) require_writable(chosen.map, {});
   if (!chosen.mark.empty()) require_writable(chosen.mark, original);
 
-  const finding found = run({image, pattern, chosen.score, !chosen.map.empty(), runs_on_gpu(chosen.target)});
+  const bool on_gpu = runs_on_gpu(chosen.target);
+  give_same_channels(image, pattern, on_gpu);
+  const finding found = run({image, pattern, chosen.score, !chosen.map.empty(), on_gpu});
   std::printf("ran on: %s\nplan:   %s\n", found.device.c_str(), found.plan.c_str());
+
+  score_picture scores{};
+  picture marked;
+  std::vector<picture_file> outputs;
   if (!chosen.map.empty()) {
-    const score_picture scores = draw_scores(found.map, image.width - pattern.width + 1);
-    write_picture(chosen.map, scores.image);
-    std::printf("wrote:  %s, where black is %.15g and white is %.15g\n", chosen.map.c_str(), scores.least,
-                scores.greatest);
+    scores = draw_scores(found.map, image.width - pattern.width + 1);
+    scores.image.display.resolution = original.display.resolution;
+    outputs.push_back({chosen.map, scores.image});
   }
   if (!chosen.mark.empty()) {
-    write_picture(chosen.mark, outlined(original, pattern, found.x, found.y, !keeps_colour(chosen.mark)));
-    std::printf("wrote:  %s\n", chosen.mark.c_str());
+    marked = outlined(original, pattern, found.x, found.y, !keeps_colour(chosen.mark));
+    outputs.push_back({chosen.mark, marked});
   }
+  flush_standard_output();
+  write_pictures(outputs);
+  if (!chosen.map.empty())
+    std::printf("wrote:  %s, where black is %.15g and white is %.15g\n", chosen.map.c_str(), scores.least,
+                scores.greatest);
+  if (!chosen.mark.empty()) std::printf("wrote:  %s\n", chosen.mark.c_str());
   std::printf("%zu %zu %s\n", found.x, found.y, found.score.c_str());
 }
 
@@ -111,7 +129,7 @@ int main(int argc, char** argv) try {
   const options chosen = parse_options(argc, argv);
   if (chosen.help) std::fputs(usage, stdout);
   else match(chosen);
-  if (std::fflush(stdout) != 0) throw std::runtime_error("cannot write to standard output");
+  flush_standard_output();
   return 0;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "match: %s\n", error.what());

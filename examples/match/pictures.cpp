@@ -5,43 +5,21 @@
 #include <limits>
 #include <stdexcept>
 
+#include "match/grey.hpp"
+
 namespace {
 
 std::string size_of(const picture& image) { return std::to_string(image.width) + "x" + std::to_string(image.height); }
 
-bool looks_grey(const picture& image) {
-  const auto channels = static_cast<std::size_t>(image.channels);
-  for (std::size_t i = 0; i < image.samples.size(); ++i)
-    if (image.samples[i] != image.samples[i - i % channels]) return false;
-  return true;
-}
-
-// From grey, or from colour that looks grey.
-void set_channels(picture& image, int channels) {
-  if (channels == image.channels) return;
-  std::vector<std::uint16_t> samples;
-  for (std::size_t i = 0; i < image.samples.size(); i += static_cast<std::size_t>(image.channels))
-    samples.insert(samples.end(), static_cast<std::size_t>(channels), image.samples[i]);
-  image.samples = std::move(samples);
-  image.channels = channels;
-}
-
 }  // namespace
 
-void make_comparable(picture& image, picture& pattern) {
+void require_comparable(const picture& image, picture& pattern) {
   if (pattern.width > image.width || pattern.height > image.height)
     throw std::runtime_error("the pattern is " + size_of(pattern) + " and the image is " + size_of(image) +
                              ", but the pattern must fit in the image");
   if (image.maxval != pattern.maxval)
     throw std::runtime_error("the image has a maxval of " + std::to_string(image.maxval) + " and the pattern of " +
                              std::to_string(pattern.maxval) + "; save both at one depth");
-
-  // Editors often save a part of a grey picture as colour.
-  if (image.channels != pattern.channels) {
-    const int channels = image.channels == 1 && looks_grey(pattern) ? 1 : 3;
-    set_channels(image, channels);
-    set_channels(pattern, channels);
-  }
 
   const auto hidden = static_cast<std::size_t>(std::count(pattern.alpha.begin(), pattern.alpha.end(), 0));
   if (hidden == 0) pattern.alpha.clear();
@@ -65,7 +43,8 @@ score_picture draw_scores(const std::vector<double>& scores, std::size_t width) 
 }
 
 picture outlined(picture image, const picture& pattern, std::size_t left, std::size_t top, bool stays_grey) {
-  if (!stays_grey) set_channels(image, 3);
+  // A grey profile is not valid in a colour file.
+  if (!stays_grey && image.display.profile_channels != 1) set_channels(image, 3);
   const auto white = static_cast<std::uint16_t>(image.maxval);
   for (std::size_t y = 0; y < pattern.height; ++y)
     for (std::size_t x = 0; x < pattern.width; ++x) {
@@ -73,7 +52,7 @@ picture outlined(picture image, const picture& pattern, std::size_t left, std::s
       const std::size_t at = (top + y) * image.width + left + x;
       if (image.channels == 1) image.samples[at] = image.samples[at] > white / 2 ? 0 : white;
       else std::copy_n(std::initializer_list<std::uint16_t>{white, 0, 0}.begin(), 3, &image.samples[3 * at]);
-      if (!image.alpha.empty()) image.alpha[at] = image.is_16_bit() ? 65535 : 255;
+      if (!image.alpha.empty()) image.alpha[at] = image.opaque();
     }
   return image;
 }

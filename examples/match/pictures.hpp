@@ -3,8 +3,8 @@
 
 #include "match/search.hpp"
 
-// Gives both the same channels, and drops a pattern's alpha unless it hides a pixel. Throws if they cannot be compared.
-void make_comparable(picture& image, picture& pattern);
+// Drops a pattern's alpha unless it hides a pixel. Throws if they cannot be compared.
+void require_comparable(const picture& image, picture& pattern);
 
 // The scores from the least, as black, to the greatest, as white.
 struct score_picture {

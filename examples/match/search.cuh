@@ -101,6 +101,7 @@ class searcher {
     std::ostringstream text;
     text << std::setprecision(9) << sign * best.score + 0;
     found_.score = text.str();
+    found_.value = sign * static_cast<double>(best.score);
     found_.x = static_cast<std::size_t>(best.x);
     found_.y = static_cast<std::size_t>(best.y);
   }

@@ -15,7 +15,8 @@ struct search {
 struct finding {
   std::string device, plan;
   std::size_t x = 0, y = 0;
-  std::string score;
+  std::string score;  // with every digit, which `value` may lack
+  double value = 0;
   std::vector<double> map;  // row by row
 };
 

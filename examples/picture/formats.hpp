@@ -12,8 +12,11 @@ bool is_png(std::string_view start);
 picture decode_netpbm(std::string_view bytes);
 picture decode_png(std::string_view bytes);
 
+inline constexpr const char* several_pictures = "the file holds more than one picture; save each in a file of its own";
+
 // With 3 channels, a grey picture repeats its samples.
 std::string encode_netpbm(const picture& image, int channels);
+// PNG has no maxval, so samples are scaled to the range of their depth.
 std::string encode_png(const picture& image);
 
 // Both formats store a 16-bit sample with its high byte first.

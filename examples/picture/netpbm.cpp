@@ -59,10 +59,11 @@ void skip_to_raster(scanner& text, std::string_view file, std::size_t raster_byt
   text.skip_to(crlf ? 2 : 1);
 }
 
-// Padding or a second picture may follow the samples. Anything else means that they were not where the header says.
+// Padding may follow the samples. Anything else means that they were not where the header says.
 void require_nothing_left(scanner text, bool ascii, const std::string& size) {
   if (!ascii) text.skip_to(text.rest.find_first_not_of(std::string(spaces) + '\0'));
-  if ((ascii ? text.at_end() : text.rest.empty()) || is_netpbm(text.rest)) return;
+  if ((ascii ? text.at_end() : text.rest.empty())) return;
+  if (is_netpbm(text.rest)) throw std::runtime_error(several_pictures);
   throw std::runtime_error("the file holds more than the header's " + size + " pixels" +
                            (ascii ? "" : "; the header may be wrong, or the file written in text mode"));
 }

@@ -1,7 +1,5 @@
 #include "picture/picture.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
@@ -11,6 +9,7 @@
 #include <stdexcept>
 
 #include "picture/formats.hpp"
+#include "picture/output.hpp"
 
 namespace {
 
@@ -53,8 +52,7 @@ bool keeps_colour(const std::string& path) { return extension_of(path) != ".pgm"
 void require_writable(const std::string& path, const picture& image) {
   const std::string extension = extension_of(path);
   const auto refuse = [&](const char* cause) { throw std::runtime_error("cannot write " + path + ": " + cause); };
-  const std::filesystem::path folder = std::filesystem::path(path).parent_path();
-  if (access(folder.empty() ? "." : folder.c_str(), W_OK) != 0) refuse(std::strerror(errno));
+  require_writable_file(path);
   if (extension == ".png") return;
   if (extension != ".pgm" && extension != ".ppm" && extension != ".pnm")
     refuse("the extension picks the format, and must be .pgm, .ppm, .pnm or .png");
@@ -62,24 +60,15 @@ void require_writable(const std::string& path, const picture& image) {
   if (!keeps_colour(path) && image.channels != 1) refuse("the picture has colour, which only .ppm and .png keep");
 }
 
-void write_picture(const std::string& path, const picture& image) {
-  require_writable(path, image);
-  const std::string extension = extension_of(path);
-  const std::string bytes =
-      extension == ".png" ? encode_png(image) : encode_netpbm(image, extension == ".ppm" ? 3 : image.channels);
+void write_picture(const std::string& path, const picture& image) { write_pictures({{path, image}}); }
 
-  // A failed write must not destroy a file that was there, which may be the input.
-  std::error_code absent;
-  const std::string target = std::filesystem::exists(path, absent) ? std::filesystem::canonical(path).string() : path;
-  const std::string partial = target + "." + std::to_string(getpid()) + ".partial";
-  std::ofstream file(partial, std::ios::binary);
-  if (const auto old = std::filesystem::status(target, absent); !absent)
-    std::filesystem::permissions(partial, old.permissions(), absent);
-  file << bytes;
-  file.close();
-  if (!file || std::rename(partial.c_str(), target.c_str()) != 0) {
-    const std::string cause = std::strerror(errno);
-    std::remove(partial.c_str());
-    throw std::runtime_error("cannot write " + path + ": " + cause);
+void write_pictures(const std::vector<picture_file>& files) {
+  std::vector<output_file> encoded;
+  for (const auto& [path, image] : files) {
+    require_writable(path, image);
+    const std::string extension = extension_of(path);
+    encoded.push_back({path, extension == ".png" ? encode_png(image)
+                                                 : encode_netpbm(image, extension == ".ppm" ? 3 : image.channels)});
   }
+  write_files(encoded);
 }

@@ -1,28 +1,47 @@
-// Picture files for the examples: PGM, PPM and PNG, as raw samples that are never rescaled.
+// Picture files for the examples: PGM, PPM and PNG, as raw samples with no gamma applied.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
+
+// A PNG may say how it is to be shown, and a PNG that is made from it says the same.
+struct display_settings {
+  struct {
+    std::uint32_t x = 0, y = 0;  // pixels per unit, or 0 if the file does not say
+    int unit = 0;
+  } resolution;
+  std::map<std::string, std::string> colour_chunks;  // the gamma, the profile and their like, by the chunk's name
+  int profile_channels = 0;                          // 0 with no ICC profile; one suits either grey or RGB
+};
 
 struct picture {
   std::size_t width = 0, height = 0;
   int channels = 1;                    // of colour: 1 or 3
   unsigned maxval = 255;               // the largest value that a sample may have
   std::vector<std::uint16_t> samples;  // row by row, channels interleaved
-  std::vector<std::uint16_t> alpha;    // empty, or one for each pixel, up to 255 or 65535 as the depth has it
+  std::vector<std::uint16_t> alpha;    // empty, or one for each pixel, up to opaque()
   bool ascii = false;                  // as a PGM or PPM
+  display_settings display{};          // NOLINT(readability-redundant-member-init): the braces let a list omit it
 
   [[nodiscard]] bool is_16_bit() const { return maxval > 255; }
+  [[nodiscard]] std::uint16_t opaque() const { return is_16_bit() ? 65535 : 255; }
+};
+
+struct picture_file {
+  std::string path;
+  const picture& image;
 };
 
 // These throw std::runtime_error with one line that names the file and the cause.
 
-// The contents tell the format.
+// The contents tell the format. The picture comes upright, as a viewer shows it.
 picture read_picture(const std::string& path);
-// The extension picks the format. It leaves a whole file or none.
+// The extension picks the format. They leave every file whole, or none.
 void write_picture(const std::string& path, const picture& image);
+void write_pictures(const std::vector<picture_file>& files);
 bool keeps_colour(const std::string& path);
-// Throws if that format is unknown, or would lose colour or alpha.
+// Throws if the file cannot be written, or its format is unknown or would lose colour or alpha.
 void require_writable(const std::string& path, const picture& image);

@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "picture/formats.hpp"
+#include "picture/orientation.hpp"
 
 namespace {
 
@@ -44,12 +45,11 @@ void write_bytes(png_structp png, png_bytep from, std::size_t count) {
 
 // A grey or RGB file may name one colour as transparent. libpng would rescale samples while making alpha of it.
 void add_keyed_alpha(picture& image, const png_color_16& key) {
-  const std::uint16_t opaque = image.is_16_bit() ? 65535 : 255;
   for (std::size_t i = 0; i < image.samples.size(); i += static_cast<std::size_t>(image.channels)) {
     const std::uint16_t* colour = &image.samples[i];
     const bool keyed = image.channels == 1 ? colour[0] == key.gray
                                            : colour[0] == key.red && colour[1] == key.green && colour[2] == key.blue;
-    image.alpha.push_back(keyed ? 0 : opaque);
+    image.alpha.push_back(keyed ? 0 : image.opaque());
   }
 }
 
@@ -62,8 +62,62 @@ bool has_grey_palette(const codec<true>& file) {
                      [](png_color each) { return each.red == each.green && each.red == each.blue; });
 }
 
-int depth_for(const picture& image) {
-  if (image.channels == 1 && image.alpha.empty())
+using chunk_map = std::map<std::string, std::string>;
+
+// These are taken as plain bytes, so that libpng neither corrects them nor needs to know them.
+constexpr png_byte raw_chunks[][5] = {"cHRM", "cICP", "cLLI", "gAMA", "iCCP", "mDCV", "sRGB", "acTL", "eXIf", "fcTL"};
+constexpr int colour_chunk_count = 7;  // they come first
+
+chunk_map chunks_so_far(const codec<true>& file) {
+  png_unknown_chunkp chunks = nullptr;
+  const int count = png_get_unknown_chunks(file.png, file.info, &chunks);
+  chunk_map named;
+  for (int i = 0; i < count; ++i)
+    named.emplace(reinterpret_cast<const char*>(chunks[i].name),
+                  std::string(chunks[i].data, chunks[i].data + chunks[i].size));
+  return named;
+}
+
+// Unless an fcTL chunk comes before the still picture, that is a picture besides the frames.
+void require_still(const chunk_map& before_pixels) {
+  const auto animation = before_pixels.find("acTL");
+  if (animation == before_pixels.end() || animation->second.size() < 4) return;
+  const png_uint_32 frames = png_get_uint_32(reinterpret_cast<png_const_bytep>(animation->second.data()));
+  if (frames > before_pixels.count("fcTL"))
+    throw std::runtime_error("the file is an animated PNG; save each frame in a file of its own");
+}
+
+display_settings read_display(const codec<true>& file, const chunk_map& chunks, int stored_channels) {
+  display_settings display;
+  png_get_pHYs(file.png, file.info, &display.resolution.x, &display.resolution.y, &display.resolution.unit);
+  for (int i = 0; i < colour_chunk_count; ++i)
+    if (const auto chunk = chunks.find(reinterpret_cast<const char*>(raw_chunks[i])); chunk != chunks.end())
+      display.colour_chunks.insert(*chunk);
+  if (chunks.count("iCCP") != 0) display.profile_channels = stored_channels;
+  return display;
+}
+
+void write_header(const codec<false>& file, const picture& image, int channels, int depth) {
+  const int colour_type = (channels == 3 ? PNG_COLOR_MASK_COLOR : 0) | (image.alpha.empty() ? 0 : PNG_COLOR_MASK_ALPHA);
+  png_set_IHDR(file.png, file.info, static_cast<png_uint_32>(image.width), static_cast<png_uint_32>(image.height),
+               depth, colour_type, PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+  // With sBIT, a reader can shift the scaled samples back.
+  for (int bits = 1; bits < depth; ++bits)
+    if (image.maxval == (1U << bits) - 1) {
+      const auto colour = static_cast<png_byte>(bits);
+      const png_color_8 significant{colour, colour, colour, colour, static_cast<png_byte>(depth)};
+      png_set_sBIT(file.png, file.info, &significant);
+    }
+  const auto& resolution = image.display.resolution;
+  if (resolution.x != 0) png_set_pHYs(file.png, file.info, resolution.x, resolution.y, resolution.unit);
+  png_write_info(file.png, file.info);
+  for (const auto& [name, data] : image.display.colour_chunks)
+    png_write_chunk(file.png, reinterpret_cast<png_const_bytep>(name.c_str()),
+                    reinterpret_cast<png_const_bytep>(data.data()), data.size());
+}
+
+int depth_for(const picture& image, int channels) {
+  if (channels == 1 && image.alpha.empty())
     for (const int depth : {1, 2, 4})
       if (image.maxval == (1U << depth) - 1) return depth;
   return image.is_16_bit() ? 16 : 8;
@@ -79,7 +133,11 @@ picture decode_png(std::string_view bytes) {
   const codec<true> file;
   std::string_view rest = bytes;
   png_set_read_fn(file.png, &rest, read_bytes);
+  png_set_keep_unknown_chunks(file.png, PNG_HANDLE_CHUNK_ALWAYS, reinterpret_cast<png_const_bytep>(raw_chunks),
+                              std::size(raw_chunks));
   png_read_info(file.png, file.info);
+  const chunk_map before_pixels = chunks_so_far(file);
+  require_still(before_pixels);
 
   picture image;
   image.width = png_get_image_width(file.png, file.info);
@@ -95,6 +153,7 @@ picture decode_png(std::string_view bytes) {
   const int stored_channels = (colour_type & PNG_COLOR_MASK_COLOR) != 0 ? 3 : 1;
   image.channels = palette && has_grey_palette(file) ? 1 : stored_channels;
   image.maxval = palette ? 255 : (1U << png_get_bit_depth(file.png, file.info)) - 1;
+  image.display = read_display(file, before_pixels, stored_channels);
   png_color_16p key = nullptr;
   if (palette) png_set_palette_to_rgb(file.png);
   else png_get_tRNS(file.png, file.info, nullptr, nullptr, &key);
@@ -109,7 +168,8 @@ picture decode_png(std::string_view bytes) {
   if (!rows) throw std::bad_alloc();
   for (int pass = 0; pass < passes; ++pass)
     for (std::size_t y = 0; y < image.height; ++y) png_read_row(file.png, rows.get() + y * row_bytes, nullptr);
-  png_read_end(file.png, nullptr);
+  png_read_end(file.png, file.info);
+  if (is_png(rest.substr(0, 8))) throw std::runtime_error(several_pictures);
 
   const bool has_alpha = png_get_channels(file.png, file.info) > stored_channels;
   const unsigned char* next = rows.get();
@@ -119,6 +179,7 @@ picture decode_png(std::string_view bytes) {
     if (has_alpha) image.alpha.push_back(take_sample(next, image.is_16_bit()));
   }
   if (key != nullptr) add_keyed_alpha(image, *key);
+  make_upright(image, exif_orientation(chunks_so_far(file)["eXIf"]));
   return image;
 }
 
@@ -126,19 +187,20 @@ std::string encode_png(const picture& image) {
   const codec<false> file;
   std::string bytes;
   png_set_write_fn(file.png, &bytes, write_bytes, [](png_structp) {});
-  const int colour_type =
-      (image.channels == 3 ? PNG_COLOR_MASK_COLOR : 0) | (image.alpha.empty() ? 0 : PNG_COLOR_MASK_ALPHA);
-  png_set_IHDR(file.png, file.info, static_cast<png_uint_32>(image.width), static_cast<png_uint_32>(image.height),
-               depth_for(image), colour_type, PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT,
-               PNG_FILTER_TYPE_DEFAULT);
-  png_write_info(file.png, file.info);
+  // An RGB profile is not valid in a grey file, and a grey palette may have had one.
+  const int channels = std::max(image.channels, image.display.profile_channels), depth = depth_for(image, channels);
+  write_header(file, image, channels, depth);
   png_set_packing(file.png);
 
+  const unsigned white = (1U << depth) - 1;
   auto sample = image.samples.begin(), alpha = image.alpha.begin();
   for (std::size_t y = 0; y < image.height; ++y) {
     std::string row;
-    for (std::size_t x = 0; x < image.width; ++x) {
-      for (int c = 0; c < image.channels; ++c) append_sample(row, *sample++, image.is_16_bit());
+    for (std::size_t x = 0; x < image.width; ++x, sample += image.channels) {
+      for (int c = 0; c < channels; ++c) {
+        const unsigned scaled = (sample[c % image.channels] * white + image.maxval / 2) / image.maxval;
+        append_sample(row, static_cast<std::uint16_t>(scaled), image.is_16_bit());
+      }
       if (!image.alpha.empty()) append_sample(row, *alpha++, image.is_16_bit());
     }
     png_write_row(file.png, reinterpret_cast<png_const_bytep>(row.data()));

@@ -15,6 +15,15 @@ picture row(const samples& values, unsigned maxval = 255, int channels = 1, cons
   return {values.size() / static_cast<std::size_t>(channels), 1, channels, maxval, values, alpha, false};
 }
 
+picture crop(const picture& image, std::size_t left, std::size_t top, std::size_t width, std::size_t height) {
+  const auto channels = static_cast<std::size_t>(image.channels);
+  picture part{width, height, image.channels, image.maxval, {}, {}, false};
+  for (std::size_t y = top; y < top + height; ++y)
+    std::copy_n(&image.samples[(y * image.width + left) * channels], width * channels,
+                std::back_inserter(part.samples));
+  return part;
+}
+
 struct match_run {
   test::scratch_folder folder;
 
@@ -39,10 +48,47 @@ struct match_run {
 
 TEST_CASE("match finds a patch of the cat at its own place") {
   const picture cat = read_picture(test::data_file("chelsea.png"));
-  picture eye{48, 40, cat.channels, cat.maxval, {}, {}, false};
-  for (std::size_t y = 95; y < 135; ++y)
-    std::copy_n(&cat.samples[(y * cat.width + 150) * 3], 48 * 3, std::back_inserter(eye.samples));
-  CHECK(match_run{}.last_line(cat, eye) == "150 95 0");
+  CHECK(match_run{}.last_line(cat, crop(cat, 150, 95, 48, 40)) == "150 95 0");
+}
+
+TEST_CASE("match finds a patch of the cat when only one of the two is grey") {
+  const picture cat = read_picture(test::data_file("chelsea.png"));
+  // These are Pillow's integer weights.
+  picture grey{cat.width, cat.height, 1, 255, {}, {}, false};
+  for (std::size_t i = 0; i < cat.samples.size(); i += 3)
+    grey.samples.push_back(static_cast<std::uint16_t>(
+        (19595 * cat.samples[i] + 38470 * cat.samples[i + 1] + 7471 * cat.samples[i + 2] + 32768) >> 16));
+  CHECK_THAT(match_run{}.last_line(cat, crop(grey, 50, 40, 32, 32)), Catch::Matchers::StartsWith("50 40 "));
+  CHECK_THAT(match_run{}.last_line(grey, crop(cat, 50, 40, 32, 32)), Catch::Matchers::StartsWith("50 40 "));
+}
+
+TEST_CASE("match finds the formula by which a grey copy was made") {
+  const auto [red, green, name] = GENERATE(table<std::uint16_t, std::uint16_t, std::string>({
+      {76, 150, "Rec. 601 luma"},
+      {54, 182, "Rec. 709 luma"},
+      {127, 220, "sRGB luminance"},
+      {85, 85, "the mean of the channels"},
+      {128, 128, "HSL lightness"},
+  }));
+  // The first two pixels are nearly those greys, so they win by any other formula.
+  const auto r = static_cast<std::uint16_t>(red + 2), g = static_cast<std::uint16_t>(green + 2);
+  const picture colour = row({r, r, r, g, g, g, 255, 0, 0, 0, 255, 0}, 255, 3);
+  const match_run match;
+  CHECK_THAT(
+      match.run(colour, row({red, green}), "").output,
+      Catch::Matchers::ContainsSubstring("compared in grey, as " + name) && Catch::Matchers::EndsWith("\n2 0 0\n"));
+  CHECK(match.last_line(row({r, g, red, green}), crop(colour, 2, 0, 2, 1), "--score sad") == "2 0 0");
+}
+
+TEST_CASE("match takes a grey picture as grey however it is stored") {
+  const match_run match;
+  const picture colour = row({80, 80, 80, 255, 0, 0, 0, 0, 255}, 255, 3);
+  CHECK(match.last_line(colour, row({76, 76, 76}, 255, 3)) == "1 0 0");
+  CHECK(match.last_line(colour, row({76, 76, 76, 1, 2, 3}, 255, 3, {255, 0})) == "1 0 0");
+  CHECK(match.last_line(row({85, 85, 85, 76, 76, 76}, 255, 3), row({255, 0, 0}, 255, 3)) == "1 0 0");
+  CHECK(match.last_line(row({20000, 20000, 20000, 65535, 0, 0}, 65535, 3), row({19595}, 65535)) == "1 0 0");
+  // A grey part of a colour picture is found at its own place, and not at a red as bright.
+  CHECK(match.last_line(row({255, 0, 0, 76, 76, 76}, 255, 3), row({76})) == "1 0 0");
 }
 
 TEST_CASE("each score of match") {
@@ -62,7 +108,7 @@ TEST_CASE("match takes a pattern however it was saved") {
   const match_run match;
   const picture grey = row({9, 1, 2, 3, 7});
   CHECK(match.last_line(grey, row({2, 2, 2, 4, 4, 4}, 255, 3, {255, 255})) == "2 0 1");
-  CHECK(match.last_line(row({9, 0, 0, 2, 2, 3}, 255, 3), row({2})) == "1 0 1");
+  CHECK(match.last_line(row({9, 0, 0, 2, 2, 3}, 255, 3), row({2})) == "1 0 0");
   CHECK(match.last_line(grey, row({1, 99, 3}, 255, 1, {255, 0, 128})) == "1 0 0");
   CHECK(match.last_line(row({0, 0, 1}, 65535), row({65535, 65535}, 65535)) == "1 0 8589541381");
 }
@@ -91,7 +137,7 @@ TEST_CASE("match names the cause of bad input, and leaves no file") {
     const auto [status, output] = match.run(row({1, 2}), pattern, options);
     CHECK(status == 1);
     CHECK_THAT(output, Catch::Matchers::StartsWith("match: ") && Catch::Matchers::ContainsSubstring(cause));
-    CHECK(std::distance(std::filesystem::directory_iterator(match.folder.path), {}) == 2);
+    CHECK(match.folder.count() == 2);
   };
   const std::string map = "--map " + match.folder / "map.png";
   expect(row({1, 2, 3}), map, "the pattern is 3x1 and the image is 2x1, but the pattern must fit in the image");

@@ -42,6 +42,8 @@ TEST_CASE("a bad PGM or PPM is refused with its cause") {
       {"P2 2 1 9 1 10", "sample 2 of 2 is 10, above the maxval of 9"},
       {"P2 2 1 9 1.5 2", "sample 1 of 2 is not a whole number of 0 or more"},
       {"P2 2 1 9 1 2 3", "the file holds more than the header's 2x1 pixels"},
+      {"P2 1 1 9 1\nP2 1 1 9 2", "the file holds more than one picture; save each in a file of its own"},
+      {"P5 1 1 255 aP6 1 1 255 abc", "the file holds more than one picture; save each in a file of its own"},
       {"P5\r\n4 1\r\n255\r\nabc", "truncated: the header claims 4x1 pixels, but only 3 bytes follow it"},
       {"P5\r\n3 1\r\n255\r\na\r\nc",
        "the file holds more than the header's 3x1 pixels; the header may be wrong, or the file written in text mode"},
@@ -60,8 +62,11 @@ TEST_CASE("every depth and format keeps its samples") {
   CHECK(netpbm.samples == image.samples);
   CHECK(netpbm.maxval == maxval);
   CHECK(netpbm.ascii == image.ascii);
-  CHECK(decode_png(encode_png(image)).samples == image.samples);
-  if (channels == 1 || maxval >= 255) CHECK(decode_png(encode_png(image)).maxval == maxval);
+  const picture png = decode_png(encode_png(image));
+  CHECK(png.maxval == (channels == 1 ? maxval : std::max(maxval, 255U)));
+  samples scaled = image.samples;
+  for (std::uint16_t& sample : scaled) sample = static_cast<std::uint16_t>(sample * (png.maxval / maxval));
+  CHECK(png.samples == scaled);
   image.alpha.assign(22, 200);
   CHECK(decode_png(encode_png(image)).alpha == image.alpha);
 }

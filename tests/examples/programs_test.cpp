@@ -4,7 +4,6 @@
 
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
-#include <fstream>
 
 #include "picture/picture.hpp"
 #include "support/files.hpp"
@@ -40,7 +39,7 @@ TEST_CASE("filter keeps depth, maxval and alpha, and takes its options") {
   const picture deep = filtered(folder / "in.pgm", folder / "out.pgm");
   CHECK(deep.samples == samples{40, 1023, 1023, 0});
   CHECK((deep.maxval == 1023 && deep.ascii));
-  CHECK(filtered(folder / "in.pgm", folder / "out.png", "sobel --scale 0.25 --border wrap").samples ==
+  CHECK(filtered(folder / "in.pgm", folder / "out.pnm", "sobel --scale 0.25 --border wrap").samples ==
         samples{290, 300, 290, 300});
   CHECK(filtered(folder / "in.pgm", folder / "out.ppm", "sobel --border=constant").samples[2] == 20);
 
@@ -65,6 +64,9 @@ TEST_CASE("each operation of filter, on grey and on colour") {
       {"dilate --size 5", {90, 90, 90, 90, 90}},
       {"correlate --weights '1 2 1; 2 4 2; 1 2 1' --divisor 16", {2, 28, 51, 37, 28}},
       {"correlate --weights 1,0,-1", {0, 0, 0, 57, 0}},
+      {"correlate --weights '0.25\t0.5\t0.25\r\n'", {2, 28, 51, 37, 28}},
+      {"correlate --weights '\n\t0, 1,\n\n\t0, 1,\n\t'", {0, 20, 180, 26, 66}},
+      {"correlate --weights '0,0,0,\n0,0,1'", {10, 90, 13, 33, 33}},
       {"convolve --weights 1,1,1,1 --divisor 4 --border fixed", {0, 28, 36, 13, 33}},
       {"convolve --weights '\xEF\xBB\xBF"
        "0, 0, 0\r\n1,\t0, \xE2\x88\x92"
@@ -167,11 +169,11 @@ TEST_CASE("filter names the cause of bad input, and leaves no file") {
       {"P5 1 1 255 a", "out.pgm ''", "an argument is empty, where OP, INPUT or OUTPUT should be"},
       {"P5 1 1 255 a", "out.pgm --fast", "unknown option --fast; see --help"},
   }));
-  std::ofstream(folder / "in") << contents;
+  folder.write("in", contents);
   const finished result = run("filter sobel " + folder / "in" + " " + folder / arguments);
   CHECK(result.status == 1);
   CHECK_THAT(result.output, ContainsSubstring(cause + "\n"));
-  CHECK(std::distance(std::filesystem::directory_iterator(folder.path), {}) == 1);
+  CHECK(folder.count() == 1);
 }
 
 TEST_CASE("filter names a bad parameter of an operation") {
@@ -189,8 +191,12 @@ TEST_CASE("filter names a bad parameter of an operation") {
       {"correlate --weights '1 2 1; 2 4; 1 2 1'", "row 2 of --weights has 2 weights, but row 1 has 3"},
       {"correlate --weights '1;2\n3;4'",
        "--weights has rows that end in semicolons and others that end in line ends; part weights by spaces or commas"},
-      {"correlate --weights '1;;1'", "row 2 of --weights is empty"},
-      {"correlate --weights '1,,1'", "row 1 of --weights has a comma with no weight before it"},
+      {"correlate --weights '1;;1'", "row 2 of --weights is blank; write 0 for no weight"},
+      {"correlate --weights '1;2;;'", "row 3 of --weights is blank; write 0 for no weight"},
+      {"edges --threshold 0,5", "--threshold is '0,5', but must be a finite number such as 0.25"},
+      {"gaussian --sigma ''", "--sigma is '', but must be a finite number such as 0.25"},
+      {"correlate --weights 1 --divisor 1,5", "--divisor is '1,5', but must be a finite number such as 0.25"},
+      {"box --output ''", "--output is empty, but needs the name of a file"},
       {"correlate --weights '1; x'", "a weight in row 2 of --weights is 'x', but must be a finite number such as 0.25"},
       {"correlate --weights ' '", "--weights is empty, but needs weights such as \"1 2 1; 2 4 2; 1 2 1\""},
       {"correlate --weights 1 --divisor 0", "--divisor must not be 0"},
@@ -198,6 +204,36 @@ TEST_CASE("filter names a bad parameter of an operation") {
   const finished result = run("filter " + arguments);
   CHECK(result.status == 1);
   CHECK(result.output == "filter: " + cause + "\n");
+}
+
+TEST_CASE("filter refuses weights that may have decimal commas") {
+  const auto [weights, place] = GENERATE(table<std::string, std::string>({
+      {"0,25 0,5 0,25", "row 1 of --weights has '0,25'"},
+      {"0,25, 0,5, 0,25", "row 1 of --weights has '0,25'"},
+      {"1\t1\n1\t-1,5", "row 2 of --weights has '-1,5'"},
+      {"0,25;0,5;0,25", "row 1 of --weights has '0,25'"},
+      {"1\r\n2,5E-01\r\n", "row 2 of --weights has '2,5'"},
+      {"0,05,0,9,0,05", "row 1 of --weights has '0,05'"},
+  }));
+  const finished result = run("filter correlate --weights '" + weights + "'");
+  CHECK(result.status == 1);
+  CHECK(result.output ==
+        "filter: " + place + ", which may have a decimal comma; write a decimal point, or a space after every comma\n");
+}
+
+TEST_CASE("filter names a blank cell among the weights") {
+  const auto [weights, place] = GENERATE(table<std::string, std::string>({
+      {"1\t\t\r\n\t1\t\r\n\t\t1\r\n", "cell 2 in row 1"},
+      {"\t1\n1\t", "cell 1 in row 1"},
+      {"1\t2\n3\t", "cell 2 in row 2"},
+      {"1\t2\n\t\n3\t4", "cell 1 in row 2"},
+      {"1\n\n1", "cell 1 in row 2"},
+      {"1,,1", "cell 2 in row 1"},
+      {"1,2,\n3,4,", "cell 3 in row 1"},
+  }));
+  const finished result = run("filter correlate --weights '" + weights + "'");
+  CHECK(result.status == 1);
+  CHECK(result.output == "filter: " + place + " of --weights is blank; write 0 for no weight\n");
 }
 
 TEST_CASE("filter --target gpu fails without one") {

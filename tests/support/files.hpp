@@ -6,6 +6,8 @@
 #include <catch2/catch_test_macros.hpp>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
+#include <iterator>
 #include <string>
 
 namespace test {
@@ -28,6 +30,15 @@ struct scratch_folder {
   scratch_folder& operator=(const scratch_folder&) = delete;
 
   std::string operator/(const std::string& name) const { return path / name; }
+
+  void write(const std::string& name, const std::string& bytes) const {
+    std::ofstream(path / name, std::ios::binary) << bytes;
+  }
+  [[nodiscard]] std::string read(const std::string& name) const {
+    std::ifstream file(path / name, std::ios::binary);
+    return {std::istreambuf_iterator<char>(file), {}};
+  }
+  [[nodiscard]] std::ptrdiff_t count() const { return std::distance(std::filesystem::directory_iterator(path), {}); }
 };
 
 }  // namespace test

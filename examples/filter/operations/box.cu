@@ -1,3 +1,3 @@
 #include "filter/operation.cuh"
 
-operation box_operation(const options& chosen) { return operation::of(sk::box(chosen.size)); }
+operation box_operation(const options& chosen) { return operation::of_mean(sk::box(chosen.size)); }

@@ -1,3 +1,3 @@
 #include "filter/operation.cuh"
 
-operation gaussian_operation(const options& chosen) { return operation::of(sk::gaussian(chosen.sigma)); }
+operation gaussian_operation(const options& chosen) { return operation::of_mean(sk::gaussian(chosen.sigma)); }

@@ -24,5 +24,5 @@ operation weights_operation(const options& chosen, sk::extent<2> picture_size) {
   const sk::extent<2> lost = fixed ? sk::extent<2>(size.width - 1, size.height - 1) : sk::extent<2>{};
   const sk::rect sums(before_centre(lost.width, chosen), before_centre(lost.height, chosen),
                       picture_size.width - lost.width, picture_size.height - lost.height);
-  return operation::of(sum | divide{chosen.divisor, sums});
+  return operation::of_mean(sum | divide{chosen.divisor, sums});
 }
