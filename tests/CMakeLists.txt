@@ -26,9 +26,11 @@ set(everywhere
   launch/fields_test.cu
   launch/generate_test.cu
   launch/stacks_test.cu
+  misuse/at_run_time_test.cpp
   ops/box_test.cu
   ops/correlate_test.cu
   ops/derivatives_test.cu
+  ops/float_extremes_test.cu
   ops/gaussian_test.cu
   ops/known_answers_test.cu
   ops/median_test.cu
@@ -37,6 +39,7 @@ set(everywhere
   ops/separable_test.cu
   ops/sobel_test.cu
   ops/squared_distance_test.cu
+  strategy/arguments_test.cu
   strategy/bricks_test.cu
   strategy/chain_test.cu
   strategy/fold_test.cu
@@ -52,9 +55,12 @@ set(everywhere
   stress/windows.cu
   support/storage.cpp)
 
-add_library(reference STATIC support/field_reference.cpp support/match_reference.cpp support/reference.cpp)
+add_library(reference STATIC support/field_reference.cpp support/harsh_reference.cpp support/match_reference.cpp support/reference.cpp)
 target_include_directories(reference PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(reference PRIVATE stencilkit_warnings)
+
+stencilkit_program(at_run_time misuse/at_run_time.cu)
+target_compile_options(at_run_time PRIVATE -O2 -DNDEBUG $<$<BOOL:${STENCILKIT_NO_GPU}>:-fdevice-syntax-only>)
 
 function(stencilkit_tests place on_gpu)
   set(name ${place}_tests)
@@ -62,7 +68,7 @@ function(stencilkit_tests place on_gpu)
     list(FILTER everywhere EXCLUDE REGEX "\\.cu$")
   endif()
   stencilkit_program(${name} ${everywhere} ${ARGN})
-  add_dependencies(${name} filter bilateral blur_rgba_doubles custom_stencil counts_from_offsets match match_regions
+  add_dependencies(${name} at_run_time filter bilateral blur_rgba_doubles custom_stencil counts_from_offsets match match_regions
     harris_corners heat life poisson unsharp_mask wave variants cpu_vs_gpu)
   target_link_libraries(${name} PRIVATE reference picture Catch2::Catch2WithMain Threads::Threads)
   target_include_directories(${name} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

@@ -13,9 +13,12 @@ foreach(header IN LISTS headers)
            --pre-include ${header} /dev/null -o /dev/null)
 endforeach()
 
+# It stops at the device's code, unless a further argument names another phase.
 function(stencilkit_misuse mistake name message)
+  list(APPEND ARGN --ptx)
+  list(GET ARGN 0 phase)
   add_test(NAME "does not compile: ${name}"
-           COMMAND ${nvcc} --ptx --extended-lambda -DMISTAKE=${mistake} ${CMAKE_CURRENT_SOURCE_DIR}/misuse/misuse.cu -o /dev/null)
+           COMMAND ${nvcc} ${phase} --extended-lambda -DMISTAKE=${mistake} ${CMAKE_CURRENT_SOURCE_DIR}/misuse/misuse.cu -o /dev/null)
   set_tests_properties("does not compile: ${name}" PROPERTIES PASS_REGULAR_EXPRESSION "${message}")
 endfunction()
 set(and_no_other ".*\n1 error detected")
@@ -34,6 +37,10 @@ stencilkit_misuse(12 "a reach along z on an image" "reaches along z needs 3-D vi
 stencilkit_misuse(13 "fewer fields than reaches" "one reach for each field of src${and_no_other}")
 stencilkit_misuse(14 "a host-only map on the GPU" "error: calling a __host__ function")
 stencilkit_misuse(15 "a block that is not whole warps" "a block is whole warps${and_no_other}")
+stencilkit_misuse(16 "a functor that holds a vector on the GPU" "cannot own memory${and_no_other}")
+stencilkit_misuse(17 "a map of integers on a float image" "takes integers.*sk::as<T>${and_no_other}")
+stencilkit_misuse(18 "a distance of integers on a float image" "takes integers.*sk::as<T>${and_no_other}")
+stencilkit_misuse(19 "a __device__ operator on the host" "error: calling a __device__ function" --cuda)
 
 # Each card with one toolkit and one standard. Those that stop at a cubin skip the host's code.
 set(strict -Werror=all-warnings -Xcompiler=-Wall,-Wextra,-Wshadow,-Wconversion,-Werror)

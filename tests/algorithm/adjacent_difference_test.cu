@@ -43,6 +43,22 @@ void expect_standard_differences() {
 TEST_CASE("every form wraps on bytes as the standard's does") { expect_standard_differences<u8>(); }
 TEST_CASE("every form wraps on uint32 as the standard's does") { expect_standard_differences<unsigned>(); }
 
+TEST_CASE("integers wrap only into their own type") {
+  require_gpu();
+  const auto difference_of = [](auto in, auto out, number earlier, number later) {
+    const buffer<decltype(in)> src(row_of({earlier, later}));
+    const buffer<decltype(out)> dst(1, 1);
+    sk::adjacent_difference(src.row(), dst.row(), difference::forward, device().with(sk::grid{1, 32}));
+    return dst.result().values[0];
+  };
+  CHECK(difference_of(u8{}, short{}, 5, 3) == -2);
+  CHECK(difference_of(u8{}, 0.F, 5, 3) == -2);
+  CHECK(difference_of(short{}, 0, -20000, 20000) == 40000);
+  CHECK(difference_of(0U, 0L, 0x1p32L - 1, 0) == 1 - 0x1p32L);
+  CHECK(difference_of(0UL, 0.0, 0x1p63L, 0) == -0x1p63L);
+  CHECK(difference_of(0.F, 0.0, -0x1p127L, 0x1p127L) == 0x1p128L);
+}
+
 TEST_CASE("counts from offsets") {
   for_each_target([](const auto& where) {
     const buffer<unsigned> offsets(row_of({0, 2, 8, 11, 13, 15, 16})), counts(6, 1), again(6, 1);

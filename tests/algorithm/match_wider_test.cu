@@ -94,3 +94,54 @@ TEST_CASE("the normalised coefficient on floats survives a large mean, and is 0 
   for (const number level : {0.0F, 0.1F, 1e-20F, 3333.333F})
     expect_on({flat(13, 9, level), asked.pattern}, flat(3, 1, 0), 0);
 }
+
+TEST_CASE("the normalised coefficient sees little variance on a large mean") {
+  const long side = on_gpu ? 260 : 70;
+  for (const number step : {0x1p-4L, 0x1p-7L}) {  // the second is a float's last place there
+    const image input = reference::random_image(side, side, 1, 101325, 101325 + 15 * step, step, 1);
+    for (const long size : {side - 4, 64L}) {
+      const match_case asked{reference::crop(input, 0, 0, size + 4, size + 4),
+                             reference::crop(input, 3, 2, size, size)};
+      const image answer = reference_scores<float>(reference::coefficient_normalized, asked);
+      REQUIRE(answer.values[2 * 5 + 3] == 1);
+      expect_scores<float, float, by_tile>(score::correlation_coefficient_normalized, asked, answer, 1e-6L);
+    }
+  }
+}
+
+TEST_CASE("the best place among floats does not depend on their mean or their scale") {
+  require_gpu();
+  const auto expect_found = [](const auto& by, number offset, number scale) {
+    INFO("round " << offset << ", times " << scale);
+    image input = reference::random_image(24, 24, 1, offset, offset + 15, 1, 2);
+    for (number& value : input.values) value *= scale;
+    const buffer<float> pixels(input);
+    const result_buffer<double> best;
+    sk::best_match(by, pixels.view(), pixels.view().crop({3, 2, 8, 8}), best.pointer(),
+                   device().with(sk::strategy::tile));
+    const numbers found = best.read();
+    CHECK(numbers{found[0], found[1]} == numbers{3, 2});
+  };
+  expect_found(score::correlation_normalized, 10000, 1);
+  for (const number scale : {1e-23L, 1e-40L, 1e19L, 2e37L}) {
+    expect_found(score::correlation_normalized, -7, scale);
+    expect_found(score::correlation, -7, scale);
+    expect_found(score::ssd, -7, scale);
+    expect_found(score::sad, -7, scale);
+  }
+}
+
+TEST_CASE("float scores are right on gaps and at the ends of the range") {
+  for (const harshness kind : {harshness::gaps, harshness::range_ends})
+    for (const number scale : {1.0L, 0x1p-90L, 0x1p90L}) {
+      image input = reference::random_image(60, 40, 1, 1, 16, 0.25, 3);
+      for (number& value : input.values) value *= scale;
+      const match_case asked{made_harsh<float>(input, kind, 3), reference::crop(input, 9, 9, 3, 4)};
+      expect_scores<float, float, by_tile>(score::correlation_coefficient_normalized, asked,
+                                           reference_scores<float>(reference::coefficient_normalized, asked), 1e-6L);
+      image answer = reference::match(reference::ssd_normalized, asked.input, asked.pattern, {}, asked.sides);
+      for (number& value : answer.values)
+        if (std::isfinite(value)) value = std::min<number>(value, std::numeric_limits<float>::max());
+      expect_scores<float, float, by_tile>(score::ssd_normalized, asked, answer, 0x1p-20L);
+    }
+}

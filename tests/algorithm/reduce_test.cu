@@ -31,9 +31,21 @@ struct squared {
   __host__ __device__ int operator()(int value) const { return value * value; }
 };
 
+struct whole_squared {
+  static constexpr bool whole_pixel = true;
+  __host__ __device__ float operator()(sk::pixel<float, 1> value) const { return value[0] * value[0]; }
+};
+
 struct either_bit {
   __host__ __device__ int operator()(int a, int b) const { return a | b; }
 };
+
+// A reduction counts no output that the fixed border would copy, so it sees what the valid border gives.
+reference::six_sides without_copies(reference::six_sides sides) {
+  for (reference::side& side : sides)
+    if (side.kind == reference::mode::fixed) side.kind = reference::mode::valid;
+  return sides;
+}
 
 number sum_of(const volume& all) { return std::accumulate(all.rows.values.begin(), all.rows.values.end(), number{0}); }
 
@@ -53,7 +65,7 @@ TEST_CASE("reduce sums a window, a pipeline and a fold") {
     const volume input = each.values(0, 255);
     const field<u8, 2> src(input, each.where.src);
     const auto expect_sum = [&](const auto& functor, const std::vector<rule>& model) {
-      const number expected = sum_of(reference::apply_in_turn(model, {input}, each.sides));
+      const number expected = sum_of(reference::apply_in_turn(model, {input}, without_copies(each.sides)));
       for_each_target<places::usual>([&](const auto& where) {
         const auto run = [&](long long* to) { sk::reduce(functor, src.view(), to, each.border(), where); };
         CHECK(answers<long long>(1, run)[0] == expected);
@@ -70,10 +82,11 @@ TEST_CASE("reduce keeps channels apart in a pixel, and items in a batch") {
   const volume input = dice.values({70, 33, 3}, 2, 0, 255);
   const reference::six_sides fixed = {
       {{reference::mode::fixed}, {reference::mode::reflect}, {reference::mode::wrap}, {reference::mode::fixed}}};
-  const volume outputs = reference::apply(reference::separable({1, 1, 1, 1}, {1, 2}, {1}), {input}, fixed);
+  const volume outputs =
+      reference::apply(reference::separable({1, 1, 1, 1}, {1, 2}, {1}), {input}, without_copies(fixed));
   numbers expected(6);
   for (std::size_t i = 0; i < outputs.rows.values.size(); ++i)
-    expected[i / (70UL * 33 * 2) * 2 + i % 2] += outputs.rows.values[i];
+    expected[i / (outputs.rows.values.size() / 3) * 2 + i % 2] += outputs.rows.values[i];
 
   const field<uchar2, 3> src(input);
   const auto sum = sk::correlate(std::vector<float>{1, 1, 1, 1, 2, 2, 2, 2}, {4, 2});
@@ -115,6 +128,42 @@ TEST_CASE("reduce takes an operation and a grid of the caller's, and gives the i
           sk::reduce(sk::as<u8>, src.row().crop({1, 3}), sk::min_into(to), border::wrap,
                      device().with(sk::grid{1, 128}));
         })[0] == 4);
+}
+
+TEST_CASE("reduce counts no output that the fixed border would copy") {
+  for_each_target<places::usual>([](const auto& where) {
+    const auto sum = [&](const auto& functor, long side, const auto& on) {
+      const buffer<float> src(flat(side, side, 100));
+      return answers<float>(1, [&](float* to) { sk::reduce(functor, src.view(), to, border::fixed, on); })[0];
+    };
+    for (const long side : {2, 4, 40}) CHECK(sum(sk::laplacian{} | sk::map(whole_squared{}), side, where) == 0);
+    const auto plainly = device().with(sk::strategy::grid_stride);
+    CHECK(sum(sk::pyramid_down{}, 9, plainly) == 3 * 3 * 100);
+    CHECK(sum(sk::pyramid_down{} | sk::map(whole_squared{}), 9, plainly) == 3 * 3 * 10000);
+  });
+}
+
+TEST_CASE("a sum is taken widely, and is narrowed once") {
+  require_gpu();
+  const auto sum = [](auto pixel, auto answer, const image& input) {
+    const buffer<decltype(pixel)> src(input);
+    return answers<decltype(answer)>(1, [&](auto* to) {
+      sk::reduce(sk::as<decltype(pixel)>, src.view(), to, border::wrap, device().with(sk::grid{7, 128}));
+    })[0];
+  };
+  CHECK(sum(0, 0, flat(64, 64, 1 << 30)) == std::numeric_limits<int>::max());
+  CHECK(sum(0, 0ULL, row_of({5, -3})) == 2);
+  CHECK(sum(0.F, 0, flat(100, 1, 0.4F)) == 40);
+  CHECK(sum(0.F, 0.F, row_of({0x1p127L, 0x1p127L, -0x1p127L})) == 0x1p127L);
+  CHECK(sum(0.F, 0.F, row_of({0x1p24L, 1, 1, -0x1p24L})) == 2);
+  CHECK(sum(0L, 0L, row_of({0x1p63L - 1, 0x1p63L - 1, -0x1p63L, -0x1p63L, 7})) == 5);
+  if (on_gpu) CHECK(sum(u8{}, 0, flat(4096, 4096, 255)) == std::numeric_limits<int>::max());
+
+  // Its terms have 128 bits.
+  const buffer<long> ends(row_of({-0x1p63L, 0x1p63L - 1, 1}));
+  CHECK(answers<long>(1, [&](long* to) {
+          sk::reduce(sk::correlate({-1, 1}), ends.row(), to, border::wrap, device().with(sk::grid{1, 128}));
+        })[0] == 0);
 }
 
 TEST_CASE("a float sum repeats to the bit, in the caller's scratch too") {

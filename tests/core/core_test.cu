@@ -73,14 +73,16 @@ TEST_CASE("a view converts from mdspan, span and cudaPitchedPtr") {
   const sk::view<const float, 1> row = cuda::std::span<float>(pixels);
   CHECK(row.width() == 12);
   CHECK(sk::view(cuda::std::span<float>(pixels)).data() == pixels);
-  const sk::view<float, 2> pitched = cudaPitchedPtr{pixels, 16, 12, 3};
-  CHECK(&pitched(2, 2) == &pixels[10]);
-  CHECK(pitched.extent() == sk::extent<2>(3, 3));
+  for (const std::size_t xsize : {12, 3}) {  // in bytes, and in elements
+    const sk::view<float, 2> pitched(cudaPitchedPtr{pixels, 16, xsize, 3}, {3, 3});
+    CHECK(&pitched(2, 2) == &pixels[10]);
+    CHECK(pitched.extent() == sk::extent<2>(3, 3));
+  }
+  static_assert(!std::is_constructible_v<sk::view<float, 2>, cudaPitchedPtr>);
+  static_assert(!std::is_constructible_v<sk::view<float, 3>, cudaPitchedPtr, int>);
 
   CHECK(refusal([&] { return sk::view(cuda::std::mdspan<float, extents, cuda::std::layout_left>(pixels, 3, 4)); }) ==
         "the mdspan's last stride is 3, but a view needs 1");
-  CHECK(refusal([&] { return sk::view<float, 2>(cudaPitchedPtr{pixels, 16, 3, 3}); }) ==
-        "xsize is 3 bytes, which is no whole number of 4-byte pixels");
 }
 
 TEST_CASE("a crop or region must lie in its view") {
@@ -90,4 +92,28 @@ TEST_CASE("a crop or region must lie in its view") {
   CHECK(refusal([&] { return image.region({0, -1, 1, 1}); }) ==
         "the region of 1x1 at (0, -1) does not lie in the 4x3 view");
   CHECK(image.crop({4, 3, 0, 0}).empty());
+}
+
+TEST_CASE("a moved window reads what its parent can") {
+  int row[] = {1, 2, 3, 4, 5};
+  const auto in = sk::window_at<sk::radius<1>>(sk::view(row, 5), {2}, sk::border::wrap);
+  CHECK(in.moved(-1)(2) == 4);
+  CHECK(in.moved(-1).moved(3)(-3) == 2);
+  CHECK(in.moved(-1).position() == sk::point(1));
+}
+
+TEST_CASE("window_at applies the border to a centre outside, and its channels outlive it") {
+  int rows[] = {1, 2, 3, 4, 5, 6, 7, 8};
+  const auto at = [&](sk::point centre, const sk::borders& border) {
+    return sk::window_at<sk::radius<1, 1>>(sk::view(rows, {4, 2}), centre, border);
+  };
+  CHECK(at({4, 0}, sk::border::replicate)(0, 0) == 4);
+  CHECK(at({-3, 5}, sk::border::wrap)(1, 0) == 7);
+  CHECK(at({4, 0}, sk::border::constant(-1))(-1, 0) == 4);
+  CHECK(at({4, 0}, sk::border::constant(-1))(0, 1) == -1);
+
+  uchar3 colours[] = {{1, 2, 3}, {4, 5, 6}};
+  const auto green = sk::window_at<sk::radius<1>>(sk::view(colours, 2), {0}, sk::border::replicate)[1];
+  const auto next = at({0, 0}, sk::border::replicate).moved(1, 1);
+  CHECK((green(1) == 5 && next(0, 0) == 6));
 }

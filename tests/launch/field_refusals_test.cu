@@ -100,7 +100,7 @@ TEST_CASE("malformed volumes and batches") {
   const buffer<u8> first(8, 6, {0, 0}), second(8, 6, {0, 0});
   u8 *const a = first.view().data(), *const b = second.view().data();
   const auto refused = [](const auto& src, const auto& dst, const sk::borders& sides = {}) {
-    return refusal([&] { sk::plan(sk::sobel{}, src, dst, sides, sk::host); });
+    return refusal([&] { sk::plan(sk::by_slices(sk::sobel{}), src, dst, sides, sk::host); });
   };
   CHECK(refused(sk::view(a, {4, 4, 3}), sk::view(b, {4, 4, 2})) == "dst is 4x4x2, but src is 4x4x3");
   CHECK(refused(sk::view(a, {4, 4, -3}), sk::view(b, {4, 4, 2})) == "src is 4x4x-3, but no extent may be negative");
@@ -125,10 +125,31 @@ TEST_CASE("a volume comes from an mdspan or pitched memory, and has windows") {
   const sk::view volume(cuda::std::mdspan<int, cuda::std::dextents<int, 3>>(cells, 2, 3, 4));
   CHECK(volume.extent() == sk::extent<3>(4, 3, 2));
   CHECK((volume(1, 2, 1) == 21 && volume.slice(1)(1, 2) == 21 && volume.crop({1, 1, 1, 2, 2, 1})(0, 1, 0) == 21));
-  CHECK(sk::view<int, 3>(cudaPitchedPtr{cells, 16, 12, 3}, 2)(2, 0, 1) == 14);
+  CHECK(sk::view<int, 3>(cudaPitchedPtr{cells, 16, 12, 3}, {3, 2, 2})(2, 0, 1) == 14);
 
   const auto in =
       sk::window_at<sk::radius<1, 1, 1>>(volume, {0, 1, 1}, sk::borders(border::wrap).z(border::constant(-1)));
   CHECK((in(-1, 0, -1) == 7 && in(0, 0, 1) == -1));
   CHECK(sk::output_extent(sk::gaussian({0, 0, 0.25}), sk::extent<3>(9, 8, 7), border::valid) == sk::extent<3>(9, 8, 5));
+}
+
+TEST_CASE("a filter that names no axes is refused on a volume") {
+  float from[8] = {}, to[8];
+  const sk::view src(from, {2, 2, 2}), dst(to, {2, 2, 2});
+  const auto refusal_of = [&](const auto& functor) {
+    return refusal([&] { sk::plan(functor, src, dst, border::wrap, sk::host); });
+  };
+  const std::string advice =
+      " and names no axes, but src is a volume; give its size or sigma as {x, y} or {x, y, z}, or filter each slice "
+      "with sk::by_slices(stage)";
+  CHECK(refusal_of(sk::gaussian(1.0)) == "the functor is 9x9" + advice);
+  for (const std::string& each :
+       {refusal_of(sk::box(3)), refusal_of(sk::erode(3)), refusal_of(sk::laplacian{}), refusal_of(sk::gaussian(1.0, 1)),
+        refusal_of(sk::gaussian<3>(1.0)), refusal_of(sk::median<3>{}), refusal_of(sk::sobel{}.scaled(2)),
+        refusal_of(sk::box({3, 1}) | sk::laplacian{})})
+    CHECK(each == "the functor is 3x3" + advice);
+  for (const std::string& each :
+       {refusal_of(sk::gaussian({1.0, 1.0})), refusal_of(sk::erode({3, 3})), refusal_of(sk::box(1)),
+        refusal_of(sk::gaussian<3>({1, 2})), refusal_of(sk::by_slices(sk::erode(3) | sk::laplacian{}))})
+    CHECK(each == "nothing was refused");
 }

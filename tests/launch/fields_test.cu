@@ -23,6 +23,29 @@ struct leapfrog {
   }
 };
 
+struct curl {
+  using reach = sk::reaches<sk::radius<1>, sk::radius<0>>;
+  template <class E, class H>
+  __host__ __device__ int operator()(E e, H h) const {
+    return h(0) + e(1) - e(-1);
+  }
+};
+
+struct curl_and_slope : curl {
+  template <class E, class H>
+  __host__ __device__ auto operator()(E e, H h) const {
+    return sk::results(curl::operator()(e, h), e(1) - e(-1));
+  }
+};
+
+struct twice {
+  __host__ __device__ int operator()(int value) const { return 2 * value; }
+};
+
+struct both_signs {
+  __host__ __device__ auto operator()(int value) const { return sk::results(value, -value); }
+};
+
 struct swap_fields {
   __host__ __device__ auto operator()(int a, int b) const { return sk::results(b, a); }
 };
@@ -81,7 +104,7 @@ TEST_CASE("two sources, one of them shifted, and two outputs") {
 }
 
 TEST_CASE("a field that is read at the centre may be an output") {
-  const rule step{{1, 1, 1, 1, 0, 0}, [](const surroundings& in) { return in(-1) + in(1, 1) - in.of(1); }};
+  const rule step{{1, 1, 1, 1, 0, 0}, [](const surroundings& in) { return in(-1) + in(1, 1) - in.of(1); }, 1};
   for_each_scenario(8, {170, 40, 1}, {false}, [&](scenario& each) {
     const std::vector inputs{each.values(0, 999), each.values(0, 999)};
     for_each_target<places::usual>([&](const auto& where) {
@@ -95,6 +118,28 @@ TEST_CASE("a field that is read at the centre may be an output") {
       CHECK(reference::first_difference(now.read().rows, future) == "");
       CHECK(reference::first_difference(past.read().rows, inputs[0].rows) == "");
     });
+  });
+}
+
+TEST_CASE("under the fixed border, a field that is updated in place keeps its own ring") {
+  for_each_target<places::usual>([](const auto& where) {
+    const buffer<int> e(row_of({1, 2, 3, 4})), h(row_of({10, 20, 30, 40})), other(4, 1);
+    const auto fields = sk::zip(e.row(), h.row());
+    sk::apply(curl{}, fields, h.row(), sk::border::fixed, where);
+    CHECK(h.read().values == numbers{10, 22, 32, 40});
+    sk::apply(curl{} | sk::map(twice{}), fields, h.row(), sk::border::fixed, where);
+    CHECK(h.read().values == numbers{10, 48, 68, 40});
+
+    // The other output copies the source in its place of the zip.
+    sk::apply(curl_and_slope{}, fields, sk::zip(h.row(), other.row()), sk::border::fixed, where);
+    CHECK(h.read().values == numbers{10, 50, 70, 40});
+    CHECK(other.result().values == numbers{10, 2, 2, 40});
+
+    CHECK(refusal([&] {
+            sk::plan(curl{} | sk::map(both_signs{}), fields, sk::zip(h.row(), other.row()), sk::border::fixed, where);
+          }) ==
+          "under border::fixed, a chain updates all of dst's fields in place, or none; write the others in a call of "
+          "their own");
   });
 }
 

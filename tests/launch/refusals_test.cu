@@ -104,5 +104,5 @@ TEST_CASE("overlap agrees with listing the bytes") {
 
 TEST_CASE("null weights") {
   CHECK(refusal([] { sk::correlate<3, 2>(static_cast<const float*>(nullptr)); }) ==
-        "the pointer to the 3x2 weights or pattern is null");
+        "the pointer to the weights or pattern is null");
 }

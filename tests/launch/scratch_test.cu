@@ -121,9 +121,96 @@ TEST_CASE("a failed scratch allocation throws, and the next call works") {
   }
   sk::check(cudaMemPoolDestroy(cramped));  // which brings back the default pool
   CHECK(code == cudaErrorMemoryAllocation);
+  CHECK(cudaPeekAtLastError() == cudaSuccess);
   CHECK((to.rows() == std::vector<char>(side * side, storage::guard_byte)));
 
   sk::apply(functor, src, dst, sk::border::replicate, 0);
   CHECK((to.rows() == threes));
-  cudaGetLastError();
+}
+
+TEST_CASE("scratch stays mapped across a wait until it is released, and the default pool keeps its settings") {
+  require_gpu();
+  const buffer<u8> src(flat(70, 9, 3)), dst(70, 9);
+  const auto of_pool = [](cudaMemPool_t pool, cudaMemPoolAttr which) {
+    std::uint64_t bytes = 1;
+    sk::check(cudaMemPoolGetAttribute(pool, which, &bytes));
+    return bytes;
+  };
+  blur(sk::gaussian(through_scratch), src, dst, 0);
+  sk::check(cudaDeviceSynchronize());
+  CHECK(of_pool(sk::detail::scratch_pool(), cudaMemPoolAttrReservedMemCurrent) > 0);
+  sk::release_scratch();
+  CHECK(of_pool(sk::detail::scratch_pool(), cudaMemPoolAttrReservedMemCurrent) == 0);
+
+  cudaMemPool_t usual = nullptr;
+  sk::check(cudaDeviceGetMemPool(&usual, 0));
+  CHECK(usual != sk::detail::scratch_pool());
+  CHECK(of_pool(usual, cudaMemPoolAttrReleaseThreshold) == 0);
+}
+
+TEST_CASE("scratch leaves the capture of another stream alone") {
+  require_gpu();
+  const stream captured, other;
+  const buffer<u8> src(70, 9), dst(70, 9), flat_src(flat(70, 9, 3)), flat_dst(70, 9);
+  sk::check(cudaStreamBeginCapture(captured.handle, cudaStreamCaptureModeGlobal));
+  blur(sk::gaussian(in_one_pass), src, dst, captured.handle);
+  CHECK(
+      on_two_threads(1, [&](int /*which*/) { blur(sk::gaussian(through_scratch), flat_src, flat_dst, other.handle); }));
+  replay_on_flat_images(captured.handle, src, dst);
+  CHECK(flat_dst.result().values == flat(70, 9, 3).values);
+}
+
+TEST_CASE("memory that a graph allocates is taken, and pageable memory is still refused there") {
+  require_gpu();
+  const stream captured;
+  const buffer<u8> src(70, 9), dst(70, 9);
+  std::vector<u8> pageable(std::size_t{70} * 9);
+  const auto run = [&](auto from, auto to) {
+    sk::apply(sk::gaussian(in_one_pass), from, to, sk::border::replicate, captured.handle);
+  };
+  sk::check(cudaStreamBeginCapture(captured.handle, cudaStreamCaptureModeGlobal));
+  u8* between = nullptr;
+  sk::check(cudaMallocAsync(&between, pageable.size(), captured.handle));
+  run(src.view(), sk::view(between, {70, 9}));
+  run(sk::view(between, {70, 9}), dst.view());
+  sk::check(cudaFreeAsync(between, captured.handle));
+  CHECK(refusal([&] { run(src.view(), sk::view(pageable.data(), {70, 9})); }).rfind("dst is in pageable", 0) == 0);
+  replay_on_flat_images(captured.handle, src, dst);
+}
+
+TEST_CASE("with the caller's scratch, a graph can be cloned, nested and instantiated twice") {
+  require_gpu();
+  const stream captured;
+  const buffer<u8> src(flat(70, 9, 3)), dst(70, 9);
+  const auto functor = sk::gaussian(through_scratch);
+  const sk::index_t bytes = sk::plan(functor, src.view(), dst.view(), sk::border::replicate, 0).scratch_bytes;
+  const buffer<u8> scratch(bytes, 1);
+  cudaGraph_t graph = nullptr, clone = nullptr, parent = nullptr;
+  sk::check(cudaStreamBeginCapture(captured.handle, cudaStreamCaptureModeGlobal));
+  blur(functor, src, dst, sk::on(captured.handle).scratch(scratch.row().data(), bytes));
+  sk::check(cudaStreamEndCapture(captured.handle, &graph));
+  sk::check(cudaGraphClone(&clone, graph));
+  sk::check(cudaGraphCreate(&parent, 0));
+  cudaGraphNode_t child = nullptr;
+  sk::check(cudaGraphAddChildGraphNode(&child, parent, nullptr, 0, graph));
+
+  std::vector<cudaGraphExec_t> replays;
+  for (cudaGraph_t each : {graph, graph, clone, parent}) {
+    sk::check(cudaGraphInstantiate(&replays.emplace_back(), each));
+    fill(dst, 0, captured.handle);
+    sk::check(cudaGraphLaunch(replays.back(), captured.handle));
+    CHECK(dst.result().values == flat(70, 9, 3).values);
+  }
+  for (cudaGraphExec_t each : replays) cudaGraphExecDestroy(each);
+  for (cudaGraph_t each : {graph, clone, parent}) cudaGraphDestroy(each);
+}
+
+TEST_CASE("a pointer to weights in device memory is refused") {
+  require_gpu();
+  const buffer<float> weights(flat(3, 1, 1));
+  const float* const pointer = weights.row().data();
+  for (const std::string& each :
+       {refusal([&] { sk::correlate(pointer, {3, 1}); }), refusal([&] { sk::erode(pointer, {3, 1}); }),
+        refusal([&] { sk::squared_distance<3>(pointer); })})
+    CHECK(each.find("leads to the memory of device 0, but the host copies them") != std::string::npos);
 }

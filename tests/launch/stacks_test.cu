@@ -1,4 +1,7 @@
 // Batches, functors for images on the slices of a volume, and separable filters along z.
+#include <cfloat>
+#include <numeric>
+
 #include "support/fields.cuh"
 
 using namespace test;
@@ -102,6 +105,51 @@ TEST_CASE("a Gaussian has a sigma for each of three axes") {
     const auto run = [&](auto dst) { sk::apply(sk::gaussian({0.5, 0, 1}), src.view(), dst, each.border(), device()); };
     expect_field<float, 3>(reference::apply(reference::separable(bell(0.5, 2), {1}, bell(1, 4)), {input}, each.sides),
                            {}, run, 1e-5);
+  });
+}
+
+TEST_CASE("a box and an erosion have a size for each of three axes") {
+  for_each_scenario(10, {40, 9, 9}, {}, [](scenario& each) {
+    const auto over_cuboid = [](number (*of)(numbers&)) {
+      return rule{{1, 0, 2, 1, 1, 1}, [=](const surroundings& in) {
+                    numbers values;
+                    for (long i = 0; i < 24; ++i) values.push_back(in(i % 2 - 1, i / 2 % 4 - 2, i / 8 - 1));
+                    return of(values);
+                  }};
+    };
+    const auto mean = [](numbers& values) { return std::accumulate(values.begin(), values.end(), number{0}) / 24; };
+    const volume input = each.values(0, 255);
+    const field<float, 3> src(input, each.where.src);
+    const auto expect_of = [&](const auto& functor, const rule& model, number tolerance) {
+      const auto run = [&](auto dst) {
+        sk::apply(functor, src.view(), dst, each.border(), device().with(sk::strategy::grid_stride));
+      };
+      expect_field<float, 3>(reference::apply(model, {input}, each.sides), each.where.dst, run, tolerance);
+    };
+    expect_of(sk::box({2, 4, 3}), over_cuboid(mean), 1e-4);
+    expect_of(sk::erode({2, 4, 3}), over_cuboid(reference::least), 0);
+  });
+}
+
+TEST_CASE("by_slices filters each slice alone") {
+  require_gpu();
+  const volume spike{{1, 1, 5}, {1, 5, 1, {0, 0, 1, 0, 0}}};
+  const field<float, 3> src(spike);
+  const auto expect_of = [&](const auto& functor, const numbers& answer) {
+    expect_field<float, 3>({spike.size, {1, 5, 1, answer}}, {}, [&](auto dst) {
+      sk::apply(functor, src.view(), dst, border::replicate, device().with(sk::strategy::grid_stride));
+    });
+  };
+  expect_of(sk::by_slices(sk::box(3)), {0, 0, 1, 0, 0});
+  expect_of(sk::box({3, 3, 2}), {0, 0, 0.5, 0.5, 0});
+}
+
+TEST_CASE("weights along z may cancel what would overflow in a slice") {
+  require_gpu();
+  const field<float, 3> src(volume{{3, 2, 4}, flat(3, 8, -FLT_MAX)});
+  expect_field<float, 3>({{3, 2, 4}, flat(3, 8, 0)}, {}, [&](auto dst) {
+    sk::apply(sk::separable({1.F, 2.F, 1.F}, {1.F, 2.F, 1.F}, {-1.F, 0.F, 1.F}), src.view(), dst, border::replicate,
+              device());
   });
 }
 

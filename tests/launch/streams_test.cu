@@ -107,6 +107,7 @@ TEST_CASE("a failed launch throws cuda_error with its code") {
     code = error.code();
   }
   CHECK(code == cudaErrorStreamCaptureImplicit);
+  CHECK(cudaPeekAtLastError() == cudaSuccess);
   cudaGraph_t graph = nullptr;
   cudaStreamEndCapture(blocking, &graph);
   cudaStreamDestroy(blocking);

@@ -1,7 +1,7 @@
 // Mistakes that must not compile. MISTAKE picks one; with none, this file is sound.
 #include <functional>
 #include <stencilkit/stencils.cuh>
-#if MISTAKE == 10 || MISTAKE == 11
+#if MISTAKE == 10 || MISTAKE == 11 || MISTAKE == 18
 #include <stencilkit/match.cuh>
 #endif
 
@@ -21,6 +21,8 @@ struct functor {
   __host__ __device__ int operator()(Window in) {
 #elif MISTAKE == 6
   int operator()(Window in) const {
+#elif MISTAKE == 19
+  __device__ int operator()(Window in) const {
 #else
   __host__ __device__ int operator()(Window in) const {
 #endif
@@ -52,6 +54,14 @@ struct host_map {
   int operator()(int value) const { return value; }
 };
 
+struct integer_gap {
+  __host__ __device__ int operator()(int a, int b) const { return a - b; }
+};
+
+struct owner : functor {
+  std::vector<int> table;
+};
+
 #if MISTAKE == 3
 using output = int2;
 #else
@@ -76,6 +86,12 @@ void run(sk::view<int, 2> src, sk::view<output, 2> dst) {
   sk::match(host_distance{}, floats, floats, dst, sk::on(nullptr).with(sk::strategy::grid_stride));
 #elif MISTAKE == 11
   sk::match(sk::score::ssd, sk::view<float, 2>{}, src, dst, 0);
+#elif MISTAKE == 16
+  sk::apply(owner{}, src, dst, sk::border::wrap, sk::on(nullptr).with(sk::strategy::grid_stride));
+#elif MISTAKE == 17
+  sk::apply(sk::map(integer_gap{}), sk::zip(src, sk::view<float, 2>{}), dst, sk::border::wrap, 0);
+#elif MISTAKE == 18
+  sk::match(integer_gap{}, sk::view<float, 2>{}, sk::view<float, 2>{}, dst, 0);
 #elif MISTAKE == 15
   static_cast<void>(sk::strategy::tile.block<10, 10>());
 #elif MISTAKE == 14

@@ -16,6 +16,10 @@ void compare_box(std::array<int, 4> shape, const image& input, unsigned turn, nu
                            every_border()[turn % 8 == 5 ? 8 : turn % 8], every_layout[turn % 7], tolerance);
 }
 
+struct is_positive {
+  __host__ __device__ int operator()(double value) const { return value > 0 ? 1 : 0; }
+};
+
 }  // namespace
 
 TEST_CASE("box of an even size on bytes, whose ties go to even") {
@@ -77,6 +81,31 @@ TEST_CASE("every mean of bytes rounds as the exact quotient does") {
         REQUIRE(sk::saturate<int>(fold.finish(static_cast<unsigned>(sum))) ==
                 reference::round_into(static_cast<number>(sum) / count, 0, 255));
   }
+}
+
+TEST_CASE("a mean of 32- or 64-bit integers keeps its fraction") {
+  image thirds = flat(9, 9, 0);
+  for (std::size_t i = 0; i < 81; i += 3) thirds.values[i] = 1;
+  expect<int, float, places::usual>(sk::box(9), thirds, border::valid, flat(1, 1, 1.F / 3));
+  expect<u8, float, places::usual>(sk::map(is_positive{}) | sk::box(9), thirds, border::valid, flat(1, 1, 1.F / 3));
+
+  // The next stage gets a double, and dst the exact quotient.
+  const auto on_the_host = [](const auto& functor, auto answer) {
+    std::int64_t from[] = {(1LL << 62) + 1, (1LL << 62) + 2, 0, -1};
+    std::array<decltype(answer), 3> to{};
+    sk::apply(functor, sk::view(from, 4), sk::view(to.data(), 3), border::valid, sk::host);
+    return to;
+  };
+  CHECK(on_the_host(sk::box({2, 1}), 0L) == std::array{(1L << 62) + 2, (1L << 61) + 1, 0L});
+  CHECK(on_the_host(sk::box({2, 1}), 0.F)[2] == -0.5F);
+  CHECK(on_the_host(sk::box({2, 1}) | sk::map(is_positive{}), 0L) == std::array{1L, 1L, 0L});
+}
+
+TEST_CASE("a mean of many 32-bit integers rounds as the exact quotient does") {
+  constexpr std::int64_t count = (1 << 30) - 1, odd = (1LL << 31) - 3;
+  const sk::detail::mean_fold<int, std::int64_t, double> fold{count};
+  CHECK(sk::saturate<int>(fold.finish(odd * count + count / 2)) == odd);
+  CHECK(sk::saturate<int>(fold.finish(odd * count + count / 2 + 1)) == odd + 1);
 }
 
 TEST_CASE("a box on floats remembers nothing") {

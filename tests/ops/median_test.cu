@@ -1,3 +1,6 @@
+#include <numeric>
+#include <random>
+
 #include "support/sweep.cuh"
 
 using namespace test;
@@ -5,10 +8,7 @@ using namespace test;
 namespace {
 
 reference::stencil median_of(int size) {
-  return reference::gather(reference::ones(size, size, size / 2, size / 2), [](numbers& values) {
-    std::sort(values.begin(), values.end());
-    return values[values.size() / 2];
-  });
+  return reference::gather(reference::ones(size, size, size / 2, size / 2), reference::median);
 }
 
 // Zeros and ones, with ones[x] of them in column x.
@@ -34,6 +34,24 @@ TEST_CASE("median<5> on bytes") {
 }
 TEST_CASE("median<3> on three channels of floats") {
   sweep<float3, float3, places::usual>(sk::median<3>{}, median_of(3));
+}
+
+TEST_CASE("a median passes over NaN, wherever it lies") {
+  std::mt19937 random(1);
+  const auto median_of_shuffled = [&](auto functor, std::size_t nans) {
+    constexpr int side = decltype(functor)::reach::width;
+    std::vector<float> values(std::size_t{side} * side, NAN);
+    std::iota(values.begin() + static_cast<long>(nans), values.end(), 0.F);
+    std::shuffle(values.begin(), values.end(), random);
+    return functor(sk::window_at<typename decltype(functor)::reach>(sk::view(values.data(), {side, side}),
+                                                                    {side / 2, side / 2}, sk::border::wrap));
+  };
+  for (std::size_t turn = 0; turn < 1000; ++turn) {
+    REQUIRE(median_of_shuffled(sk::median<3>{}, turn % 9) == static_cast<float>(static_cast<int>(9 - turn % 9) >> 1));
+    REQUIRE(median_of_shuffled(sk::median<5>{}, turn % 25) ==
+            static_cast<float>(static_cast<int>(25 - turn % 25) >> 1));
+  }
+  CHECK(std::isnan(median_of_shuffled(sk::median<3>{}, 9)));
 }
 
 TEST_CASE("the 5x5 network is right for every count of ones in each column") {

@@ -5,12 +5,8 @@
 using namespace test;
 namespace border = sk::border;
 
-namespace {
-
-number least(numbers& values) { return *std::min_element(values.begin(), values.end()); }
-number greatest(numbers& values) { return *std::max_element(values.begin(), values.end()); }
-
-}  // namespace
+using reference::greatest;
+using reference::least;
 
 TEST_CASE("erode with a rectangle, on halves") {
   sweep<__half, __half, places::usual>(sk::erode({5, 2}), reference::gather(reference::ones(5, 2, 2, 1), least));

@@ -29,7 +29,8 @@ TEST_CASE("sobel_y is positive downward, and exact on the whole range of int32")
 }
 
 TEST_CASE("sobel_l2 on halves") {
-  sweep<__half, float>(sk::sobel_l2{}, reference::sobel([](number gx, number gy) { return std::hypot(gx, gy); }),
+  sweep<__half, float>(sk::sobel_l2{},
+                       reference::sobel([](number gx, number gy) { return std::sqrt(gx * gx + gy * gy); }),
                        values::of<__half>(), 2e-5);
 }
 

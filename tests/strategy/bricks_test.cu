@@ -56,7 +56,8 @@ TEST_CASE("three fields in a volume, one shifted and one replaced") {
                     [&](const surroundings& u) {
                       const number around = u(0, 0, -3) + 2 * u(0, 0, 3) + u(0, 0, 1) - u(3) + u(0, -2) + u(-1, 1, 2);
                       return u.of(2, dx, 0, dz) * around - u.of(1) + u.place();
-                    }};
+                    },
+                    1};
     const std::vector inputs{each.values(-99, 99), each.values(-99, 99), each.values(0, 9)};
     for_each_target<places::usual>([&](const auto& where) {
       const field<float, 3> now(inputs[0], each.where.src), past(inputs[1], each.where.dst);

@@ -132,7 +132,7 @@ TEST_CASE("a byte_bound changes no result") {
 
 TEST_CASE("a reach too wide for registers") { sweep<u16, unsigned>(far_cross<12>{}, far_cross<12>::model()); }
 
-TEST_CASE("a tile beyond 48 KB") { sweep<double, double>(far_cross<30>{}, far_cross<30>::model()); }
+TEST_CASE("a tile beyond 48 KB") { sweep<double, double>(far_cross<30>{}, far_cross<30>::model(), {-16, 16, 0.25}); }
 
 TEST_CASE("a reach too wide for shared memory") {
   require_gpu();

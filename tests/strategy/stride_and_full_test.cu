@@ -31,7 +31,7 @@ struct max_pool {
 
   [[nodiscard]] sk::extent<2> size() const { return {side, side}; }
   __host__ __device__ static float init(float centre) { return centre; }
-  __host__ __device__ static float step(float most, float value, sk::tap /*at*/) { return sk::max(most, value); }
+  __host__ __device__ static float step(float most, float value, sk::tap /*at*/) { return fmaxf(most, value); }
   __host__ __device__ static float finish(float most) { return most; }
 };
 
@@ -59,9 +59,8 @@ TEST_CASE("a window with a stride knows its position") {
 }
 
 TEST_CASE("a fold with a stride") {
-  const auto model = reference::gather(reference::ones(3, 3, 1, 1), [](const numbers& values) {
-    return *std::max_element(values.begin(), values.end());
-  });
+  const auto model =
+      reference::gather(reference::ones(3, 3, 1, 1), [](numbers values) { return reference::ranked(values, 1); });
   sweep<float, float, places::usual>(max_pool{3}, with_stride(model, 2));
 }
 

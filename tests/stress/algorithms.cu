@@ -34,7 +34,7 @@ std::string stepped(trial& each) {
 }
 
 std::string matched(trial& each) {
-  const image input = each.source<u8>({80, 24, 1}, {true, false}).rows;
+  const image input = each.source<u8>({80, 24, 1}, {true, false}, harshness::range_ends).rows;
   const long width = each.dice.between(1, std::min(input.width, 20L));
   const image pattern = each.dice.values({width, each.dice.between(1, std::min(input.height, 4L)), 1}, 1, 0, 255).rows;
   const buffer<u8> src(input, each.any_layout()), sought(pattern, each.any_layout());
@@ -45,10 +45,17 @@ std::string matched(trial& each) {
                             });
 }
 
+// The outputs that the fixed border computes are those that the valid border has.
+reference::border without_copies(reference::border sides) {
+  for (reference::side* side : {&sides.left, &sides.right, &sides.top, &sides.bottom})
+    if (side->kind == reference::mode::fixed) side->kind = reference::mode::valid;
+  return sides;
+}
+
 std::string summed(trial& each) {
   const image input = each.source<int>({200, 40, 1}).rows;
   const buffer<int> src(input, each.any_layout());
-  const numbers outputs = reference::apply(lopsided::model(), input, each.flat_sides()).values;
+  const numbers outputs = reference::apply(lopsided::model(), input, without_copies(each.flat_sides())).values;
   return each.mismatch<std::int64_t>(
       flat(1, 1, std::accumulate(outputs.begin(), outputs.end(), number{0})), [&](const auto& dst) {
         sk::reduce(lopsided{}, src.view(), dst.data(), borders_from(each.sides), each.where(by::grid_stride, by::tile));

@@ -27,7 +27,7 @@ std::string weighted(trial& each) {
 std::string separable(trial& each) {
   const reference::table shape = any_shape(each, 140);
   const random_table<float> row(shape.width, 1, 0.5, shape.anchor_x, 0), column(shape.height, 1, 1, shape.anchor_y, 0);
-  return try_apply<short2, short2>(
+  return try_apply<short2, short2, harshness::gaps>(
       each, sk::separable(row.weights, column.weights, sk::anchor{shape.anchor_x, shape.anchor_y}),
       {reference::correlate(reference::outer_product(row.model, column.model))}, {70, 30, 1}, by::automatic);
 }
@@ -38,12 +38,18 @@ std::string mean(trial& each) {
                              {reference::mean(shape)}, {100, 36, 1}, by::automatic);
 }
 
+std::string mean_of_floats(trial& each) {
+  const reference::table shape = any_shape(each, 70);
+  return try_apply<float, float>(each, sk::box({shape.width, shape.height}, sk::anchor{shape.anchor_x, shape.anchor_y}),
+                                 {reference::mean(shape)}, {100, 36, 1}, by::automatic);
+}
+
 std::string eroded(trial& each) {
   const reference::table shape = any_shape(each, 90);
-  const auto least = [](numbers& values) { return *std::min_element(values.begin(), values.end()); };
+
   return try_apply<__nv_bfloat16, __nv_bfloat16>(
       each, sk::erode({shape.width, shape.height}, sk::anchor{shape.anchor_x, shape.anchor_y}),
-      {reference::gather(shape, least)}, {100, 36, 1}, by::automatic);
+      {reference::gather(shape, reference::least)}, {100, 36, 1}, by::automatic);
 }
 
 }  // namespace
@@ -52,6 +58,7 @@ std::vector<job> fold_jobs() {
   return {{"correlate on floats", 2, weighted},
           {"separable on two channels of int16", 1, separable},
           {"box on uint16", 1, mean},
+          {"box on floats", 1, mean_of_floats},
           {"erode on bfloat16", 1, eroded}};
 }
 

@@ -108,7 +108,8 @@ struct memory_in_use {
   long host, device;
 
   static memory_in_use now() {
-    sk::check(cudaDeviceSynchronize());  // which also empties the pool
+    sk::check(cudaDeviceSynchronize());  // which also empties the default pool
+    sk::release_scratch();
     std::size_t free = 0, total = 0;
     sk::check(cudaMemGetInfo(&free, &total));
     const auto heap = mallinfo2();
@@ -128,9 +129,7 @@ TEST_CASE("a minute of mixed calls on eight streams leaves memory as it was", "[
   };
   const memory_in_use loaded = run_for(5), after = run_for(60);
   std::uint64_t scratch = 1;
-  cudaMemPool_t pool = nullptr;
-  sk::check(cudaDeviceGetMemPool(&pool, 0));
-  sk::check(cudaMemPoolGetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &scratch));
+  sk::check(cudaMemPoolGetAttribute(sk::detail::scratch_pool(), cudaMemPoolAttrUsedMemCurrent, &scratch));
   std::cout << all.compared() << " calls; the host's heap grew by " << after.host - loaded.host
             << " bytes, and device memory by " << after.device - loaded.device << '\n';
 

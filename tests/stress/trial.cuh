@@ -11,13 +11,16 @@ struct trial {
   std::size_t variant;
   triple size{};
   reference::six_sides sides{};
+  harshness kind = harshness::none;
 
-  // Picks the size and the borders, and gives a field of that size.
+  // Picks the size, the borders and the kind of data, and gives a field of that size. Half are ordinary.
   template <class T>
-  volume source(triple most, allowed kinds = {}) {
+  volume source(triple most, allowed kinds = {}, harshness harshest = harshness::large_mean) {
     size = dice.size_up_to(most);
     sides = dice.sides(kinds.valid, kinds.fixed, dice.between(0, 3) == 0);
-    return dice.values(size, channels_of<T>, 0, 100);
+    if (between(0, 1) == 1) kind = static_cast<harshness>(between(1, static_cast<int>(harshest)));
+    const volume ordinary = dice.values(size, channels_of<T>, 0, 100);
+    return {size, made_harsh<T>(ordinary.rows, kind, static_cast<unsigned>(between(0, 1 << 30)))};
   }
 
   int between(int low, int high) { return static_cast<int>(dice.between(low, high)); }
@@ -41,13 +44,18 @@ struct trial {
     return base.with(sk::variant_choice<Variants...>{sk::variant_list(variants...), variant});
   }
 
-  // Empty if call(dst) gives `answer` and touches nothing round it.
+  // Empty if judge(outputs) is, and call(dst) touches nothing round them.
+  template <class Out, class Call, class Judge>
+  std::string mismatch(const image& shape, const Call& call, const Judge& judge) {
+    const buffer<Out> dst(shape.width, shape.height, any_layout());
+    call(dst.view());
+    return dst.guards_intact() ? judge(dst.read()) : "a guard byte was touched";
+  }
+
   template <class Out, class Call>
   std::string mismatch(const image& answer, const Call& call) {
-    const buffer<Out> dst(answer.width, answer.height, any_layout());
-    call(dst.view());
-    if (!dst.guards_intact()) return "a guard byte was touched";
-    return reference::first_difference(dst.read(), stored_as<Out>(answer));
+    return mismatch<Out>(
+        answer, call, [&](const image& found) { return reference::first_difference(found, stored_as<Out>(answer)); });
   }
 };
 
@@ -61,15 +69,21 @@ std::vector<job> window_jobs();
 std::vector<job> fold_jobs();
 std::vector<job> algorithm_jobs();
 
-template <class In, class Out, class Functor, class... Variants>
+// A functor that may overflow on the way to its result is not given the ends of the range.
+template <class In, class Out, harshness Harshest = harshness::range_ends, class Functor, class... Variants>
 std::string try_apply(trial& each, const Functor& functor, const std::vector<reference::stencil>& model, triple most,
                       const Variants&... variants) {
-  image answer = each.source<In>(most).rows;
+  image answer = each.source<In>(most, {}, Harshest).rows;
   const buffer<In> src(answer, each.any_layout());
-  for (const reference::stencil& stage : model) answer = reference::apply(stage, answer, each.flat_sides());
-  return each.mismatch<Out>(answer, [&](const auto& dst) {
+  const auto call = [&](const auto& dst) {
     sk::apply(functor, src.view(), dst, borders_from(each.sides), each.where(variants...));
-  });
+  };
+  if (each.kind == harshness::range_ends && !std::is_integral_v<scalar_of<In>>) {
+    const auto rounded = rounded_answer_of<In, Out>(model.at(0), answer, each.flat_sides());
+    return each.mismatch<Out>(rounded.exact, call, [&](const image& found) { return rounded.first_difference(found); });
+  }
+  for (const reference::stencil& stage : model) answer = reference::apply(stage, answer, each.flat_sides());
+  return each.mismatch<Out>(answer, call);
 }
 
 // Exact in every type that it is tried on.

@@ -20,8 +20,14 @@ std::string on_colour(trial& each) {
 }
 
 std::string on_wide_types(trial& each) {
-  return try_apply<std::int64_t, double>(each, lopsided{}, {lopsided::model()}, {90, 40, 1}, by::automatic,
-                                         by::grid_stride.tap_by_tap());
+  return try_apply<std::int64_t, double, harshness::large_mean>(each, lopsided{}, {lopsided::model()}, {90, 40, 1},
+                                                                by::automatic, by::grid_stride.tap_by_tap());
+}
+
+std::string median_of_floats(trial& each) {
+  return try_apply<float, float>(each, sk::median<3>{},
+                                 {reference::gather(reference::ones(3, 3, 1, 1), reference::median)}, {100, 30, 1},
+                                 by::grid_stride);
 }
 
 std::string chained(trial& each) {
@@ -46,6 +52,7 @@ std::vector<job> window_jobs() {
   std::vector<job> all{{"a window on bytes", 4, on_bytes},
                        {"Sobel on colour", 2, on_colour},
                        {"a window from int64 to double", 2, on_wide_types},
+                       {"a median of floats", 1, median_of_floats},
                        {"a chain on int8", 3, chained}};
 #if STENCILKIT_TEST_ON_GPU
   all.push_back({"a texture of halves", 1, by_texture});

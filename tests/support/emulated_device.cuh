@@ -47,7 +47,7 @@ struct emulated_device {
   [[nodiscard]] stencilkit::index_t share_of(stencilkit::index_t outputs) const { return sizes.share_of(outputs); }
   static void require_reachable(const char* /*name*/, const void* /*data*/) {}
   template <class Bound>
-  static void require_device_code() {}
+  static void require_runnable() {}
   static auto allocate(stencilkit::index_t bytes) { return stencilkit::detail::host_device::allocate(bytes); }
 
   template <class Strategy, class Work, class Functor, class Sink, class... Sources>

@@ -46,7 +46,8 @@ bool crosses_side(mode kind, const neighbourhood& in, const stencil& what) {
          (sides.bottom.kind == kind && in.y + what.down >= in.source.height);
 }
 
-number product(number a, number b) { return a * b; }
+// A weight of 0 leaves its neighbour out, even if that is NaN.
+number product(number weight, number value) { return weight == 0 ? 0 : weight * value; }
 
 }  // namespace
 
@@ -112,6 +113,14 @@ stencil mean(const table& mask) {
   });
 }
 
+number ranked(numbers& values, number fraction) {
+  values.erase(std::remove_if(values.begin(), values.end(), [](number value) { return std::isnan(value); }),
+               values.end());
+  if (values.empty()) return NAN;
+  std::sort(values.begin(), values.end());
+  return values[std::min(static_cast<std::size_t>(fraction * static_cast<number>(values.size())), values.size() - 1)];
+}
+
 image apply_full(const stencil& what, const image& source, const border& sides) {
   image result{0, 0, what.channels != 0 ? what.channels : source.channels, {}};
   for (long y = -what.down; y < source.height + what.up; y += what.stride, ++result.height) {
@@ -152,7 +161,9 @@ image random_image(long width, long height, int channels, number low, number hig
   return result;
 }
 
-number round_into(number value, number low, number high) { return std::clamp(std::nearbyint(value), low, high); }
+number round_into(number value, number low, number high) {
+  return std::isnan(value) ? 0 : std::clamp(std::nearbyint(value), low, high);
+}
 
 std::string first_difference(const image& found, const image& expected, number tolerance) {
   std::ostringstream text;
@@ -160,6 +171,7 @@ std::string first_difference(const image& found, const image& expected, number t
   if (found.values.size() != expected.values.size())
     text << found.values.size() << " values for " << expected.values.size();
   for (std::size_t i = 0; i < found.values.size() && text.tellp() == 0; ++i) {
+    if (std::isnan(found.values[i]) && std::isnan(expected.values[i])) continue;
     if (found.values[i] == expected.values[i] || std::fabs(found.values[i] - expected.values[i]) <= tolerance) continue;
     const auto pixel = static_cast<long>(i) / found.channels;
     text << "(" << pixel % found.width << ", " << pixel / found.width << ") has " << found.values[i] << ", not "

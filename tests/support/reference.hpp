@@ -66,6 +66,12 @@ table ones(int width, int height, int anchor_x, int anchor_y);
 stencil gather(const table& mask, const std::function<number(numbers&)>& of);
 stencil mean(const table& mask);
 
+// The value that this fraction of the others lie below, once NaN is left out.
+number ranked(numbers& values, number fraction);
+inline number least(numbers& values) { return ranked(values, 0); }
+inline number median(numbers& values) { return ranked(values, 0.5); }
+inline number greatest(numbers& values) { return ranked(values, 1); }
+
 image apply(const stencil& what, const image& source, const border& sides);
 // With an output for every window that touches the source.
 image apply_full(const stencil& what, const image& source, const border& sides);
@@ -76,7 +82,7 @@ image random_image(long width, long height, int channels, number low, number hig
 // To the nearest integer, ties to even, within low..high.
 number round_into(number value, number low, number high);
 
-// Empty if no value is further than `tolerance` from the expected one.
+// Empty if no value is further than `tolerance` from the expected one. NaN equals NaN.
 std::string first_difference(const image& found, const image& expected, number tolerance = 0);
 
 }  // namespace reference

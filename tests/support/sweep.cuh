@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "support/harsh.cuh"
 #include "support/places.cuh"
 
 namespace test {
@@ -11,12 +12,13 @@ namespace test {
 // such.
 struct values {
   number low, high, step = 1;
+  bool with_range_ends = false;  // which only a functor that never overflows on the way can take
 
   template <class Scalar>
   static values of() {
-    if constexpr (!std::is_integral_v<Scalar>) return {-16, 16, 0.25};
+    if constexpr (!std::is_integral_v<Scalar>) return {-16, 16, 0.25, true};
     else if constexpr (sizeof(Scalar) == 8)
-      return {std::is_signed_v<Scalar> ? -0x1p55L : 0, 0x1p55L};  // the reference stays exact
+      return {std::is_signed_v<Scalar> ? -0x1p55L : 0, 0x1p55L, 1, true};  // the reference stays exact
     else return {std::numeric_limits<Scalar>::min(), std::numeric_limits<Scalar>::max()};
   }
 };
@@ -59,6 +61,31 @@ void compare(const Functor& functor, const std::vector<reference::stencil>& mode
   expect<In, Out, Places>(functor, input, borders_from(sides), stored_as<Out>(answer), where, tolerance);
 }
 
+// The same on NaN, infinities, a large mean and the ends of the range.
+template <class In, class Out, places Places, class Functor>
+void compare_on_harsh_data(const Functor& functor, const std::vector<reference::stencil>& model, values range,
+                           number tolerance) {
+  constexpr bool is_float = !std::is_integral_v<scalar_of<In>>;
+  unsigned turn = 0;
+  for (const harshness kind : {harshness::gaps, harshness::large_mean, harshness::range_ends})
+    for (const auto& [width, height] : {std::pair{80, 37}, {45, 11}}) {
+      const reference::border sides = every_border()[++turn * 3 % 5];
+      const layouts where = every_layout[turn % 2 == 0 ? turn : 0];
+      const image input = made_harsh<In>(
+          reference::random_image(width, height, channels_of<In>, range.low, range.high, range.step, turn), kind, turn);
+      INFO("harsh case " << turn);
+      if (kind != harshness::range_ends) {
+        const number larger = kind == harshness::large_mean ? 1 + type_of<In>().large_mean / range.high : 1;
+        if (is_float) compare<In, Out, Places>(functor, model, input, sides, where, tolerance * larger);
+      } else if (range.with_range_ends && model.size() == 1) {
+        const auto answer = rounded_answer_of<In, Out>(model[0], input, sides);
+        apply_everywhere<In, Out, Places>(functor, input, answer.exact.width, answer.exact.height, borders_from(sides),
+                                          where,
+                                          [&](const image& found) { CHECK(answer.first_difference(found) == ""); });
+      }
+    }
+}
+
 template <class In, class Out, places Places = places::all, class Functor>
 void sweep(const Functor& functor, const std::vector<reference::stencil>& model,
            values range = values::of<scalar_of<In>>(), number tolerance = 0) {
@@ -78,6 +105,7 @@ void sweep(const Functor& functor, const std::vector<reference::stencil>& model,
       compare<In, Out, Places>(functor, model, input, sides, where, tolerance);
     }
   }
+  compare_on_harsh_data<In, Out, Places>(functor, model, range, tolerance);
 }
 
 template <class In, class Out, places Places = places::all, class Functor>

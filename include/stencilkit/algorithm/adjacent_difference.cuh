@@ -72,17 +72,22 @@ void subtract(const view<T, Rank>& src, const Dst& dst, difference::forward_to_t
 /// `difference`'s. `op` gets integers in src's own type, and its result is narrowed as `saturate` does.
 /// Otherwise as `apply`; in particular, it does not work in place.
 template <class T, class U, int Rank, class Form, class Op, class Where>
-void adjacent_difference(const view<T, Rank>& src, const view<U, Rank>& dst, Form form, const Op& op,
+auto adjacent_difference(const view<T, Rank>& src, const view<U, Rank>& dst, Form form, const Op& op,
                          const Where& where) {
+  static_assert(!detail::rounds_floats<detail::parameter_of<detail::call_parameters, Op, 0>, T>,
+                "stencilkit: the operation takes integers, but src holds floats; take floats, or round them first by "
+                "applying sk::as<T>");
+  using operand = detail::difference_operand<detail::scalar_of<T>>;
+  detail::probe_call_on_host<Where, Op, operand, operand>();
   const detail::nvtx_range range("stencilkit::adjacent_difference");
   detail::with_executor(where,
                         [&](const auto& on) { detail::subtract(src, dst, form, detail::callable_on(op, on), on); });
 }
 
-/// The same with subtraction, which for integers wraps in src's type.
+/// The same with subtraction. Integers wrap if dst has their own type, and are exact in any other that holds them.
 template <class T, class U, int Rank, class Form, class Where>
 void adjacent_difference(const view<T, Rank>& src, const view<U, Rank>& dst, Form form, const Where& where) {
-  stencilkit::adjacent_difference(src, dst, form, detail::wrapping_minus{}, where);
+  stencilkit::adjacent_difference(src, dst, form, detail::minus_into<detail::scalar_of<U>>{}, where);
 }
 
 }  // namespace stencilkit

@@ -93,18 +93,20 @@ iterated<Field> iterate_fields(const Functor& functor, index_t steps, const Fiel
 }
 
 template <intent Intent, class Functor, class Field, class... Given, class Where>
-iterated<Field> iterate_checked(const Functor& functor, index_t steps, const Field& a, const Field& b,
-                                const given_fields<Given...>& given, const borders& border, const Where& where) {
+auto iterate_checked(const Functor& functor, index_t steps, const Field& a, const Field& b,
+                     const given_fields<Given...>& given, const borders& border, const Where& where) {
   static_assert(is_destination<Field>, "stencilkit: a and b are views, batches, or zips of those");
   if constexpr (is_destination<Field>) {
     using sources = decltype(std::tuple_cat(inputs_of(a), inputs_of(given.all)));
     if constexpr (types_fit<Functor, false>(static_cast<sources*>(nullptr),
-                                            static_cast<decltype(inputs_of(b))*>(nullptr)))
+                                            static_cast<decltype(inputs_of(b))*>(nullptr))) {
+      probe_functor_on_host<Where, Functor, sources>();
       return with_executor(where, [&](const auto& on) {
         return iterate_fields<Intent>(functor, steps, a, b, inputs_of(given.all), border, on);
       });
+    }
   }
-  return {{}, a};
+  return iterated<Field>{{}, a};
 }
 
 }  // namespace detail
@@ -114,14 +116,14 @@ iterated<Field> iterate_checked(const Functor& functor, index_t steps, const Fie
 /// The result is that of single steps between the two, each narrowed to their pixel type. Which of them holds it is the
 /// planner's choice, and the other holds an earlier step. No side may be `valid`. Otherwise as `apply`.
 template <class Functor, class Field, class... Given, class Where>
-[[nodiscard]] Field iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
-                            const given_fields<Given...>& constants, const borders& border, const Where& where) {
+[[nodiscard]] auto iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
+                           const given_fields<Given...>& constants, const borders& border, const Where& where) {
   const detail::nvtx_range range("stencilkit::iterate");
   return detail::iterate_checked<detail::intent::run>(functor, steps.value, a, b, constants, border, where).result;
 }
 template <class Functor, class Field, class Where>
-[[nodiscard]] Field iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
-                            const borders& border, const Where& where) {
+[[nodiscard]] auto iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
+                           const borders& border, const Where& where) {
   return stencilkit::iterate(functor, steps, a, b, given(), border, where);
 }
 

@@ -15,11 +15,11 @@ inline kernel_resources resources_of(const launch_plan& plan) {
     const relaxed_capture may_load_the_kernel;
     cudaFuncAttributes compiled{};
     int resident = 0;
-    check(cudaFuncGetAttributes(&compiled, launch.kernel), "cannot query the kernel");
+    own_call().check(cudaFuncGetAttributes(&compiled, launch.kernel), "cannot query the kernel");
     cuda_device::allow_shared_memory(launch.kernel, launch.shared_bytes);
-    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, launch.kernel, launch.threads,
-                                                        static_cast<std::size_t>(launch.shared_bytes)),
-          "cannot query the kernel");
+    own_call().check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, launch.kernel, launch.threads,
+                                                                   static_cast<std::size_t>(launch.shared_bytes)),
+                     "cannot query the kernel");
     const double occupancy =
         1.0 * resident * launch.threads / cuda_device::attribute(cudaDevAttrMaxThreadsPerMultiProcessor);
     worst.occupancy = worst.registers == 0 ? occupancy : std::min(worst.occupancy, occupancy);

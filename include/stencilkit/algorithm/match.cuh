@@ -133,17 +133,20 @@ inline constexpr bool is_masked<masked_pattern<T>> = true;
 
 // Gives the first thing that is wrong with a call's types, and no other message.
 template <intent Intent, bool Batch, bool Masked, class T, class Output, class Score, class RequestOf, class Where>
-launch_plan match_typed(const Score& score, index_t count, const RequestOf& request_of, const match_border& border,
-                        const Where& where) {
+auto match_typed(const Score& score, index_t count, const RequestOf& request_of, const match_border& border,
+                 const Where& where) {
   using scalar = scalar_of<T>;
   constexpr bool on_host = std::is_same_v<Where, host_t> || std::is_same_v<Where, executor<host_device>>;
   if constexpr (!std::is_same_v<scalar, std::uint8_t> && !std::is_same_v<scalar, std::uint16_t> &&
                 !std::is_same_v<scalar, float>)
     static_assert(never<T>, "stencilkit: match takes channels of uint8_t, uint16_t or float");
-#ifdef __CUDACC_EXTENDED_LAMBDA__
-  else if constexpr (__nv_is_extended_device_lambda_closure_type(Score))
+  else if constexpr (is_device_lambda<Score>)
     static_assert(never<T>, "stencilkit: a score is a struct, because the host cannot see a __device__ lambda's type");
-#endif
+  else if constexpr (rounds_floats<parameter_of<call_parameters, Score, 0>, T>)
+    static_assert(
+        never<T>,
+        "stencilkit: the distance takes integers, but the image holds floats; take floats, or round them first "
+        "by applying sk::as<T>");
   else if constexpr (!is_score<Score, scalar, channels_of<T>, double>())
     static_assert(
         never<T>,
@@ -151,13 +154,15 @@ launch_plan match_typed(const Score& score, index_t count, const RequestOf& requ
   else if constexpr (on_host && !decltype(request_of(0).image.reader)::in_memory)
     static_assert(never<T>, "stencilkit: sk::host cannot read a texture");
   else
-    return with_executor(where, [&](const auto& on) -> launch_plan {
+    return with_executor(where, [&](const auto& on) {
       using types = match_types<Score, T, Output>;
+      probe_on_host<Where, typename types::bound>();
       constexpr const char* obstacle = obstacle_to_match<std::decay_t<decltype(on)>, typename types::bound, Masked>();
       if constexpr (obstacle != nullptr) refuse("strategy::", name(on.kind), " cannot serve: ", obstacle);
       else return match_all<Intent, Batch, Masked, types>(score, count, request_of, border, on);
+      return launch_plan{};
     });
-  return {};
+  return launch_plan{};
 }
 
 template <class T, int Rank>
@@ -175,8 +180,8 @@ template <class T, int Rank>
 inline constexpr bool is_region<region<T, Rank>> = true;
 
 template <intent Intent, class Score, class Image, class Pattern, class Output, class Where>
-launch_plan match_one(const Score& score, const Image& image, const Pattern& pattern, const Output& output,
-                      const match_border& border, const Where& where) {
+auto match_one(const Score& score, const Image& image, const Pattern& pattern, const Output& output,
+               const match_border& border, const Where& where) {
   using input = decltype(input_of(image));
   using element = std::remove_const_t<typename decltype(input::memory)::element_type>;
   using result = decltype(output_of(output));
@@ -192,14 +197,14 @@ launch_plan match_one(const Score& score, const Image& image, const Pattern& pat
     return match_typed<Intent, false, is_masked<Pattern>, element, result>(
         score, 1, [&](index_t /*item*/) { return asked; }, border, where);
   }
-  return {};
+  return launch_plan{};
 }
 
 template <class Items>
 using item_of = std::decay_t<decltype(*std::data(std::declval<const Items&>()))>;
 
 template <intent Intent, class Score, class Items, class Where>
-launch_plan match_many(const Score& score, const Items& items, const match_border& border, const Where& where) {
+auto match_many(const Score& score, const Items& items, const match_border& border, const Where& where) {
   using item = item_of<Items>;
   using element = std::remove_const_t<typename decltype(item::image)::element_type>;
   using output = decltype(item::output);
@@ -219,53 +224,53 @@ launch_plan match_many(const Score& score, const Items& items, const match_borde
 /// border, the pattern's pixel at size / 2 lies on each pixel of the image, or with `border::full` wherever the two
 /// touch. `where` is as for `apply`, and so are the errors and the promises about streams.
 template <class Score, class Image, class Pattern, class T, int Rank, class Where>
-void match(const Score& score, const Image& image, const Pattern& pattern, const view<T, Rank>& scores,
+auto match(const Score& score, const Image& image, const Pattern& pattern, const view<T, Rank>& scores,
            const detail::match_border& border, const Where& where) {
   const detail::nvtx_range range("stencilkit::match");
   detail::match_one<detail::intent::run>(score, image, pattern, scores, border, where);
 }
 template <class Score, class Image, class Pattern, class T, int Rank, class Where>
-void match(const Score& score, const Image& image, const Pattern& pattern, const view<T, Rank>& scores,
+auto match(const Score& score, const Image& image, const Pattern& pattern, const view<T, Rank>& scores,
            const Where& where) {
   stencilkit::match(score, image, pattern, scores, border::valid, where);
 }
 
 /// Each match_item of a span, a vector or an array, in one call. The list is copied before the call returns.
 template <class Score, class Items, class Where>
-void match(const Score& score, const Items& items, const detail::match_border& border, const Where& where) {
+auto match(const Score& score, const Items& items, const detail::match_border& border, const Where& where) {
   static_assert(!std::is_pointer_v<decltype(detail::item_of<Items>::output)>,
                 "stencilkit: items with a match_result are for best_match");
   const detail::nvtx_range range("stencilkit::match");
   detail::match_many<detail::intent::run>(score, items, border, where);
 }
 template <class Score, class Items, class Where>
-void match(const Score& score, const Items& items, const Where& where) {
+auto match(const Score& score, const Items& items, const Where& where) {
   stencilkit::match(score, items, border::valid, where);
 }
 
 /// Sets `*best` to the best place in the map that `match` would give, without writing the map. Scores are compared
 /// before they are narrowed to T. Ties go to the first place in row order, and NaN never wins.
 template <class Score, class Image, class Pattern, class T, class Where>
-void best_match(const Score& score, const Image& image, const Pattern& pattern, match_result<T>* best,
+auto best_match(const Score& score, const Image& image, const Pattern& pattern, match_result<T>* best,
                 const detail::match_border& border, const Where& where) {
   const detail::nvtx_range range("stencilkit::best_match");
   detail::match_one<detail::intent::run>(score, image, pattern, best, border, where);
 }
 template <class Score, class Image, class Pattern, class T, class Where>
-void best_match(const Score& score, const Image& image, const Pattern& pattern, match_result<T>* best,
+auto best_match(const Score& score, const Image& image, const Pattern& pattern, match_result<T>* best,
                 const Where& where) {
   stencilkit::best_match(score, image, pattern, best, border::valid, where);
 }
 
 template <class Score, class Items, class Where>
-void best_match(const Score& score, const Items& items, const detail::match_border& border, const Where& where) {
+auto best_match(const Score& score, const Items& items, const detail::match_border& border, const Where& where) {
   static_assert(std::is_pointer_v<decltype(detail::item_of<Items>::output)>,
                 "stencilkit: best_match takes items with a match_result");
   const detail::nvtx_range range("stencilkit::best_match");
   detail::match_many<detail::intent::run>(score, items, border, where);
 }
 template <class Score, class Items, class Where>
-void best_match(const Score& score, const Items& items, const Where& where) {
+auto best_match(const Score& score, const Items& items, const Where& where) {
   stencilkit::best_match(score, items, border::valid, where);
 }
 

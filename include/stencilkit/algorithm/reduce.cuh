@@ -83,6 +83,16 @@ constexpr int channels_given(const std::tuple<const Stages&...>* /*stages*/) {
   else return last == 0 ? Input::channels : channels_of<pixel_before<last, Input, Stages...>>;
 }
 
+// A sum is taken in a type that suits its terms, and the other reductions in one that suits their answer.
+template <class T, class Op, class Input, class... Stages>
+auto total_for(const std::tuple<const Stages&...>* /*stages*/) {
+  constexpr std::size_t last = sizeof...(Stages) - 1;
+  if constexpr (!std::is_same_v<Op, add>) return total_of<T>{};
+  else if constexpr (is_lambda_functor<std::tuple_element_t<last, std::tuple<Stages...>>>)
+    return typename block_sum<void>::type{};
+  else return typename block_sum<scalar_of<pixel_before<last + 1, Input, Stages..., centre_only>>>::type{};
+}
+
 template <intent Intent, class Functor, class Sources, class T, class Op, class Executor>
 launch_plan reduce_sources(const Functor& functor, const Sources& sources, const reduction<T, Op>& to,
                            const borders& border, const Executor& where) {
@@ -108,51 +118,67 @@ launch_plan reduce_sources(const Functor& functor, const Sources& sources, const
     notes->pixels += cells_in(area);
   }
 
-  using totals = pixel<total_of<T>, channels>;
+  constexpr bool sums = std::is_same_v<Op, add>;
+  using total = decltype(total_for<T, Op, decltype(stage_input_of(sources))>(static_cast<decltype(stages)*>(nullptr)));
+  using totals = pixel<total, channels>;
+  using wide = std::conditional_t<sums, grid_sum<total>, total>;
+  static_assert(
+      !rounds_floats<parameter_of<call_parameters, Op, 0>, T>,
+      "stencilkit: the operation takes integers, but the answer is a float; take floats, or end the functor with "
+      "sk::as<T> and reduce into an integer");
+  totals identity{};
+  if constexpr (!sums)
+    for (int c = 0; c < channels; ++c) identity[c] = to.identity;
+
   const closed<decltype(callable_on(to.op, where))> join{callable_on(to.op, where)};
   const std::array written{footprint(answers)};
   return carry_out<Intent, first::rank, first::stacks>(where, footprints_of(sources), written, [&](const auto& on) {
-    totals_work<T, totals> work{{}, {}, to.answer};
-    for (int c = 0; c < channels; ++c) work.identity[c] = to.identity;
     if (!area.empty())
-      run_call<false>(on, input, border,
-                      reduce_sink<total_of<T>, channels, std::decay_t<decltype(join)>>{join, work.identity}, stages);
-    assert(on.state.totals.size() <= std::size(work.left));
-    auto* next = work.left;
-    for (const auto& [totals_first, count] : on.state.totals) *next++ = {totals_first, count};
+      run_call<false>(on, input, border, reduce_sink<total, channels, std::decay_t<decltype(join)>>{join, identity},
+                      stages);
+
+    constexpr variant shape = totals_strategy<wide>::shape;
     kernel_launch last{strategy_kind::grid_stride,
-                       totals_strategy::shape,
+                       shape,
                        0,
                        0,
-                       reduction_bytes,
+                       reduction_bytes_for<wide>(shape.threads),
                        0,
                        "the blocks' totals are joined in a fixed order"};
-    set_grid(last, {answers.width(), totals_strategy::shape.threads});
-    on.flat().template enqueue<totals_strategy>(last, work, join, 0);
+    set_grid(last, {answers.width(), shape.threads});
+    const totals_work<T, totals> work{static_cast<const totals*>(on.state.totals), on.state.total_count, identity,
+                                      to.answer};
+    on.flat().template enqueue<totals_strategy<wide>>(last, work, join, 0);
   });
 }
 
 template <intent Intent, class Functor, class Src, class To, class Where>
-launch_plan reduce_checked(const Functor& functor, const Src& src, const To& to, const borders& border,
-                           const Where& where) {
-  if constexpr (std::is_pointer_v<To>) return reduce_checked<Intent>(functor, src, sum_into(to), border, where);
-  else if constexpr (sources_fit<Functor, false>(static_cast<decltype(inputs_of(src))*>(nullptr)))
+auto reduce_checked(const Functor& functor, const Src& src, const To& to, const borders& border, const Where& where) {
+  if constexpr (std::is_pointer_v<To>) {
+    return reduce_checked<Intent>(functor, src, sum_into(to), border, where);
+  } else if constexpr (sources_fit<Functor, false>(static_cast<decltype(inputs_of(src))*>(nullptr))) {
+    probe_functor_on_host<Where, Functor, decltype(inputs_of(src))>();
+    probe_call_on_host<Where, decltype(to.op), decltype(to.identity), decltype(to.identity)>();
     return with_executor(
         where, [&](const auto& on) { return reduce_sources<Intent>(functor, inputs_of(src), to, border, on); });
-  else return {};
+  } else {
+    return launch_plan{};
+  }
 }
 
 }  // namespace detail
 
-/// Folds the outputs that `apply` would store, each converted to the answer's type as `saturate` does.
-/// For a type of under 32 bits that is int or float, and the total is narrowed at the end.
+/// Folds the outputs that `apply` would compute, and so not those that border::fixed would copy.
+///
+/// A sum is exact on integers and is taken in double on floats, and is then narrowed once, as `saturate` does. For the
+/// other reductions each output is narrowed so to the answer's type, or to int or float if that has under 32 bits.
 ///
 /// `to` is a pointer, which gets the sum, or comes from `sum_into`, `min_into`, `max_into` or `into`. It points to
 /// memory that `where` can reach: one value, or one for each item of a batch. A number takes in every channel, and a
 /// pixel keeps them apart. With no outputs it gets the identity. The same call gives the same bits on the same device.
 /// Otherwise as `apply`; it always needs some scratch.
 template <class Functor, class Src, class To, class Where>
-void reduce(const Functor& functor, const Src& src, const To& to, const borders& border, const Where& where) {
+auto reduce(const Functor& functor, const Src& src, const To& to, const borders& border, const Where& where) {
   const detail::nvtx_range range("stencilkit::reduce");
   detail::reduce_checked<detail::intent::run>(functor, src, to, border, where);
 }

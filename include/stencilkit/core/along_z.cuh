@@ -39,7 +39,8 @@ inline constexpr bool is_upright_window = false;
 template <class Functor>
 inline constexpr bool is_upright_window<upright_window<Functor>> = true;
 
-// Such a stage is run as the stages that it holds. It is bound only to learn its result type.
+// Such a stage is run as the stages that it holds. It is bound only to learn its result type, and
+// `for_pixels<Scalar>()` gives the stage that runs.
 struct volume_recipe : recipe {};
 
 template <class Stage>
@@ -48,13 +49,18 @@ struct upright_recipe : volume_recipe {
 
   [[nodiscard]] margins reach() const { return swap_y_and_z(reach_of(stage)); }
 
+  template <class Scalar>
+  [[nodiscard]] upright_recipe for_pixels() const {
+    return *this;
+  }
+
   template <class Scalar, int Channels, edition Edition, class Tables>
   [[nodiscard]] auto bind(const Tables& tables) const {
     return detail::bind<Scalar, Channels>(stage, tables);
   }
 };
 
-// A linear filter on the slices, then one along z. Only the source has a border, so the two equal the dense filter.
+// A filter on the slices, then one along z. Only the source has a border, so the two equal the dense filter.
 template <class Slices, class Depth>
 struct separable_volume : volume_recipe {
   Slices slices;
@@ -63,11 +69,21 @@ struct separable_volume : volume_recipe {
 
   [[nodiscard]] margins reach() const { return reach_of(slices) + depth.reach(); }
 
+  template <class Scalar>
+  [[nodiscard]] separable_volume for_pixels() const {
+    return *this;
+  }
+
   template <class Scalar, int Channels, edition Edition, class Tables>
   [[nodiscard]] auto bind(const Tables& tables) const {
     return detail::bind<typename stage_output<Slices, Scalar, Channels>::scalar, Channels>(depth, tables);
   }
 };
+
+template <class Functor, int Field>
+struct pixel_parameter<upright_window<Functor>, Field> : pixel_parameter<Functor, Field> {};
+template <class Stage, int Field>
+struct pixel_parameter<upright_recipe<Stage>, Field> : pixel_parameter<Stage, Field> {};
 
 template <class Stage, class = void>
 inline constexpr bool reaches_along_z = std::is_base_of_v<volume_recipe, Stage>;

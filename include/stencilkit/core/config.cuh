@@ -1,18 +1,24 @@
-// The few macros that the other headers share.
+// The few macros and hints for the compiler that the other headers share.
 #pragma once
 
 #include <cuda_runtime.h>
+
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 750
+#error "stencilkit needs sm_75 or later; name your card, as in nvcc -arch=sm_90"
+#endif
 
 // On the device, inlining and unrolling are what turn a window's constant offsets into register names.
 // On the host they would only cost compile time: its one hot loop is flattened where it stands.
 #ifdef __CUDA_ARCH__
 #define STENCILKIT_INLINE __host__ __device__ __forceinline__
 #define STENCILKIT_UNROLL _Pragma("unroll")
+#define STENCILKIT_UNROLL_BY_4 _Pragma("unroll 4")
 #define STENCILKIT_UNROLL_BY_8 _Pragma("unroll 8")
 #define STENCILKIT_NO_UNROLL _Pragma("unroll 1")
 #else
 #define STENCILKIT_INLINE __host__ __device__ inline
 #define STENCILKIT_UNROLL
+#define STENCILKIT_UNROLL_BY_4
 #define STENCILKIT_UNROLL_BY_8
 #define STENCILKIT_NO_UNROLL
 #endif
@@ -33,3 +39,9 @@
 #define STENCILKIT_BEGIN_LIBRARY
 #define STENCILKIT_END_LIBRARY
 #endif
+
+namespace stencilkit::detail {
+
+STENCILKIT_INLINE bool rarely(bool condition) { return __builtin_expect(static_cast<long>(condition), 0) != 0; }
+
+}  // namespace stencilkit::detail

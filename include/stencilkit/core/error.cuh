@@ -35,6 +35,19 @@ inline void check(cudaError_t status, const char* action = "a CUDA call failed")
 
 namespace detail {
 
+// `own_call().check(cudaSomething(), ...)` is `check` for the library's calls. C++ makes this object before the call,
+// so it can tell whether the thread's last error was the caller's, and it clears one that it throws itself.
+class own_call {
+ public:
+  void check(cudaError_t status, const char* action) const {
+    if (status != cudaSuccess && earlier_ == cudaSuccess) static_cast<void>(cudaGetLastError());
+    stencilkit::check(status, action);
+  }
+
+ private:
+  cudaError_t earlier_ = cudaPeekAtLastError();
+};
+
 // Every call compiles a score of messages. Inlined, they would take as long to compile as its kernels.
 [[gnu::cold, gnu::noinline]] inline void append(std::string& to, const char* words) { to += words; }
 [[gnu::cold, gnu::noinline]] inline void append(std::string& to, const std::string& words) { to += words; }

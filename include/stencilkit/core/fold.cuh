@@ -7,7 +7,8 @@
 
 #include <optional>
 #include <stencilkit/core/error.cuh>
-#include <stencilkit/core/functor.cuh>
+#include <stencilkit/core/parameters.cuh>
+#include <stencilkit/core/quick_form.cuh>
 
 namespace stencilkit {
 
@@ -62,18 +63,13 @@ std::optional<anchor> anchor_of([[maybe_unused]] const F& fold) {
 }
 
 // If `step` is no template, its parameter says what values are converted to: once, rather than at every tap.
-template <class Result, class Sum, class Value, class Tap>
-std::decay_t<Value> value_parameter(Result (*)(Sum, Value, Tap));
-template <class F, class Result, class Sum, class Value, class Tap>
-std::decay_t<Value> value_parameter(Result (F::*)(Sum, Value, Tap) const);
-
-template <class F, class Scalar, int Channels, class = void>
+template <class F, class Scalar, int Channels, class Parameter = parameter_of<step_parameters, F, 1>>
 struct fold_argument {
-  using type = std::conditional_t<is_whole_pixel<F>, pixel<widened<Scalar>, Channels>, widened<Scalar>>;
+  using type = Parameter;
 };
 template <class F, class Scalar, int Channels>
-struct fold_argument<F, Scalar, Channels, std::void_t<decltype(value_parameter(&F::step))>> {
-  using type = decltype(value_parameter(&F::step));
+struct fold_argument<F, Scalar, Channels, void> {
+  using type = std::conditional_t<is_whole_pixel<F>, pixel<widened<Scalar>, Channels>, widened<Scalar>>;
 };
 
 template <class F, class Value>
@@ -112,22 +108,35 @@ inline constexpr bool has_inverse = false;
 template <class F, class Sum>
 inline constexpr bool has_inverse<F, Sum, std::void_t<decltype(std::declval<const F&>().without(Sum{}, Sum{}))>> = true;
 
+template <class Sum, int Count>
+struct fold_sums {
+  Sum of[Count];
+};
+
+template <class Sum, int Count>
+STENCILKIT_INLINE bool is_suspect(const fold_sums<Sum, Count>& sums) {
+  return is_suspect(sums.of);
+}
+
+// For a weighted sum of floats, whose suspect results have to be computed again: see quick_form.cuh.
+template <class Fold>
+inline constexpr bool is_float_sum = false;
+
 // A fold on one pixel type, with its checked reach. Its methods take whole pixels, whether or not the fold does.
 template <class Fold, class Scalar, int Channels>
 struct bound_fold {
   using fold_type = Fold;
   using scalar = Scalar;
   using argument = typename fold_argument<Fold, Scalar, Channels>::type;
-  using held = widened<scalar_of<argument>>;  // a channel, as a tile holds it
+  // A channel, as a tile holds it. Tiles convert with a plain cast, so they keep what `step` has to narrow.
+  using held = widened<std::conditional_t<may_not_fit<Scalar, scalar_of<argument>>(), Scalar, scalar_of<argument>>>;
   using sum = sum_of<Fold, argument>;
   static constexpr int channels = Channels, stride = stride_of<Fold>;
   static constexpr bool whole_pixel = is_whole_pixel<Fold>, merges = has_merge<Fold, sum> && stride == 1;
-  static constexpr bool inverts = merges && has_inverse<Fold, sum>;
+  static constexpr bool inverts = merges && has_inverse<Fold, sum>, sums_floats = is_float_sum<Fold>;
 
   template <int N>
-  struct sums {
-    sum of[whole_pixel ? 1 : N];
-  };
+  using sums = fold_sums<sum, whole_pixel ? 1 : N>;
   using state = sums<Channels>;
   using result =
       std::conditional_t<whole_pixel, pixel_of<finish_of<Fold, argument>>, pixel<finish_of<Fold, argument>, Channels>>;
@@ -139,7 +148,8 @@ struct bound_fold {
   [[nodiscard]] STENCILKIT_INLINE sums<N> init(const pixel<T, N>& centre) const {
     sums<N> started{};
     STENCILKIT_UNROLL
-    for (int c = 0; c < (whole_pixel ? 1 : N); ++c) started.of[c] = fold.init(argument_from(centre, c));
+    for (int c = 0; c < (whole_pixel ? 1 : N); ++c)
+      started.of[c] = fold.init(as_argument<parameter_of<init_parameters, Fold, 0>>(argument_from(centre, c)));
     return started;
   }
 
@@ -149,8 +159,36 @@ struct bound_fold {
     for (int c = 0; c < (whole_pixel ? 1 : N); ++c) so_far.of[c] = fold.step(so_far.of[c], argument_from(value, c), at);
   }
 
+  // For a fold that sums floats: one output, by the slow path. read(dx, dy) gives its neighbours.
+  template <class Read>
+  [[nodiscard]] STENCILKIT_INLINE auto careful_sums(const Read& read) const {
+    using real = decltype(fold.weight(tap{}));
+    constexpr int count = channels_of<std::decay_t<decltype(read(0, 0))>>;
+    careful_sum<real> each[count];
+    bool all_are_nan = false;
+    tap at{};
+    STENCILKIT_NO_UNROLL
+    for (at.dy = -reach.up; at.dy <= reach.down && !all_are_nan; ++at.dy) {
+      STENCILKIT_NO_UNROLL
+      for (at.dx = -reach.left; at.dx <= reach.right && !all_are_nan; ++at.dx, ++at.index) {
+        const auto value = convert<real>(read(at.dx, at.dy));
+        all_are_nan = true;
+        STENCILKIT_UNROLL
+        for (int c = 0; c < count; ++c) {
+          each[c].add(fold.weight(at), value[c]);
+          all_are_nan &= each[c].is_nan();
+        }
+      }
+    }
+    fold_sums<real, count> done{};
+    STENCILKIT_UNROLL
+    for (int c = 0; c < count; ++c) done.of[c] = each[c].result();
+    if constexpr (whole_pixel) return sums<count>{{done}};
+    else return done;
+  }
+
   template <int N>
-  STENCILKIT_INLINE void merge(sums<N>& so_far, const sums<N>& other) const {
+  STENCILKIT_INLINE void merge(fold_sums<sum, N>& so_far, const fold_sums<sum, N>& other) const {
     STENCILKIT_UNROLL
     for (int c = 0; c < N; ++c) so_far.of[c] = fold.merge(so_far.of[c], other.of[c]);
   }
@@ -165,7 +203,7 @@ struct bound_fold {
   }
 
   template <int N>
-  [[nodiscard]] STENCILKIT_INLINE auto finish(const sums<N>& done) const {
+  [[nodiscard]] STENCILKIT_INLINE auto finish(const fold_sums<sum, N>& done) const {
     if constexpr (whole_pixel) {
       return to_pixel(fold.finish(done.of[0]));
     } else {
@@ -176,10 +214,10 @@ struct bound_fold {
     }
   }
 
- private:
   template <class T, int N>
   static STENCILKIT_INLINE argument argument_from(const pixel<T, N>& value, [[maybe_unused]] int c) {
     if constexpr (whole_pixel) return saturate<argument>(convert<held>(value));
+    else if constexpr (may_not_fit<Scalar, argument>()) return saturate<argument>(value[c]);
     else return static_cast<argument>(widen(value[c]));
   }
 };
@@ -193,6 +231,18 @@ struct fold_as_window {
 
   template <class Window>
   STENCILKIT_INLINE auto operator()(const Window& in) const {
+    const auto result = quick(in);
+    if constexpr (Bound::sums_floats)
+      if (rarely(is_suspect(result))) {
+        const gathered_taps<Reach, Window> taps(in);
+        return fold.finish(fold.careful_sums(
+            [&](int dx, int dy) { return taps.values[(dy + Reach::up) * Reach::width + dx + Reach::left]; }));
+      }
+    return result;
+  }
+
+  template <class Window>
+  [[nodiscard]] STENCILKIT_INLINE auto quick(const Window& in) const {
     const margins own = Exact ? margins_of<Reach>() : fold.reach;
     auto so_far = fold.init(in(0, 0));
     STENCILKIT_UNROLL
@@ -210,6 +260,9 @@ struct fold_as_window {
     return fold.finish(so_far);
   }
 };
+
+template <class Bound, class Reach, bool Exact>
+inline constexpr bool has_quick_form<fold_as_window<Bound, Reach, Exact>> = Bound::sums_floats;
 
 }  // namespace detail
 }  // namespace stencilkit

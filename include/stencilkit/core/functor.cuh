@@ -70,9 +70,10 @@ constexpr bool takes_windows(list<Patches...> /*samples*/) {
   else return std::is_invocable_v<const Functor&, window<const Patches&, is_whole_pixel<Functor>>...>;
 }
 
-// What a stage passes on: a comparison's bool is no pixel type.
-template <class Result>
-using passed_scalar = std::conditional_t<std::is_same_v<scalar_of<Result>, bool>, std::uint8_t, scalar_of<Result>>;
+// What a stage passes on: a comparison's bool is no pixel type, and nor is a quotient.
+template <class Result, class Scalar = scalar_of<Result>>
+using passed_scalar = std::conditional_t<std::is_same_v<Scalar, bool>, std::uint8_t,
+                                         std::conditional_t<is_quotient<Scalar>, double, Scalar>>;
 
 template <class Result>
 STENCILKIT_INLINE auto to_pixels(const Result& result) {

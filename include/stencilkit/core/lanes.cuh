@@ -39,6 +39,11 @@ class lanes {
   STENCILKIT_INLINE lanes& operator+=(lanes other) { return *this = *this + other; }
   STENCILKIT_INLINE lanes& operator-=(lanes other) { return *this = *this - other; }
 
+  /// max(*this - other, 0), if that difference is within the bound.
+  [[nodiscard]] STENCILKIT_INLINE lanes excess_over(lanes other) const {
+    return of(__hsub2_sat(halves(), other.halves()));
+  }
+
   // A float would be cut to an int without a word.
   template <class Real, std::enable_if_t<std::is_floating_point_v<Real>, int> = 0>
   lanes(Real) = delete;
@@ -69,7 +74,19 @@ template <class Real, std::enable_if_t<std::is_floating_point_v<Real>, int> = 0>
 lanes operator*(Real, lanes) = delete;
 
 STENCILKIT_INLINE lanes abs(lanes a) { return lanes::of(__habs2(a.halves())); }
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+// Here __hmin2 and __hmax2 are a dozen instructions each, even when the PTX runs on a newer card. A mask takes two.
+STENCILKIT_INLINE lanes min(lanes a, lanes b) {
+  const unsigned less = __hlt2_mask(a.halves(), b.halves());
+  return lanes::from_bits((a.bits_ & less) | (b.bits_ & ~less));
+}
+STENCILKIT_INLINE lanes max(lanes a, lanes b) {
+  const unsigned less = __hlt2_mask(a.halves(), b.halves());
+  return lanes::from_bits((b.bits_ & less) | (a.bits_ & ~less));
+}
+#else
 STENCILKIT_INLINE lanes min(lanes a, lanes b) { return lanes::of(__hmin2(a.halves(), b.halves())); }
 STENCILKIT_INLINE lanes max(lanes a, lanes b) { return lanes::of(__hmax2(a.halves(), b.halves())); }
+#endif
 
 }  // namespace stencilkit

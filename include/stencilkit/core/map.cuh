@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stencilkit/core/functor.cuh>
+#include <stencilkit/core/parameters.cuh>
 
 namespace stencilkit {
 namespace detail {
@@ -12,11 +13,9 @@ struct mapping {
   static constexpr bool whole_pixel = is_whole_pixel<Function>;
   Function function;
 
-  // The kernels check that it is device code, where nvcc would only warn.
-  STENCILKIT_NO_EXEC_CHECK
   template <class... Windows>
   STENCILKIT_INLINE auto operator()(const Windows&... in) const {
-    return function(in(0, 0)...);
+    return call_narrowing(places_of<Windows...>{}, function, in(0, 0)...);
   }
 };
 
@@ -24,6 +23,9 @@ template <class F>
 inline constexpr bool is_mapping = false;
 template <class Function>
 inline constexpr bool is_mapping<mapping<Function>> = true;
+
+template <class Function, int Field>
+struct pixel_parameter<mapping<Function>, Field> : parameter<call_parameters, Function, Field> {};
 
 template <class To>
 struct narrowing {
@@ -36,6 +38,7 @@ struct narrowing {
 }  // namespace detail
 
 /// The stage `function(value)`, with a value for each field. It takes pixels if `function` declares `whole_pixel`.
+/// A value is narrowed to its parameter's type as `saturate` does.
 template <class Function>
 detail::mapping<Function> map(Function function) {
   return {function};

@@ -3,7 +3,7 @@
 
 #include <cuda/std/limits>
 #include <stencilkit/core/geometry.cuh>
-#include <stencilkit/core/pixel.cuh>
+#include <stencilkit/core/quotient.cuh>
 #include <utility>
 
 namespace stencilkit {
@@ -66,6 +66,8 @@ STENCILKIT_INLINE To to_half_float(From value) {
 template <class To, class From>
 STENCILKIT_INLINE To saturate_scalar(From value) {
   if constexpr (std::is_same_v<To, From>) return value;
+  else if constexpr (is_quotient<From> && is_integer<To>) return saturate_scalar<To>(value.nearest);
+  else if constexpr (is_quotient<From>) return saturate_scalar<To>(static_cast<double>(value));
   else if constexpr (!std::is_same_v<From, widened<From>>) return saturate_scalar<To>(widen(value));
   else if constexpr (is_integer<To> && is_integer<From>) return integer_to_integer<To>(value);
   else if constexpr (is_integer<To>) return float_to_integer<To>(value);

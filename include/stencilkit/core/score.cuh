@@ -1,7 +1,7 @@
 // The two forms of a score for `match`: a distance between two samples, or a function of sums.
 #pragma once
 
-#include <stencilkit/core/saturate.cuh>
+#include <stencilkit/core/parameters.cuh>
 
 namespace stencilkit {
 
@@ -63,18 +63,26 @@ template <class Score>
 inline constexpr bool is_precise_in_float<Score, std::void_t<decltype(Score::precise_in_float)>> =
     Score::precise_in_float;
 
-// A distance that is no template says what it takes. One that is gets room to square a difference.
-template <class Result, class Score, class Sample>
-std::decay_t<Sample> sample_parameter(Result (Score::*)(Sample, Sample) const);
+// Two traits of the built-in scores, for float images. `static bool cancels(sums, error)` tells whether a relative
+// error in the sums would spoil the score. `ignores_offsets` says that adding a number to a channel does not change it.
+template <class Score, class = void>
+inline constexpr bool may_cancel = false;
+template <class Score>
+inline constexpr bool may_cancel<Score, std::void_t<decltype(Score::cancels(match_sums<double, double, 1>{}, 0.0))>> =
+    true;
+template <class Score, class = void>
+inline constexpr bool ignores_offsets = false;
+template <class Score>
+inline constexpr bool ignores_offsets<Score, std::void_t<decltype(Score::ignores_offsets)>> = Score::ignores_offsets;
 
-template <class Score, class Scalar, class = void>
-struct distance_argument {
-  using type = std::conditional_t<sizeof(Scalar) == 2, std::int64_t, widened<Scalar>>;
-};
-template <class Score, class Scalar>
-struct distance_argument<Score, Scalar, std::void_t<decltype(sample_parameter(&Score::operator()))>> {
-  using type = decltype(sample_parameter(&Score::operator()));
-};
+// A distance that is no template says what it takes. One that is gets room to square a difference.
+template <class Score, class Scalar, class Parameter = parameter_of<call_parameters, Score, 0>>
+using distance_argument =
+    std::conditional_t<std::is_void_v<Parameter> || may_not_fit<Scalar, Parameter>(),
+                       std::conditional_t<sizeof(Scalar) == 2, std::int64_t, widened<Scalar>>, Parameter>;
+
+// 255 * 255 * 65536 is below 2^32.
+inline constexpr int most_narrow_samples = 1 << 16;
 
 template <class Score, class Scalar, int Channels, class Real>
 constexpr bool is_score() {
@@ -105,7 +113,7 @@ struct scoring {
                 "stencilkit: a score needs exactly one of products, squared_differences and absolute_differences");
 
   // Floats whose means are wanted are summed as doubles, since taking the means away cancels.
-  using value = std::conditional_t<is_distance, typename distance_argument<Score, Scalar>::type,
+  using value = std::conditional_t<is_distance, distance_argument<Score, Scalar>,
                                    std::conditional_t<!is_integer<Scalar> && values, double, widened<Scalar>>>;
 
   static auto one_term() {
@@ -118,6 +126,9 @@ struct scoring {
   // It holds the terms of `most_narrow_samples`.
   using narrow = std::conditional_t<!is_integer<term>, term, std::conditional_t<bytes && !is_distance, unsigned, wide>>;
   using argument = match_sums<number, Real, Channels>;
+  // What the slow path computes in. A difference of floats needs a double too.
+  using precise = std::conditional_t<is_distance || is_integer<Scalar>, value, double>;
+  static constexpr bool may_be_redone = !is_integer<term>, takes_offsets = may_be_redone && ignores_offsets<Score>;
 
   // Of a window, whose first term is that of the pairs; or of the pattern, whose first counts its samples.
   template <class Sum>
@@ -126,7 +137,8 @@ struct scoring {
     using sample = value;
     Sum of[count];
 
-    STENCILKIT_INLINE void add_sample([[maybe_unused]] value next) {
+    template <class Value>
+    STENCILKIT_INLINE void add_sample([[maybe_unused]] Value next) {
       if constexpr (squares) of[squares_at] = add_product(of[squares_at], next, next);
       if constexpr (values) of[values_at] += static_cast<Sum>(next);
     }
@@ -151,14 +163,14 @@ struct scoring {
 
   Score score;
 
-  template <class Sum>
-  [[nodiscard]] STENCILKIT_INLINE Sum add_pair(Sum so_far, value image, value pattern) const {
+  template <class Sum, class Value>
+  [[nodiscard]] STENCILKIT_INLINE Sum add_pair(Sum so_far, Value image, Value pattern) const {
     if constexpr (is_distance) {
-      return so_far + static_cast<Sum>(widen(score(image, pattern)));
+      return so_far + static_cast<Sum>(widen(call_narrowing(places_of<Value, Value>{}, score, image, pattern)));
     } else if constexpr (products) {
       return add_product(so_far, image, pattern);
     } else {
-      const value distance = stencilkit::abs(image - pattern);
+      const Value distance = stencilkit::abs(image - pattern);
       return absolutes ? so_far + static_cast<Sum>(distance) : add_product(so_far, distance, distance);
     }
   }
@@ -168,45 +180,64 @@ struct scoring {
   template <class Precision = Real, class Sum>
   [[nodiscard]] STENCILKIT_INLINE auto finish(const terms<Sum>& window,
                                               [[maybe_unused]] const terms<Sum>& pattern) const {
-    const auto pairs = static_cast<number>(window.of[0]);
-    if constexpr (is_distance) {
-      return pairs;
+    if constexpr (is_distance) return static_cast<number>(window.of[0]);
+    else return score(sums_of<Precision>(window, pattern));
+  }
+
+  // Whether float sums may have overflowed, or lost terms that were too small.
+  template <class Sum>
+  static STENCILKIT_INLINE bool may_be_out_of_range(const terms<Sum>& window,
+                                                    [[maybe_unused]] const terms<Sum>& pattern) {
+    constexpr auto least = static_cast<Sum>(0x1p-100);
+    const auto is_safe = [](Sum total) { return total >= least && total < limits<Sum>::infinity(); };
+    const Sum pairs = std::fabs(window.of[0]);
+    if constexpr (std::is_same_v<narrow, double>) return false;
+    else if constexpr (is_distance || (absolutes && !squares)) return !(pairs < limits<Sum>::infinity());
+    else if constexpr (!squares) return !is_safe(pairs);
+    else return !is_safe(window.of[1]) || !is_safe(pattern.of[1]) || (!products && !is_safe(pairs));
+  }
+
+  // Whether their rounding may have spoilt the score.
+  template <class Sum>
+  static STENCILKIT_INLINE bool may_have_cancelled([[maybe_unused]] const terms<Sum>& window,
+                                                   [[maybe_unused]] const terms<Sum>& pattern) {
+    if constexpr (may_cancel<Score>) {
+      const double in_one_sum = std::fmin(static_cast<double>(pattern.of[0]), double{most_narrow_samples});
+      return Score::cancels(sums_of<double>(window, pattern), in_one_sum * (limits<narrow>::epsilon() / 2));
     } else {
-      match_sums<number, Precision, Channels> all{};
-      all.count = static_cast<number>(pattern.of[0] / Channels);
-      if constexpr (expands)
-        all.squared_differences = static_cast<number>(window.of[1] + pattern.of[1] - 2 * window.of[0]);
-      (products ? all.products : (absolutes ? all.absolute_differences : all.squared_differences)) = pairs;
-      if constexpr (squares) {
-        all.image_squares = static_cast<number>(window.of[1]);
-        all.pattern_squares = static_cast<number>(pattern.of[1]);
-      }
-      if constexpr (values) {
-        STENCILKIT_UNROLL
-        for (int c = 0; c < Channels; ++c) {
-          all.image[c] = static_cast<number>(window.of[terms<Sum>::values_at + c]);
-          all.pattern[c] = static_cast<number>(pattern.of[terms<Sum>::values_at + c]);
-        }
-      }
-      return score(all);
+      return false;
     }
   }
 
+  template <class Precision, class Sum>
+  static STENCILKIT_INLINE auto sums_of(const terms<Sum>& window, const terms<Sum>& pattern) {
+    match_sums<number, Precision, Channels> all{};
+    all.count = static_cast<number>(pattern.of[0] / Channels);
+    if constexpr (expands)
+      all.squared_differences = static_cast<number>(window.of[1] + pattern.of[1] - 2 * window.of[0]);
+    (products ? all.products : (absolutes ? all.absolute_differences : all.squared_differences)) =
+        static_cast<number>(window.of[0]);
+    if constexpr (squares) {
+      all.image_squares = static_cast<number>(window.of[1]);
+      all.pattern_squares = static_cast<number>(pattern.of[1]);
+    }
+    if constexpr (values) {
+      STENCILKIT_UNROLL
+      for (int c = 0; c < Channels; ++c) {
+        all.image[c] = static_cast<number>(window.of[terms<Sum>::values_at + c]);
+        all.pattern[c] = static_cast<number>(pattern.of[terms<Sum>::values_at + c]);
+      }
+    }
+    return all;
+  }
+
   // Integer factors are not negative, so this is one widening instruction.
-  template <class Sum>
-  static STENCILKIT_INLINE Sum add_product(Sum so_far, value a, value b) {
+  template <class Sum, class Value>
+  static STENCILKIT_INLINE Sum add_product(Sum so_far, Value a, Value b) {
     if constexpr (is_integer<Sum>) return so_far + Sum{static_cast<unsigned>(a)} * static_cast<unsigned>(b);
     else return std::fma(Sum{a}, Sum{b}, so_far);
   }
 };
-
-// 255 * 255 * 65536 is below 2^32.
-inline constexpr int most_narrow_samples = 1 << 16;
-
-template <class T>
-inline constexpr bool is_scoring = false;
-template <class Score, class Scalar, int Channels, class Real>
-inline constexpr bool is_scoring<scoring<Score, Scalar, Channels, Real>> = true;
 
 }  // namespace detail
 }  // namespace stencilkit

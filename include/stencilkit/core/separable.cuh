@@ -33,8 +33,20 @@ struct window_pair {
   Row row;
   Column column;
 
+  // Rows of integers give floats that need no care, though the column cannot tell.
   template <class Window>
   STENCILKIT_INLINE auto operator()(const Window& in) const {
+    if constexpr (has_quick_form<window_pair> && is_integer<typename Window::scalar_type>) return quick()(in);
+    else return rows_then_column(in);
+  }
+
+  [[nodiscard]] STENCILKIT_INLINE auto quick() const {
+    return window_pair<quick_window<const Row&>, quick_window<const Column&>>{{row}, {column}};
+  }
+
+ private:
+  template <class Window>
+  [[nodiscard]] STENCILKIT_INLINE auto rows_then_column(const Window& in) const {
     const auto along = [&](int dy) {
       if constexpr (Window::whole_pixel && !is_whole_pixel<Row>) return per_channel(row, in.moved(0, dy));
       else return to_pixel(row(in.moved(0, dy)));
@@ -48,11 +60,21 @@ struct window_pair {
   }
 };
 
+template <class Row, class Column>
+inline constexpr bool has_quick_form<window_pair<Row, Column>> = has_quick_form<Row> && has_quick_form<Column>;
+
 template <class F, class = void>
 inline constexpr bool is_window_pair = false;
 template <class F>
 inline constexpr bool is_window_pair<F, std::void_t<decltype(F::separable), decltype(F::row), decltype(F::column)>> =
     true;
+
+// A window's quick form, which refers to it.
+template <class Functor>
+STENCILKIT_INLINE auto quick_form_of(const Functor& functor) {
+  if constexpr (is_window_pair<Functor>) return functor.quick();
+  else return quick_window<const Functor&>{functor};
+}
 
 // Both are bound folds.
 template <class Row, class Column>
@@ -126,6 +148,9 @@ struct row_then_one_tap {
     pair.row.step(so_far, next, at);
     return so_far;
   }
+  [[nodiscard]] STENCILKIT_INLINE auto weight(tap at) const {
+    if constexpr (Row::sums_floats) return pair.row.fold.weight(at);
+  }
   [[nodiscard]] STENCILKIT_INLINE auto finish(sum done) const {
     const auto between = pair.row.finish(done);
     auto so_far = pair.column.init(between);
@@ -133,6 +158,9 @@ struct row_then_one_tap {
     return pair.column.finish(so_far);
   }
 };
+
+template <class Row, class Column>
+inline constexpr bool is_float_sum<row_then_one_tap<Row, Column>> = Row::sums_floats;
 
 template <class Row, class Column>
 bound_fold<row_then_one_tap<Row, Column>, typename Row::scalar, Row::channels> as_one_row(

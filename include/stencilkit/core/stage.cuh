@@ -73,11 +73,10 @@ inline constexpr bool is_bound_window = false;
 template <class Functor, class Scalar, int Channels>
 inline constexpr bool is_bound_window<bound_window<Functor, Scalar, Channels>> = true;
 
-// Names a window functor and its fields, for the check that it is device code.
+// Names a window functor and its fields, for the probes.
 template <class Functor, class... Pixels>
 struct window_call {
   Functor functor;
-  samples_for<Functor, Pixels...> samples;
 };
 
 // Stands in for a launch's tables where only types are wanted.
@@ -91,7 +90,7 @@ struct no_tables {
     return nullptr;
   }
   template <class Bound>
-  void require_device_code() const {}
+  void require_runnable() const {}
 };
 
 template <class Scalar, int Channels, edition Edition = edition::usual, class Stage, class Tables>
@@ -100,14 +99,14 @@ auto bind(const Stage& stage, const Tables& tables) {
     return stage.template bind<Scalar, Channels, Edition>(tables);
   } else if constexpr (is_fold<Stage>) {
     static_assert(fold_fits<Stage, Scalar, Channels>());
-    tables.template require_device_code<bound_fold<Stage, Scalar, Channels>>();
+    tables.template require_runnable<bound_fold<Stage, Scalar, Channels>>();
     return bound_fold<Stage, Scalar, Channels>{stage, reach_of(stage)};
   } else {
     static_assert(!is_lambda_functor<Stage>,
                   "stencilkit: a chain or border::full needs a struct, because the host cannot see a lambda's type");
     static_assert(takes_windows<Stage>(samples_for<Stage, pixel<Scalar, Channels>>{}),
                   "stencilkit: a functor needs template <class Window> auto operator()(Window in) const");
-    tables.template require_device_code<window_call<Stage, pixel<Scalar, Channels>>>();
+    tables.template require_runnable<window_call<Stage, pixel<Scalar, Channels>>>();
     return bound_window<Stage, Scalar, Channels>{stage};
   }
 }

@@ -73,17 +73,11 @@ class view {
       slice_pitch_ = depth() > 1 ? static_cast<index_t>(mdspan.stride(0)) * pixel_bytes : pitch_ * height();
   }
 
-  /// `xsize` counts bytes, as cudaMalloc3D sets it.
-  template <int R = Rank, std::enable_if_t<R == 2, int> = 0>
-  view(const cudaPitchedPtr& memory)
-      : view(static_cast<T*>(memory.ptr), {memory.xsize / sizeof(T), memory.ysize}, memory.pitch) {
-    if (memory.xsize % sizeof(T) != 0)
-      detail::refuse("xsize is ", memory.xsize, " bytes, which is no whole number of ", sizeof(T), "-byte pixels");
-  }
-
-  template <int R = Rank, std::enable_if_t<R == 3, int> = 0>
-  view(const cudaPitchedPtr& memory, detail::integer slices)
-      : view(static_cast<T*>(memory.ptr), {view<T, 2>(memory).width(), memory.ysize, slices}, memory.pitch) {}
+  /// `size` is in pixels. `xsize` is never read, because cudaMalloc3D sets it in bytes and make_cudaPitchedPtr takes
+  /// elements. Slices are `ysize` rows apart.
+  template <int R = Rank, std::enable_if_t<(R > 1), int> = 0>
+  view(const cudaPitchedPtr& memory, stencilkit::extent<Rank> size)
+      : view(static_cast<T*>(memory.ptr), size, memory.pitch, Rank == 3 ? memory.pitch * memory.ysize : 0) {}
 
   [[nodiscard]] STENCILKIT_INLINE T* data() const { return data_; }
   [[nodiscard]] STENCILKIT_INLINE stencilkit::extent<Rank> extent() const { return extent_; }

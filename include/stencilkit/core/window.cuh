@@ -1,12 +1,21 @@
 // What a functor sees: the neighbours of one centre, by offset.
 #pragma once
 
-#include <cassert>
 #include <stencilkit/core/lanes.cuh>
 #include <stencilkit/core/list.cuh>
 #include <stencilkit/core/patch.cuh>
+#include <stencilkit/core/stop.cuh>
 
 namespace stencilkit {
+namespace detail {
+
+struct offset {
+  int x = 0, y = 0, z = 0;
+
+  [[nodiscard]] STENCILKIT_INLINE offset plus(int dx, int dy, int dz) const { return {x + dx, y + dy, z + dz}; }
+};
+
+}  // namespace detail
 
 /// One centre of a patch. It yields a `pixel` if WholePixel, else one channel. Functors take it as a template
 /// parameter.
@@ -21,29 +30,35 @@ class window {
   static constexpr bool whole_pixel = WholePixel;
   static constexpr int channels = patch_type::channels;
 
-  STENCILKIT_INLINE window(const Patch& patch, int x, int y, int channel = 0, int z = 0)
-      : patch_(patch), x_(x), y_(y), z_(z), channel_(channel) {}
+  STENCILKIT_INLINE window(const Patch& patch, int x, int y, int channel = 0, detail::offset moved = {})
+      : patch_(patch), x_(x), y_(y), channel_(channel), moved_(moved) {}
 
-  /// The neighbour dx to the right, dy down and dz behind. Constant offsets cost nothing.
+  /// The neighbour dx to the right, dy down and dz behind. A read outside the reach stops the kernel or the process.
+  /// Constant offsets cost nothing, and nor does their check.
   STENCILKIT_INLINE auto operator()(int dx, int dy = 0, int dz = 0) const {
-    assert(dx >= -reach::left && dx <= reach::right && dy >= -reach::up && dy <= reach::down && dz >= -reach::front &&
-           dz <= reach::back && "stencilkit: the functor reads outside its reach");
+    const detail::offset at = moved_.plus(dx, dy, dz);
+    if (at.x < -reach::left || at.x > reach::right || at.y < -reach::up || at.y > reach::down || at.z < -reach::front ||
+        at.z > reach::back)
+      detail::stop("stencilkit: the functor reads outside its reach");
     if constexpr (WholePixel) {
       pixel<detail::widened<scalar_type>, channels> value{};
       STENCILKIT_UNROLL
-      for (int c = 0; c < channels; ++c) value[c] = read(dx, dy, dz, c);
+      for (int c = 0; c < channels; ++c) value[c] = read(at, c);
       return value;
     } else {
-      return read(dx, dy, dz, channel_);
+      return read(at, channel_);
     }
   }
 
-  /// The window on channel `c` alone. It refers to this one.
-  STENCILKIT_INLINE window<const patch_type&, false> operator[](int c) const { return {patch_, x_, y_, c, z_}; }
+  /// The window on channel `c` alone.
+  STENCILKIT_INLINE window<Patch, false> operator[](int c) const {
+    if (c < 0 || c >= channels) detail::stop("stencilkit: the functor reads a channel that the source lacks");
+    return {patch_, x_, y_, c, moved_};
+  }
 
-  /// The window round a neighbour. It refers to this one, and reads must stay within this one's reach.
-  [[nodiscard]] STENCILKIT_INLINE window<const patch_type&, WholePixel> moved(int dx, int dy = 0, int dz = 0) const {
-    return {patch_, x_ + dx, y_ + dy, channel_, z_ + dz};
+  /// The window round a neighbour. It can read the pixels that this one can.
+  [[nodiscard]] STENCILKIT_INLINE window moved(int dx, int dy = 0, int dz = 0) const {
+    return {patch_, x_, y_, channel_, moved_.plus(dx, dy, dz)};
   }
 
   /// The channel that a per-channel functor is computing.
@@ -56,32 +71,34 @@ class window {
   [[nodiscard]] STENCILKIT_INLINE point position() const {
     static_assert(!std::is_same_v<decltype(patch_(0, 0, 0)), lanes>,
                   "stencilkit: a functor with a byte_bound computes two outputs at once, so it has no position()");
-    return patch_.origin + point(x_, y_, z_);
+    return patch_.origin + point(x_ + moved_.x, y_ + moved_.y, moved_.z);
   }
 
  private:
-  [[nodiscard]] STENCILKIT_INLINE auto read(int dx, int dy, [[maybe_unused]] int dz, int c) const {
-    if constexpr (reach::depth > 1) return detail::widen(patch_(x_ + dx, y_ + dy, z_ + dz, c));
-    else return detail::widen(patch_(x_ + dx, y_ + dy, c));
+  [[nodiscard]] STENCILKIT_INLINE auto read(detail::offset at, int c) const {
+    if constexpr (reach::depth > 1) return detail::widen(patch_(x_ + at.x, y_ + at.y, at.z, c));
+    else return detail::widen(patch_(x_ + at.x, y_ + at.y, c));
   }
 
-  Patch patch_;
-  int x_, y_, z_, channel_;
+  Patch patch_;  // a reference, or a patch that the window owns and hands to those made from it
+  int x_, y_, channel_;
+  detail::offset moved_;  // from the centre that the reach is measured from
 };
 
-/// For your own kernels: the window on `image` round `centre`, which must lie inside. It yields pixels if the image has
+/// For your own kernels: the window on `image` round `centre`, which may lie outside. It yields pixels if the image has
 /// several channels. `valid` and `fixed` say which outputs exist, which is your kernel's choice; here they replicate.
 template <class Reach, class T, int Rank>
 STENCILKIT_INLINE auto window_at(const view<T, Rank>& image, point centre, const borders& border) {
   using namespace detail;
   static_assert(is_reach<Reach>, "stencilkit: window_at takes a reach, such as radius<1, 1>");
   static_assert(Rank == 3 || Reach::depth == 1, "stencilkit: a reach along z needs a 3-D view");
+  if (image.empty()) stop("stencilkit: window_at was given an empty view");
   if constexpr (Rank == 3) {
-    using patch = volume_patch<bordered_volume<memory_reader_of<T>>, Reach>;
+    using patch = volume_patch<bordered_volume<memory_reader_of<T>>, Reach, 1, 1, 1, true>;
     return window<patch, (channels_of<T> > 1)>(
         patch(with_depth(with_borders(image, border), image.depth(), border), centre), 0, 0);
   } else {
-    using patch = bordered_patch<bordered_image<memory_reader_of<T>>, Reach>;
+    using patch = bordered_patch<bordered_image<memory_reader_of<T>>, Reach, 1, 1, true>;
     return window<patch, (channels_of<T> > 1)>(patch(with_borders(image, border), centre), 0, 0);
   }
 }

@@ -6,6 +6,41 @@
 namespace stencilkit {
 namespace detail {
 
+// A bit for each output that is a source too.
+template <class Sources, class Outputs>
+unsigned outputs_in_place(const Sources& sources, const Outputs& outputs, const output_area& area) {
+  const point& first = area.first_centre;
+  const cuboid centres(first.x, first.y, first.z, area.width, area.height, area.depth);
+  const auto written = footprints_of(outputs);
+  unsigned bits = 0;
+  each_field(sources, [&](const auto& src, std::size_t /*index*/) {
+    for (std::size_t i = 0; i < written.size() && !src.memory.empty(); ++i)
+      if (footprint(src.memory.crop(centres)) == written[i]) bits |= 1U << i;
+  });
+  return bits;
+}
+
+// Under border::fixed, a field that is updated in place keeps its own ring. False if that leaves nothing to compute.
+template <bool IsChain, int Rank, class Sources, class Outputs, class Stage, class Input, class Sink>
+bool spare_rings_in_place(const Sources& sources, const Outputs& outputs, const Stage& first, const borders& border,
+                          Input& input, Sink& sink) {
+  const margins reach = input.reach_of_all(first);
+  const output_area area = outputs_of(Rank, input.part, reach, 1, border, false);
+  const unsigned in_place = area.copies() ? outputs_in_place(sources, outputs, area) : 0;
+  if (in_place + 1 == 1U << std::tuple_size_v<Outputs>) {
+    if (area.computed.empty()) return false;
+    input.part = without_fixed_ring(input.part, border, reach);
+    sink = sink.from({area.computed.x, area.computed.y, area.computed.z});
+  } else if constexpr (is_zip_sink<Sink>) {
+    if (IsChain && in_place != 0)
+      refuse(
+          "under border::fixed, a chain updates all of dst's fields in place, or none; write the others in a call of "
+          "their own");
+    sink.in_place = in_place;
+  }
+  return true;
+}
+
 template <intent Intent, bool Full, class Functor, class Sources, class Outputs, class Executor>
 launch_plan apply_to(const Functor& functor, const Sources& sources, const Outputs& outputs, const borders& border,
                      const Executor& where) {
@@ -19,8 +54,13 @@ launch_plan apply_to(const Functor& functor, const Sources& sources, const Outpu
     survey_outputs(*notes, outputs);
   }
 
-  const auto sink = sink_of(outputs);
-  const auto passes = [&](const auto& on) { run_call<Full>(on, stage_input_of(sources), border, sink, stages); };
+  auto input = stage_input_of(sources);
+  auto sink = sink_of(outputs);
+  if constexpr (std::tuple_size_v<Sources> > 1)
+    if (!spare_rings_in_place<is_chain<Functor>, first::rank>(sources, outputs, std::get<0>(stages), border, input,
+                                                              sink))
+      return {};
+  const auto passes = [&](const auto& on) { run_call<Full>(on, input, border, sink, stages); };
   // One launch and no scratch, so there is nothing to rehearse.
   if constexpr (first::stacks == stack::none &&
                 is_plain_window<Functor, Full, first::rank, decltype(first::reader), decltype(sink_of(outputs))>())
@@ -30,16 +70,17 @@ launch_plan apply_to(const Functor& functor, const Sources& sources, const Outpu
 }
 
 template <intent Intent, bool Full, class Functor, class Src, class Dst, class Where>
-launch_plan apply_checked(const Functor& functor, const Src& src, const Dst& dst, const borders& border,
-                          const Where& where) {
+auto apply_checked(const Functor& functor, const Src& src, const Dst& dst, const borders& border, const Where& where) {
   static_assert(is_destination<Dst>, "stencilkit: dst is a view, a batch, or a zip of those");
   if constexpr (is_destination<Dst>)
     if constexpr (types_fit<Functor, Full>(static_cast<decltype(inputs_of(src))*>(nullptr),
-                                           static_cast<decltype(inputs_of(dst))*>(nullptr)))
+                                           static_cast<decltype(inputs_of(dst))*>(nullptr))) {
+      probe_functor_on_host<Where, Functor, decltype(inputs_of(src))>();
       return with_executor(where, [&](const auto& on) {
         return apply_to<Intent, Full>(functor, inputs_of(src), inputs_of(dst), border, on);
       });
-  return {};
+    }
+  return launch_plan{};
 }
 
 template <class Functor, int Rank>
@@ -61,12 +102,12 @@ extent<Rank> extent_after(const Functor& functor, extent<Rank> size, const borde
 /// On a stream the call only enqueues work: it copies the functor, and can be captured in a
 /// graph. Throws invalid_argument before anything is enqueued, and cuda_error if a launch or an allocation fails.
 template <class Functor, class Src, class Dst, class Where>
-void apply(const Functor& functor, const Src& src, const Dst& dst, const borders& border, const Where& where) {
+auto apply(const Functor& functor, const Src& src, const Dst& dst, const borders& border, const Where& where) {
   const detail::nvtx_range range("stencilkit::apply");
   detail::apply_checked<detail::intent::run, false>(functor, src, dst, border, where);
 }
 template <class Functor, class Src, class Dst, class Where>
-void apply(const Functor& functor, const Src& src, const Dst& dst, const full_borders& border, const Where& where) {
+auto apply(const Functor& functor, const Src& src, const Dst& dst, const full_borders& border, const Where& where) {
   const detail::nvtx_range range("stencilkit::apply");
   detail::apply_checked<detail::intent::run, true>(functor, src, dst, border.outside, where);
 }

@@ -123,6 +123,11 @@ struct chain_traits<chain<First, Rest...>> {
 template <class Stage, bool Full>
 inline constexpr bool serves_several = has_reach<Stage> && stride_of<Stage> == 1 && !is_window_pair<Stage> && !Full;
 
+template <class Stage, class... Fields, int... Index>
+constexpr bool rounds_a_float_field(std::integer_sequence<int, Index...> /*fields*/) {
+  return (rounds_floats<typename pixel_parameter<Stage, Index>::type, typename Fields::element> || ...);
+}
+
 // These give the first thing that is wrong with a call's types, and no other message.
 template <class Stage, bool Full, class First, class... Rest>
 constexpr bool first_stage_fits() {
@@ -132,6 +137,10 @@ constexpr bool first_stage_fits() {
     static_assert(
         never<Stage>,
         "stencilkit: a zip or a shifted source needs a window or a map first, with no stride and no border::full");
+  else if constexpr (rounds_a_float_field<Stage, First, Rest...>(places_of<First, Rest...>{}))
+    static_assert(never<Stage>,
+                  "stencilkit: the functor takes integers, but src holds floats; take a float, or round them first "
+                  "with sk::as<T>");
   else if constexpr (is_fold<Stage> && !has_reach<Stage>)
     return fold_fits<Stage, scalar_of<element>, channels_of<element>>();
   else if constexpr (!has_reach<Stage>) return true;  // NOLINT(bugprone-branch-clone): the checks below need a reach

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <array>
+#include <stencilkit/core/by_slices.cuh>
 #include <stencilkit/launch/arguments.cuh>
+#include <stencilkit/launch/host_probe.cuh>
 #include <stencilkit/launch/run_chain.cuh>
 
 namespace stencilkit::detail {
@@ -48,6 +50,7 @@ output_area outputs_of_stages(const Input& input, const borders& border, const S
     refuse("the functor is ", reach.width(), "x", reach.height(),
            ", but a 1-D view has no rows above or below; give its size or sigma as {x, y}");
 
+  if constexpr (Rank == 3) require_axes_for_volume(stage);
   if constexpr ((is_channel_map<Rest> && ...)) {
     return outputs_of(Rank, image, reach, stride_of<Stage>, border, Full);
   } else {

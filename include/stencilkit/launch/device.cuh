@@ -1,10 +1,14 @@
-// Everything that the launch layer asks of the CUDA runtime. Nothing here waits, caches, or reads the last error.
+// Everything that the launch layer asks of the CUDA runtime. Nothing here waits for the GPU.
 #pragma once
 
+#include <sys/uio.h>
+#include <unistd.h>
+
 #include <memory>
-#include <stencilkit/core/error.cuh>
 #include <stencilkit/launch/launch_plan.cuh>
+#include <stencilkit/launch/scratch_pool.cuh>
 #include <stencilkit/strategy/kernel.cuh>
+#include <stencilkit/strategy/probe.cuh>
 
 namespace stencilkit::detail {
 
@@ -13,15 +17,9 @@ inline constexpr index_t default_shared_limit = 48 * 1024;
 struct cuda_device {
   cudaStream_t stream;
 
-  static int current() {
-    int device = 0;
-    check(cudaGetDevice(&device), "no usable GPU");
-    return device;
-  }
-
   static int attribute(cudaDeviceAttr which) {
     int value = 0;
-    check(cudaDeviceGetAttribute(&value, which, current()), "cannot query the GPU");
+    own_call().check(cudaDeviceGetAttribute(&value, which, current_device()), "cannot query the GPU");
     return value;
   }
 
@@ -31,35 +29,47 @@ struct cuda_device {
 
   // In the order of the stream, so the memory is there for the work that is enqueued while the owner lives.
   [[nodiscard]] auto allocate(index_t bytes) const {
+    const relaxed_capture relaxed;
     void* memory = nullptr;
-    check(cudaMallocAsync(&memory, static_cast<std::size_t>(bytes), stream), "cannot allocate scratch memory");
-    const auto release = [on = stream](void* owned) { static_cast<void>(cudaFreeAsync(owned, on)); };
+    own_call().check(cudaMallocFromPoolAsync(&memory, static_cast<std::size_t>(bytes), scratch_pool(), stream),
+                     "cannot allocate scratch memory");
+    const auto release = [on = stream](void* owned) {
+      const relaxed_capture relaxed_again;
+      static_cast<void>(cudaFreeAsync(owned, on));
+    };
     return std::unique_ptr<void, decltype(release)>(memory, release);
   }
 
-  template <class Bound>
-  static void require_device_code() {
-    static_cast<void>(&calls_device_code<Bound>);
+  template <class Stage>
+  static void require_runnable() {
+    static const bool returns = has_shared_memory(reinterpret_cast<const void*>(device_probe<Stage>));
+    if (!returns)
+      refuse(
+          "the functor never returns on the GPU: it calls a __host__ function, which nvcc names in warning 20011 or "
+          "20014, or it reads outside its reach");
   }
 
-  static void require_reachable(const char* name, const void* data) {
+  void require_reachable(const char* name, const void* data) const {
     cudaPointerAttributes memory{};
-    check(cudaPointerGetAttributes(&memory, data), "no usable GPU");
+    own_call().check(cudaPointerGetAttributes(&memory, data), "no usable GPU");
     if (memory.type != cudaMemoryTypeUnregistered && memory.devicePointer == data) return;
     // A new thread has no context until a call binds one, and until then it seems to reach nothing.
-    check(cudaSetDevice(current()), "no usable GPU");
-    check(cudaPointerGetAttributes(&memory, data), "no usable GPU");
+    own_call().check(cudaSetDevice(current_device()), "no usable GPU");
+    own_call().check(cudaPointerGetAttributes(&memory, data), "no usable GPU");
+    if (memory.type == cudaMemoryTypeUnregistered && is_graph_memory(data)) return;
     if (memory.type == cudaMemoryTypeUnregistered)
       refuse(name, " is in pageable host memory, but the call runs on the GPU; copy it there, or pass sk::host");
     if (memory.devicePointer != data)
-      refuse(name, " belongs to device ", memory.device, ", and the current device ", current(), " cannot reach it");
+      refuse(name, " belongs to device ", memory.device, ", and the current device ", current_device(),
+             " cannot reach it");
   }
 
   // All threads share a kernel's limit. Always asking for the most means that none lowers it under another.
   static void allow_shared_memory(const void* entry, index_t bytes) {
     if (bytes > default_shared_limit)
-      check(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(shared_limit())),
-            "cannot reserve shared memory");
+      own_call().check(
+          cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(shared_limit())),
+          "cannot reserve shared memory");
   }
 
   template <class Strategy, class Work, class Functor, class Sink, class... Sources>
@@ -77,27 +87,27 @@ struct cuda_device {
     config.blockDim = static_cast<unsigned>(plan.threads);
     config.dynamicSmemBytes = static_cast<std::size_t>(plan.shared_bytes);
     config.stream = stream;
-    check(cudaLaunchKernelEx(&config, entry, work, functor, sink, list_of(sources...)), "cannot launch the kernel");
+    own_call().check(cudaLaunchKernelEx(&config, entry, work, functor, sink, list_of(sources...)),
+                     "cannot launch the kernel");
   }
-};
-
-// While it lives, this thread may make the calls that would otherwise break a stream capture in global mode.
-class relaxed_capture {
- public:
-  relaxed_capture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
-  ~relaxed_capture() { cudaThreadExchangeStreamCaptureMode(&mode_); }
-  relaxed_capture(const relaxed_capture&) = delete;
-  relaxed_capture& operator=(const relaxed_capture&) = delete;
 
  private:
-  cudaStreamCaptureMode mode_ = cudaStreamCaptureModeRelaxed;
-};
+  static bool has_shared_memory(const void* entry) {
+    const relaxed_capture relaxed;
+    cudaFuncAttributes compiled{};
+    own_call().check(cudaFuncGetAttributes(&compiled, entry), "cannot load the kernel");
+    return compiled.sharedSizeBytes != 0;
+  }
 
-// Where the query fails there is no GPU, and so no device memory.
-inline void require_on_host(const char* name, const void* data) {
-  cudaPointerAttributes memory{};
-  if (cudaPointerGetAttributes(&memory, data) == cudaSuccess && memory.type == cudaMemoryTypeDevice)
-    refuse(name, " is in the memory of device ", memory.device, ", but the call runs on sk::host");
-}
+  // What cudaMallocAsync returns in a capture is not mapped until the graph runs, so CUDA calls it unregistered.
+  // Unlike pageable memory, the host cannot read it.
+  [[nodiscard]] bool is_graph_memory(const void* data) const {
+    cudaStreamCaptureStatus capture{};
+    own_call().check(cudaStreamIsCapturing(stream, &capture), "cannot query the stream");
+    char byte = 0;
+    const iovec to{&byte, 1}, from{const_cast<void*>(data), 1};
+    return capture != cudaStreamCaptureStatusNone && process_vm_readv(getpid(), &to, 1, &from, 1, 0) < 0;
+  }
+};
 
 }  // namespace stencilkit::detail

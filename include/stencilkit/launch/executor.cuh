@@ -116,8 +116,7 @@ auto with_executor(const choosing_executor<Executor, Variants...>& where, const 
   return use(where.base.with(std::get<Index>(where.choice.list.all)));
 }
 
-// nvcc only warns when a __host__ __device__ function calls a host one, and then drops the code that needs the result.
-// From a __device__ function it is an error, so a user's callable reaches a kernel through this.
+// A user's callable. On the GPU it is called from device code alone, so that nvcc checks it: see probe.cuh.
 template <class Callable>
 struct on_device {
   Callable callable;
@@ -129,18 +128,33 @@ struct on_device {
                   "stencilkit: a generator takes one sk::point, and a difference's operation two numbers; both are "
                   "called as const");
 #endif
-    return callable(arguments...);
+    return from_device::call(places_of<Arguments...>{}, callable, arguments...);
+  }
+};
+template <class Callable>
+struct on_host {
+  Callable callable;
+
+  template <class... Arguments>
+  STENCILKIT_INLINE auto operator()(const Arguments&... arguments) const {
+    return call_narrowing(places_of<Arguments...>{}, callable, arguments...);
   }
 };
 
+#ifdef __CUDACC_EXTENDED_LAMBDA__
+template <class Callable>
+inline constexpr bool is_device_lambda = __nv_is_extended_device_lambda_closure_type(Callable);
+#else
+template <class Callable>
+inline constexpr bool is_device_lambda = false;
+#endif
+
 template <class Callable, class Executor>
 auto callable_on(const Callable& callable, const Executor& /*where*/) {
-#ifdef __CUDACC_EXTENDED_LAMBDA__
-  static_assert(!Executor::is_cpu || !__nv_is_extended_device_lambda_closure_type(Callable),
+  static_assert(!Executor::is_cpu || !is_device_lambda<Callable>,
                 "stencilkit: a __device__ lambda is for the GPU; the host needs a struct");
-#endif
   if constexpr (std::is_base_of_v<cuda_device, decltype(Executor::device)>) return on_device<Callable>{callable};
-  else return callable;
+  else return on_host<Callable>{callable};
 }
 
 }  // namespace detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stencilkit/launch/arguments.cuh>
+#include <stencilkit/launch/host_probe.cuh>
 #include <stencilkit/launch/schedule.cuh>
 
 namespace stencilkit {
@@ -29,6 +30,7 @@ void generate_on(const Generator& generator, const Output& output, const Executo
   }
   const image_source<blank_reader, radius<0, 0>> positions{with_borders(blank_reader{}, all.width, all.height, {}), {}};
   carry_out_at_once<intent::run, Output::rank, Output::stacks>(where, [&](const auto& on) {
+    on.template require_runnable<window_call<from_position<Generator>, pixel<word, 1>>>();
     on.over(all.depth).launch_window({all.width, all.height, all.asked}, from_position<Generator>{generator},
                                      sink_of(output.memory), positions);
   });
@@ -39,13 +41,14 @@ void generate_on(const Generator& generator, const Output& output, const Executo
 /// Sets each pixel of `dst` to `generator(point)`, a number or a pixel, narrowed as `saturate` does.
 /// The generator is called once for each pixel, in no particular order. `where` is as for `apply`.
 template <class Generator, class Dst, class Where>
-void generate(const Generator& generator, const Dst& dst, const Where& where) {
+auto generate(const Generator& generator, const Dst& dst, const Where& where) {
   using namespace detail;
   const auto output = input_of(dst);
   using kind = decltype(output);
   static_assert(is_destination<Dst>, "stencilkit: dst is a view or a batch");
   static_assert(!std::is_const_v<typename kind::element>, "stencilkit: dst is a view of const pixels");
 
+  probe_call_on_host<Where, Generator, point>();
   const nvtx_range range("stencilkit::generate");
   require_well_formed("dst", output.memory);
   if (output.memory.empty()) return;

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <memory>
+#include <stencilkit/core/memory_kind.cuh>
 #include <stencilkit/launch/device.cuh>
+#include <stencilkit/strategy/exit_note.cuh>
 #include <stencilkit/strategy/host_block.cuh>
 
 namespace stencilkit::detail {
@@ -11,10 +13,13 @@ struct host_device {
   static constexpr index_t shared_limit() { return index_t{227} * 1024; }
   static constexpr int multiprocessors() { return 8; }
   static constexpr index_t share_of(index_t outputs) { return outputs / multiprocessors(); }
-  static void require_reachable(const char* name, const void* data) { require_on_host(name, data); }
+  static void require_reachable(const char* name, const void* data) {
+    if (const auto device = device_holding(data))
+      refuse(name, " is in the memory of device ", *device, ", but the call runs on sk::host");
+  }
 
-  template <class Bound>
-  static void require_device_code() {}
+  template <class Stage>
+  static void require_runnable() {}  // see host_probe.cuh
 
   // Not zeroed, and aligned as the widest access needs.
   static auto allocate(index_t bytes) { return std::unique_ptr<char[]>(new char[static_cast<std::size_t>(bytes)]); }
@@ -27,6 +32,7 @@ struct host_device {
 #endif
     {
       const auto memory = allocate(plan.shared_bytes);
+      const exit_note note;
       Sink sink = shared_sink;
 #ifdef _OPENMP
 #pragma omp for

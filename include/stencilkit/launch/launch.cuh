@@ -41,6 +41,7 @@ constexpr workload workload_of() {
   for (const int height : {Sources::reach::height...}) work.reach_height = stencilkit::max(work.reach_height, height);
   if constexpr (!is_window_pair<Functor> && fits_lanes<Functor>)
     work.paired = Sink::takes_lanes && (std::is_same_v<typename Sources::scalar, std::uint8_t> && ...);
+  work.has_slow_path = needs_checking<Functor, Sources...>;
   work.source_bytes = (Sources::pixel_bytes + ...);
   work.source_registers = (stencilkit::max(Sources::pixel_bytes / word_bytes, Sources::channels) + ...);
   return work;
@@ -57,10 +58,11 @@ struct tuned {
 
   template <variant (*Tune)(const workload&)>
   struct strided {
-    static constexpr variant shape = AnyGrid ? tuning::for_any_grid(Tune(work)) : Tune(work);
+    static constexpr variant shape =
+        AnyGrid ? tuning::for_any_grid(Tune(work)) : tuning::with_register_cap(Tune(work), work);
   };
   struct tiled {
-    static constexpr variant shape = tuning::tile(work, AnyGrid);
+    static constexpr variant shape = tuning::with_register_cap(tuning::tile(work, AnyGrid), work);
   };
 
   using grid_stride = grid_stride_strategy<by_shape<strided<tuning::grid_stride>>>;

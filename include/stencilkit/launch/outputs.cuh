@@ -64,6 +64,12 @@ inline cuboid clip(const cuboid& area, const cuboid& bounds) {
   return {clip(rect(area), rect(bounds)), slices.x, slices.width};
 }
 
+// The part that leaves out the ring which border::fixed copies for this reach.
+inline image_part without_fixed_ring(image_part image, const borders& border, margins reach) {
+  image.asked = clip(inset(image.whole().asked, where_mode_is(border_mode::fixed, border, reach)), image.asked);
+  return image;
+}
+
 // A stride holds along x and y.
 inline output_area outputs_of(int rank, const image_part& image, margins reach, int stride, const borders& border,
                               bool full) {

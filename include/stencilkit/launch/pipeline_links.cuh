@@ -78,22 +78,26 @@ struct link_maker {
   const char* obstacle = nullptr;
 
   // The last stage's results are narrowed to Last, unless that is void. Each has Channels, or 0 if there are several.
-  template <class Last, int Channels, class Input, class Stage, class... Rest>
+  // FromIntegers says that only built-ins stand between integer pixels and this stage.
+  template <class Last, int Channels, bool FromIntegers = false, class Input, class Stage, class... Rest>
   auto links(const Input& input, const Stage& stage, const Rest&... rest) {
     using taken = typename Input::first_field::value;
     const margins reach = input.reach_of_all(stage);
     const cuboid read = image;
     image = inset(image, where_mode_is(border_mode::valid, border, reach));
     const auto functor = as_link<Rank, taken>(stage, tables);
-    tables.template require_device_code<typename Input::template call_of<std::decay_t<decltype(functor)>>>();
+    tables.template require_runnable<typename Input::template call_of<std::decay_t<decltype(functor)>>>();
+    // No such value is NaN or near overflow, so the quick form is right.
+    constexpr bool is_safe =
+        (FromIntegers || is_integer<scalar_of<taken>>) && has_quick_form<std::decay_t<decltype(functor)>>;
     if constexpr (sizeof...(Rest) == 0) {
       note_copies(reach, Channels == channels_of<taken>);
-      return prepend<taken, Last>(functor, read, reach, list_of());
+      return prepend<taken, Last, is_safe>(functor, read, reach, list_of());
     } else {
       using given = typename Input::template output_of<Stage>;
       note_copies(reach, channels_of<given> == channels_of<taken>);
-      return prepend<taken, scalar_of<given>>(functor, read, reach,
-                                              links<Last, Channels>(input_of_type<given>({}), rest...));
+      return prepend<taken, scalar_of<given>, is_safe>(
+          functor, read, reach, links<Last, Channels, is_safe>(input_of_type<given>({}), rest...));
     }
   }
 
@@ -103,14 +107,16 @@ struct link_maker {
       obstacle = "border::fixed needs a stage's input after row sums or other channels have replaced it";
   }
 
-  template <class Pixel, class Passed, link_role Role = link_role::stage, class Functor, class... Later>
+  template <class Pixel, class Passed, bool IsSafe, link_role Role = link_role::stage, class Functor, class... Later>
   auto prepend(const Functor& functor, const cuboid& read, margins reach, const list<Later...>& later) {
     if constexpr (is_window_pair<Functor>) {
       using between = row_pixel<Functor, Pixel>;
       note_copies(reach, false);
-      return prepend<Pixel, scalar_of<between>, link_role::row>(
+      return prepend<Pixel, scalar_of<between>, IsSafe, link_role::row>(
           functor.row, read, {reach.left, reach.right},
-          prepend<between, Passed, link_role::column>(functor.column, read, reach, later));
+          prepend<between, Passed, IsSafe, link_role::column>(functor.column, read, reach, later));
+    } else if constexpr (IsSafe && !is_integer<scalar_of<Pixel>>) {
+      return prepend<Pixel, Passed, false, Role>(quick_window<Functor>{functor}, read, reach, later);
     } else {
       using link = pipeline_link<Functor, Pixel, Passed, Role>;
       const margins ends =

@@ -115,8 +115,8 @@ void run_volume(const Schedule& on, const Input& input, const borders& border, c
 }
 
 template <class Sink, class... Sources>
-void require_copies_fit(const output_area& area, const Sink& /*sink*/, const Sources&... /*sources*/) {
-  if (area.copies() && !can_copy<Sink, Sources...>())
+void require_copies_fit(const output_area& area, const Sink& sink, const Sources&... /*sources*/) {
+  if (area.copies() && !can_copy<Sources...>(sink))
     refuse("border::fixed copies each field of dst from the same field of src, which needs as many channels");
 }
 
@@ -124,11 +124,14 @@ template <bool Full, class Schedule, class Input, class Sink, class Stage>
 void run_alone(const Schedule& on, const Input& input, const borders& border, const Sink& sink, const Stage& stage) {
   if constexpr (std::is_base_of_v<volume_recipe, Stage>) {
     if constexpr (Schedule::shaped) refuse_shape(Schedule::forced, takes_no_shape);
-    else run_volume<Full>(on, input, border, sink, stage);
+    else
+      run_volume<Full>(on, input, border, sink,
+                       stage.template for_pixels<scalar_of<typename Input::first_field::value>>());
   } else {
     const output_area area =
         outputs_of(Schedule::view_rank, input.part, input.reach_of_all(stage), stride_of<Stage>, border, Full);
     if (area.empty()) return;
+    if constexpr (has_reach<Stage>) on.template require_runnable<typename Input::template call_of<Stage>>();
     if constexpr (is_solid<Schedule, Input, Stage>) {
       input.template with_volumes<Stage, Full>(border, area.first_centre, [&](const auto&... sources) {
         require_copies_fit(area, sink, sources...);

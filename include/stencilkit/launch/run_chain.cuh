@@ -70,14 +70,17 @@ void run_in_parts(const Schedule& on, const Input& input, const borders& border,
 
   constexpr int stride = stride_of<std::tuple_element_t<0, std::tuple<Stages...>>>;
   require_no_strided_region(input.part, stride);
-  const image_part made =
-      image_after(Schedule::view_rank, input.part, reach_of_chain(input, head), stride, border, Full);
+  const auto tail = some_of<length>(stages, std::make_index_sequence<count - length>{});
+  image_part made = image_after(Schedule::view_rank, input.part, reach_of_chain(input, head), stride, border, Full);
+  if constexpr (reduces<Sink> && ((stride_of<Stages> != 1) + ...) == 1 && stride != 1)
+    if (reach_of_chain(input, tail) == margins{})  // the ring is the head's, and run_stages could not leave it out
+      made.asked =
+          outputs_of(Schedule::view_rank, input.part, reach_of_chain(input, head), stride, border, Full).computed;
   using passed = pixel_before<length, Input, Stages...>;
   const auto between =
       on.over(made.depth).template take_image<scalar_of<passed>, channels_of<passed>>(made.width, made.height);
   run_stages<Full, parts>(on, Input{input.fields, input.part.whole()}, border, between.sink, head);
-  run_stages<Full, parts>(on.later(), plain_input(between.reader(), made), border, sink,
-                          some_of<length>(stages, std::make_index_sequence<count - length>{}));
+  run_stages<Full, parts>(on.later(), plain_input(between.reader(), made), border, sink, tail);
 }
 
 // Patches that must keep clear of the edges leave too much of a small image to single pixels.
@@ -95,8 +98,15 @@ bool try_pair_on_stack([[maybe_unused]] const Schedule& on, [[maybe_unused]] con
 }
 
 template <bool Full, fusing Fuse, class Schedule, class Input, class Sink, class... Stages>
-void run_stages(const Schedule& on, const Input& input, const borders& border, const Sink& sink,
+void run_stages(const Schedule& on, const Input& whole, const borders& border, const Sink& sink,
                 const std::tuple<const Stages&...>& stages) {
+  // A reduction counts no copies. A stride would change its phase on a region, so run_stage leaves out that ring.
+  Input input = whole;
+  if constexpr (reduces<Sink> && ((stride_of<Stages> == 1) && ...)) {
+    input.part = without_fixed_ring(input.part, border, last_reach_of_chain(input, stages));
+    if (outputs_of(Schedule::view_rank, input.part, reach_of_chain(input, stages), 1, border, false).empty()) return;
+  }
+
   constexpr std::size_t last = sizeof...(Stages) - 1;
   using last_stage = std::tuple_element_t<last, std::tuple<Stages...>>;
   constexpr bool ends_in_map = last > 0 && is_channel_map<last_stage> && !is_zip_sink<Sink>;
@@ -109,7 +119,7 @@ void run_stages(const Schedule& on, const Input& input, const borders& border, c
     run_alone<Full>(on, input, border, sink, std::get<0>(stages));
   } else if constexpr (ends_in_map) {
     using taken = pixel_before<last, Input, Stages...>;
-    on.template require_device_code<window_call<last_stage, taken>>();
+    on.template require_runnable<window_call<last_stage, taken>>();
     const mapped_sink<Sink, scalar_of<taken>, decltype(last_stage::function)> mapped{sink,
                                                                                      std::get<last>(stages).function};
     run_stages<Full, Fuse>(on, input, border, mapped, some_of<0>(stages, std::make_index_sequence<last>{}));

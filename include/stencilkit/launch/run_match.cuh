@@ -50,7 +50,7 @@ class match_launches {
   index_t finishing_units[Capacity] = {};  // the blocks that give each job's scores to its sink
 
   void run() {
-    on.template require_device_code<Scoring>();
+    on.template require_runnable<Scoring>();
     if constexpr (forced == strategy_kind::grid_stride ||
                   (Schedule::any_grid && forced == strategy_kind::automatic && !textured)) {
       run_outputs<false>("the caller chose it, or fixed a grid");
@@ -161,7 +161,8 @@ void run_matches(const Schedule& on, const Scoring& scoring, Job* jobs, int coun
       picks.add({jobs[i].sink.of_blocks, launches.finishing_units[i], jobs[i].width, answer_of(i)}, 1);
     constexpr variant shape = pick_strategy::shape;
     on.template enqueue<pick_strategy>(
-        {strategy_kind::grid_stride, shape, count, shape.threads, reduction_bytes, 0, "the best of the blocks' best"},
+        {strategy_kind::grid_stride, shape, count, shape.threads,
+         reduction_bytes_for<typename sink::candidate>(shape.threads), 0, "the best of the blocks' best"},
         picks, better{}, no_sink{});
   }
 }

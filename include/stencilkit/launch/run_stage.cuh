@@ -107,7 +107,7 @@ constexpr bool is_plain_window() {
 template <bool Full, class Schedule, class Stage, class Reader, class Sink>
 void run_stage(const Schedule& on, const Stage& stage, const bordered_image<Reader>& image, const output_area& area,
                const Sink& sink) {
-  if (Reader::channels != Sink::channels && area.copies())
+  if (Reader::channels != Sink::channels && !reduces<Sink> && area.copies())
     refuse("border::fixed copies pixels, but src has ", Reader::channels, " channels and dst has ", Sink::channels);
 
   if constexpr (is_plain_window<Stage, Full, Schedule::rank, Reader, Sink>()) {
@@ -119,7 +119,7 @@ void run_stage(const Schedule& on, const Stage& stage, const bordered_image<Read
   } else {
     constexpr int stride = stride_of<Stage>;
     const rect& inner = area.computed;
-    if constexpr (Reader::channels == Sink::channels && !Full) {
+    if constexpr (Reader::channels == Sink::channels && !Full && !reduces<Sink>) {
       if (area.copies()) {
         const auto ring = plan_pixels({area.width, area.height, inner.x, inner.y, inner.width, inner.height},
                                       "border::fixed copies the outer ring");

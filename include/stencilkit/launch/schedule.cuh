@@ -20,7 +20,8 @@ struct walk {
   char* scratch = nullptr;
   index_t scratch_bytes = 0, most_scratch_bytes = 0;
   launch_plan* record = nullptr;
-  std::vector<std::pair<const void*, index_t>> totals;  // that the launches of a reduction have left
+  const void* totals = nullptr;  // that the blocks of a reduction have left
+  index_t total_count = 0;
 };
 
 // An image in scratch memory, or a stack of them.
@@ -137,7 +138,8 @@ struct schedule {
   template <class T>
   [[nodiscard]] T* take_totals(index_t count) const {
     T* const first = take<T>(count);
-    state.totals.emplace_back(first, count);
+    state.totals = first;
+    state.total_count = count;
     return first;
   }
 
@@ -184,8 +186,8 @@ struct schedule {
   }
 
   template <class Bound>
-  void require_device_code() const {
-    if constexpr (Intent == intent::run) where.device.template require_device_code<Bound>();
+  void require_runnable() const {
+    if constexpr (Intent == intent::run) where.device.template require_runnable<Bound>();
   }
 
   void note_shape(const variant& fitted) const {

@@ -113,6 +113,19 @@ margins reach_of_chain(const Input& input, const std::tuple<const First&, const 
       stages);
 }
 
+// On each side, the reach of the last stage that has one there. border::fixed copies that much of a chain's outputs.
+template <class Input, class First, class... Rest>
+margins last_reach_of_chain(const Input& input, const std::tuple<const First&, const Rest&...>& stages) {
+  margins last = input.reach_of_all(std::get<0>(stages));
+  [[maybe_unused]] const auto follow = [&](margins next) {
+    for (const auto side :
+         {&margins::left, &margins::right, &margins::up, &margins::down, &margins::front, &margins::back})
+      if (next.*side != 0) last.*side = next.*side;
+  };
+  std::apply([&](const First& /*first*/, const Rest&... rest) { (follow(reach_of(rest)), ...); }, stages);
+  return last;
+}
+
 // A stage's input for the sake of its types and extent alone.
 template <class Pixel>
 auto input_of_type(const image_part& part) {

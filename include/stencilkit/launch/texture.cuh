@@ -17,7 +17,7 @@ struct texture_object {
     cudaTextureDesc sampling{};
     sampling.addressMode[0] = sampling.addressMode[1] = cudaAddressModeClamp;
     const relaxed_capture relaxed;
-    check(cudaCreateTextureObject(&handle, &resource, &sampling, nullptr), "cannot create the texture");
+    own_call().check(cudaCreateTextureObject(&handle, &resource, &sampling, nullptr), "cannot create the texture");
   }
   texture_object(texture_object&& other) noexcept : handle(std::exchange(other.handle, 0)) {}
   texture_object& operator=(texture_object&& other) noexcept {
@@ -58,7 +58,7 @@ class texture {
   explicit texture(view<const T, 2> memory) : memory_(memory), extent_(memory.extent()) {
     detail::require_well_formed("the texture's view", memory);
     if (memory.empty()) return;
-    detail::cuda_device::require_reachable("the texture's view", memory.data());
+    detail::cuda_device{cudaStreamPerThread}.require_reachable("the texture's view", memory.data());
     require_texture_limits(memory);
     cudaResourceDesc resource{};
     resource.resType = cudaResourceTypePitch2D;
@@ -80,7 +80,7 @@ class texture {
     cudaChannelFormatDesc found{};
     cudaExtent size{};
     unsigned flags = 0;
-    check(cudaArrayGetInfo(&found, &size, &flags, array), "cannot query the texture's array");
+    detail::own_call().check(cudaArrayGetInfo(&found, &size, &flags, array), "cannot query the texture's array");
     gathers_ = (flags & cudaArrayTextureGather) != 0;
     if (size.height == 0 || size.depth != 0)
       detail::refuse("the array is ", size.width, "x", size.height, "x", size.depth,

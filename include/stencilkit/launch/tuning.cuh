@@ -21,6 +21,7 @@ struct workload {
   bool separable;        // rows are filtered first, so only their results stay in registers
   int reach_depth = 1;
   bool paired = false;  // two bytes share each register
+  bool has_slow_path = false;
 
   // Registers for the unpacked neighbours of one run of outputs.
   [[nodiscard]] constexpr index_t unpacked(int width) const {
@@ -181,6 +182,17 @@ constexpr variant tile(const workload& work, bool any_grid) {
     shape.block_height *= 2;
     shape.tile_height *= 2;
   }
+  return shape;
+}
+
+// Beside a slow path, ptxas may spill a patch of 5x5 floats to reach 64 registers, which costs up to 25%. A cap that
+// leaves the patch room stops that.
+constexpr variant with_register_cap(variant shape, const workload& work) {
+  constexpr int multiprocessor_registers = 65536, patch_registers = 64, registers = 96;
+  const index_t loaded = work.loaded(shape.patch_width, shape.patch_height);
+  if (work.has_slow_path && shape.in_registers && !shape.clear_of_edges && !shape.any_grid &&
+      loaded > patch_registers * 3 / 4 && loaded <= patch_registers)
+    shape.resident_blocks = (multiprocessor_registers / registers + shape.threads / 2) / shape.threads;
   return shape;
 }
 

@@ -32,10 +32,10 @@ class kept_memory {
     if (where_ == kind::host) {
       memory_ = {::operator new(size, alignment), [](void* owned) { ::operator delete(owned, alignment); }};
     } else if (where_ == kind::pinned) {
-      check(cudaMallocHost(&fresh, size), "cannot allocate pinned memory for the halos");
+      own_call().check(cudaMallocHost(&fresh, size), "cannot allocate pinned memory for the halos");
       memory_ = {fresh, cudaFreeHost};
     } else {  // not from a pool, whose memory some MPI libraries cannot share between processes
-      check(cudaMalloc(&fresh, size), "cannot allocate memory for the halos");
+      own_call().check(cudaMalloc(&fresh, size), "cannot allocate memory for the halos");
       memory_ = {fresh, cudaFree};
     }
     bytes_ = wanted;
@@ -97,19 +97,20 @@ class device_courier {
 
   [[nodiscard]] char* reserve(index_t band_bytes, index_t message_bytes) {
     cudaStreamCaptureStatus capture = cudaStreamCaptureStatusNone;
-    check(cudaStreamIsCapturing(stream_, &capture), "no usable GPU");
+    own_call().check(cudaStreamIsCapturing(stream_, &capture), "no usable GPU");
     if (capture != cudaStreamCaptureStatusNone)
       refuse("the stream is capturing a graph, which cannot hold MPI's calls");
 
     cudaEvent_t event = nullptr;
-    check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cannot create an event");
+    own_call().check(cudaEventCreateWithFlags(&event, cudaEventDisableTiming), "cannot create an event");
     rows_are_out_.reset(event);
     if (staged_) memory_.pinned.reserve(2 * message_bytes);
     if (band_bytes > memory_.device.capacity()) {
       memory_.device.reserve(band_bytes);
       // The padding of rows travels with them, and a sanitizer would report it as never written.
-      check(cudaMemsetAsync(memory_.device.data(), 0, static_cast<std::size_t>(memory_.device.capacity()), stream_),
-            "cannot clear the halos");
+      own_call().check(
+          cudaMemsetAsync(memory_.device.data(), 0, static_cast<std::size_t>(memory_.device.capacity()), stream_),
+          "cannot clear the halos");
     }
     return memory_.device.data();
   }
@@ -120,18 +121,18 @@ class device_courier {
     // A long 1-D view's pitch is more than a copy accepts.
     const auto pitch = [&](index_t bytes) { return Rank == 1 ? row_bytes : static_cast<std::size_t>(bytes); };
     for (index_t z = 0; z < to.depth(); ++z)
-      check(cudaMemcpy2DAsync(&to(0, 0, z), pitch(to.pitch()), &from(0, 0, z), pitch(from.pitch()), row_bytes,
-                              static_cast<std::size_t>(to.height()), cudaMemcpyDefault, stream_),
-            "cannot copy a slab's edge");
+      own_call().check(cudaMemcpy2DAsync(&to(0, 0, z), pitch(to.pitch()), &from(0, 0, z), pitch(from.pitch()),
+                                         row_bytes, static_cast<std::size_t>(to.height()), cudaMemcpyDefault, stream_),
+                       "cannot copy a slab's edge");
   }
 
   template <class Work>
   void swap_during(const std::vector<halo_swap>& swaps, const Work& work) const {
     each_route(swaps, [&](const halo_swap& each, char* out, char* /*in*/) { stage(out, each.out, each.bytes); });
-    check(cudaEventRecord(rows_are_out_.get(), stream_), "cannot record an event");
+    own_call().check(cudaEventRecord(rows_are_out_.get(), stream_), "cannot record an event");
     work();
     // By then the last exchange's rows have left the staging memory too.
-    check(cudaEventSynchronize(rows_are_out_.get()), "the work on a slab failed");
+    own_call().check(cudaEventSynchronize(rows_are_out_.get()), "the work on a slab failed");
     each_route(swaps, [&](const halo_swap& each, const char* out, char* in) {
       ranks_.start_swap(out, each.out_tag, in, each.in_tag, each.bytes, each.peer);
     });
@@ -140,7 +141,7 @@ class device_courier {
   }
 
   // The next call may reuse the bands on another stream.
-  void finish() const { check(cudaStreamSynchronize(stream_), "the work on a slab failed"); }
+  void finish() const { own_call().check(cudaStreamSynchronize(stream_), "the work on a slab failed"); }
 
  private:
   // Calls visit(swap, out, in) with the addresses that MPI gets.
@@ -156,8 +157,8 @@ class device_courier {
 
   void stage(void* to, const void* from, int bytes) const {
     if (staged_)
-      check(cudaMemcpyAsync(to, from, static_cast<std::size_t>(bytes), cudaMemcpyDefault, stream_),
-            "cannot stage a halo");
+      own_call().check(cudaMemcpyAsync(to, from, static_cast<std::size_t>(bytes), cudaMemcpyDefault, stream_),
+                       "cannot stage a halo");
   }
 
   communicator& ranks_;

@@ -1,23 +1,16 @@
 // The mean of a rectangle.
 #pragma once
 
+#include <stencilkit/core/along_z.cuh>
 #include <stencilkit/ops/table.cuh>
 
 namespace stencilkit {
 namespace detail {
 
-// The nearest integer to sum / count, ties to even.
-template <class Sum>
-__host__ __device__ __noinline__ Sum rounded_quotient(Sum sum, int count) {
-  const Sum size = stencilkit::abs(sum), down = size / count, twice_rest = 2 * (size - down * count);
-  const Sum nearest = down + (twice_rest > count || (twice_rest == count && down % 2 == 1) ? 1 : 0);
-  return sum < 0 ? -nearest : nearest;
-}
-
-// A mean of 8- or 16-bit integers keeps its fraction, in a type so precise that it rounds as the exact one does.
+// A mean of integers keeps its fraction, in a type so precise that it rounds as the exact one does.
 template <class Scalar, class Total, class Real>
 struct mean_fold {
-  using value = std::conditional_t<is_integer<Scalar>, widened<Scalar>, Total>;
+  using value = widened<Scalar>;
   using sum = wrapping<Total>;  // a running sum may pass any window's total on its way
   int count;
   Real divisor = static_cast<Real>(count), reciprocal = 1 / divisor;
@@ -28,18 +21,15 @@ struct mean_fold {
   }
   [[nodiscard]] STENCILKIT_INLINE sum merge(sum a, sum b) const { return a + b; }
 
-  template <class Sum, std::enable_if_t<is_integer<Sum>, int> = 0>
-  [[nodiscard]] STENCILKIT_INLINE Sum without(Sum all, Sum part) const {
-    return all - part;
-  }
+  [[nodiscard]] STENCILKIT_INLINE sum without(sum all, sum part) const { return all - part; }
 
   [[nodiscard]] STENCILKIT_INLINE auto finish(sum done) const {
     const auto total = static_cast<Total>(done);
-    if constexpr (!is_integer<Scalar>) {
-      return total / static_cast<Total>(count);
-    } else if constexpr (sizeof(Scalar) >= 4) {
-      return static_cast<Scalar>(rounded_quotient(total, count));
+    if constexpr (sizeof(Scalar) > 4) {
+      return divide<Scalar>(total, count);
     } else {
+      if constexpr (sizeof(Scalar) == 4)
+        if (count >= 1 << 20) return static_cast<double>(divide<Scalar>(total, count));  // past a double's precision
       // One correction makes a product with the reciprocal the correctly rounded quotient.
       const Real real = static_cast<Real>(total), guess = real * reciprocal;
       return multiply_add(multiply_add(-guess, divisor, real), reciprocal, guess);
@@ -47,8 +37,32 @@ struct mean_fold {
   }
 };
 
+// Floats are added a power of two smaller, so that no sum overflows. That changes no bit of one that is not denormal,
+// and costs nothing, where a slow path would cost as much as the box is large.
+template <class Real>
+struct float_mean_fold {
+  Real count, inverse, scale;
+  int roundings;
+
+  explicit float_mean_fold(margins window)
+      : count(static_cast<Real>(window.width() * window.height())),
+        inverse(std::ldexp(Real{1}, count == 1 ? 0 : std::ilogb(count * Real{1.25}) + 1)),
+        scale(1 / inverse),
+        roundings(count == 1 ? 0 : window.width() + window.height()) {}
+
+  [[nodiscard]] STENCILKIT_INLINE Real init(Real /*centre*/) const { return 0; }
+  [[nodiscard]] STENCILKIT_INLINE Real step(Real sum, Real next, tap /*at*/) const {
+    return multiply_add(next, scale, sum);
+  }
+  [[nodiscard]] STENCILKIT_INLINE Real merge(Real a, Real b) const { return a + b; }
+  [[nodiscard]] STENCILKIT_INLINE Real finish(Real sum) const {
+    return unscaled(sum / count, scale, inverse, roundings);
+  }
+};
+
 struct box_filter : recipe {
   margins window;
+  bool names_axes;
 
   template <class Scalar>
   static constexpr bool has_large = sizeof(Scalar) == 1;
@@ -67,10 +81,14 @@ struct box_filter : recipe {
 
   template <class Scalar, int Channels, edition Edition, class Tables>
   [[nodiscard]] auto bind(const Tables& /*tables*/) const {
-    using whole = exact_integer<has_wide<Scalar> && Edition != edition::wide ? 31 : magnitude_bits<Scalar> + 31>;
-    using real = std::conditional_t<has_large<Scalar> && Edition == edition::usual, float, double>;
-    using fold = mean_fold<Scalar, std::conditional_t<is_integer<Scalar>, whole, real_for<Scalar>>, real>;
-    return bound_fold<fold, Scalar, Channels>{{window.width() * window.height()}, window};
+    if constexpr (is_integer<Scalar>) {
+      using whole = exact_integer<has_wide<Scalar> && Edition != edition::wide ? 31 : magnitude_bits<Scalar> + 31>;
+      using real = std::conditional_t<has_large<Scalar> && Edition == edition::usual, float, double>;
+      return bound_fold<mean_fold<Scalar, whole, real>, Scalar, Channels>{{window.width() * window.height()}, window};
+    } else {
+      using fold = float_mean_fold<real_for<Scalar>>;
+      return bound_fold<fold, Scalar, Channels>{fold(window), window};
+    }
   }
 };
 
@@ -78,7 +96,12 @@ struct box_filter : recipe {
 
 /// The mean of size x size pixels, or of {width, height}. Stored as an integer, it is the exact quotient, rounded.
 inline detail::box_filter box(detail::per_axis<index_t> size, std::optional<anchor> centre = std::nullopt) {
-  return {{}, detail::margins_round("the box", {size.x, size.y}, centre)};
+  return {{}, detail::margins_round("the box", {size.x, size.y}, centre), size.names_axes};
+}
+
+/// For a volume: the size is {x, y, z}.
+inline detail::separable_volume<detail::box_filter, detail::box_filter> box(const detail::three_axes<index_t>& size) {
+  return {{}, box({size.x, size.y}), {{}, box({1, size.z})}, 1};
 }
 
 }  // namespace stencilkit

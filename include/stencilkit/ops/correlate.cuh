@@ -49,12 +49,19 @@ struct weighted_sum {
   STENCILKIT_INLINE auto operator()(const Window& in) const {
     if constexpr (Window::whole_pixel) {
       return per_channel(*this, in);
+    } else if constexpr (is_integer<typename Window::scalar_type>) {
+      return quick(in);
     } else {
-      using sum_type = accumulator<typename Window::scalar_type>;
-      sum_type sum = 0;
-      weights.template visit<sum_type>(in, [&](sum_type tap, sum_type value) { sum = multiply_add(tap, value, sum); });
-      return sum;
+      return checked_sum<reach>(quick(in), weights.values, in);
     }
+  }
+
+  template <class Window>
+  [[nodiscard]] STENCILKIT_INLINE auto quick(const Window& in) const {
+    using sum_type = accumulator<typename Window::scalar_type>;
+    sum_type sum = 0;
+    weights.template visit<sum_type>(in, [&](sum_type tap, sum_type value) { sum = multiply_add(tap, value, sum); });
+    return sum;
   }
 
  private:
@@ -69,6 +76,9 @@ struct weighted_sum {
                          exact_integer<magnitude_bits<Scalar> + magnitude_bits<weight> + ceil_log2(Taps::count)>,
                          real_for<Scalar, std::conditional_t<is_integer<weight>, float, weight>>>;
 };
+
+template <class Taps>
+inline constexpr bool has_quick_form<weighted_sum<Taps>> = true;
 
 template <class Taps>
 weighted_sum<Taps> correlation(const Taps& weights) {

@@ -2,18 +2,26 @@
 #pragma once
 
 #include <stencilkit/core/functor.cuh>
+#include <stencilkit/ops/accumulator.cuh>
 
 namespace stencilkit::detail {
 
-// Integers wrap in their own type, as the unsigned ones do in std::adjacent_difference.
-struct wrapping_minus {
+// The difference for a dst of Stored. Integers wrap into their own type, as the unsigned ones do in
+// std::adjacent_difference. For any other type it is exact, or as precise as that type.
+template <class Stored>
+struct minus_into {
   template <class T>
-  STENCILKIT_INLINE T operator()(T later, T earlier) const {
-    if constexpr (is_integer<T>) {
+  STENCILKIT_INLINE auto operator()(T later, T earlier) const {
+    if constexpr (!is_integer<T>) {
+      using real = real_for<T, Stored>;
+      return static_cast<real>(later) - static_cast<real>(earlier);
+    } else if constexpr (is_integer<Stored> && sizeof(Stored) == sizeof(T) &&
+                         std::is_signed_v<Stored> == std::is_signed_v<T>) {
       using bits = std::make_unsigned_t<T>;
       return static_cast<T>(static_cast<bits>(later) - static_cast<bits>(earlier));
     } else {
-      return later - earlier;
+      using exact = exact_integer<magnitude_bits<T> + 1>;
+      return static_cast<exact>(later) - static_cast<exact>(earlier);
     }
   }
 };

@@ -12,6 +12,29 @@ inline void require_sigma(double sigma) {
   if (!(sigma >= 0) || std::isinf(sigma)) refuse("sigma is ", sigma, ", but must be finite and not negative");
 }
 
+// The weights as Real, moved by a few units in the last place until adding them in order gives exactly 1. Rounding
+// keeps order, so a blur of values from 0 to 1, or between any other powers of two, then stays between them.
+template <class Real>
+host_table<Real> with_unit_sum(const host_table<double>& exact) {
+  host_table<Real> table = exact.scaled_down<Real>(0);
+  const std::size_t centre = table.values.size() / 2;
+  long double scale = 1;
+  for (std::size_t attempt = 1; attempt < 1000; ++attempt) {
+    Real sum = 0;
+    for (const Real weight : table.values) sum += weight;
+    if (sum == 1) break;
+    scale += (1 - sum) / 2;
+    // A sum that is rounded at each step can jump over 1, so each attempt also shakes the weights' last bits.
+    const long double shake = limits<Real>::epsilon() / 16 * static_cast<Real>(1 + attempt / 8);
+    for (std::size_t i = 0; i <= centre; ++i) {
+      const int noise = static_cast<int>((i + 1) * attempt * 5 % 17) - 8;
+      table.values[centre - i] = table.values[centre + i] =
+          static_cast<Real>(exact.values[centre + i] * (scale + shake * noise));
+    }
+  }
+  return table;
+}
+
 // They sum to 1. With sigma 0, the centre has it all.
 inline host_table<double> gaussian_weights(double sigma, index_t radius) {
   require_sigma(sigma);
@@ -24,7 +47,7 @@ inline host_table<double> gaussian_weights(double sigma, index_t radius) {
     sum += weights.emplace_back(std::exp(-deviations * deviations / 2));
   }
   for (double& weight : weights) weight /= sum;
-  return {std::move(weights), {static_cast<int>(radius), static_cast<int>(radius)}};
+  return with_unit_sum<double>({std::move(weights), {static_cast<int>(radius), static_cast<int>(radius)}});
 }
 
 inline index_t default_radius(double sigma) {
@@ -34,16 +57,9 @@ inline index_t default_radius(double sigma) {
   return static_cast<index_t>(std::floor(4 * sigma + 0.5));
 }
 
-struct three_sigmas {
-  double x, y, z;
-
-  template <class X, class Y, class Z>
-  three_sigmas(X along_x, Y along_y, Z along_z)
-      : x(static_cast<double>(along_x)), y(static_cast<double>(along_y)), z(static_cast<double>(along_z)) {}
-};
-
 struct gaussian_blur : recipe {
   host_table<double> row, column;
+  bool names_axes = true;
 
   // A float near 65535 loses up to 2^-9 at each tap, and 256 of those are half a level.
   static constexpr std::size_t most_float_taps = 240;
@@ -63,9 +79,11 @@ struct gaussian_blur : recipe {
   template <class Scalar, int Channels, edition Edition, class Tables>
   [[nodiscard]] auto bind(const Tables& tables) const {
     using real = std::conditional_t<Edition == edition::wide, double, real_for<Scalar>>;
-    using fold = weighted_fold<decltype(row.bind<real, carried_in_line, Edition>(tables)), real, real, real>;
-    const fold along{row.bind<real, carried_in_line, Edition>(tables)};
-    return pair_of<Scalar, Channels>(along, fold{column.bind<real, carried_in_line, Edition>(tables)}, reach());
+    const auto fold = [&](const host_table<double>& weights) {
+      return float_fold<Scalar, real, carried_in_line, Edition>(with_unit_sum<real>(weights), tables);
+    };
+    const auto along = fold(row);
+    return pair_of<Scalar, Channels>(along, fold(column), reach());
   }
 };
 
@@ -74,34 +92,55 @@ template <class Reach>
 struct gaussian_line {
   using reach = Reach;
   static constexpr int count = Reach::width * Reach::height;
+
   double precise[count] = {};
   float rounded[count] = {};
 
   explicit gaussian_line(double sigma) {
-    const std::vector<double> weights = gaussian_weights(sigma, count / 2).values;
-    for (int i = 0; i < count; ++i) rounded[i] = static_cast<float>(precise[i] = weights[static_cast<std::size_t>(i)]);
+    const host_table<double> exact = gaussian_weights(sigma, count / 2);
+    std::copy_n(exact.values.begin(), count, precise);
+    std::copy_n(with_unit_sum<float>(exact).values.begin(), count, rounded);
   }
 
   [[nodiscard]] host_table<double> table() const { return {{precise, precise + count}, {count / 2, count / 2}}; }
 
   template <class Window>
   STENCILKIT_INLINE auto operator()(const Window& in) const {
+    return checked_sum<Reach>(quick(in), weights<decltype(quick(in))>(), in);
+  }
+
+  template <class Window>
+  [[nodiscard]] STENCILKIT_INLINE auto quick(const Window& in) const {
     using real = real_for<typename Window::scalar_type>;
     real sum = 0;
     STENCILKIT_UNROLL
     for (int i = 0; i < count; ++i) {
       const auto value = static_cast<real>(in(i % Reach::width - Reach::left, i / Reach::width - Reach::up));
-      if constexpr (std::is_same_v<real, float>) sum = multiply_add(rounded[i], value, sum);
-      else sum = multiply_add(precise[i], value, sum);
+      sum = multiply_add(weights<real>()[i], value, sum);
     }
     return sum;
   }
+
+ private:
+  template <class Real>
+  [[nodiscard]] STENCILKIT_INLINE const Real* weights() const {
+    if constexpr (std::is_same_v<Real, float>) return rounded;
+    else return precise;
+  }
 };
+
+template <class Reach>
+inline constexpr bool has_quick_form<gaussian_line<Reach>> = true;
 
 template <int Radius>
 struct gaussian_window : window_pair<gaussian_line<radius<Radius, 0>>, gaussian_line<radius<0, Radius>>> {
+  bool names_axes;
+
   [[nodiscard]] gaussian_blur as_recipe() const { return {{}, this->row.table(), this->column.table()}; }
 };
+
+template <int Radius>
+inline constexpr bool has_quick_form<gaussian_window<Radius>> = true;
 
 }  // namespace detail
 
@@ -111,17 +150,19 @@ inline detail::gaussian_blur gaussian(detail::per_axis<double> sigma, detail::pe
   const auto weights = [](double deviation, index_t reach) {
     return detail::gaussian_weights(deviation, deviation == 0 && reach > 0 ? 0 : reach);
   };
-  return {{}, weights(sigma.x, radius.x), weights(sigma.y, radius.y)};
+  return {{}, weights(sigma.x, radius.x), weights(sigma.y, radius.y), sigma.names_axes || radius.names_axes};
 }
 
 /// The same with a radius of 4 * sigma, rounded.
 inline detail::gaussian_blur gaussian(detail::per_axis<double> sigma) {
-  return gaussian(sigma, {detail::default_radius(sigma.x), detail::default_radius(sigma.y)});
+  detail::per_axis<index_t> radius(detail::default_radius(sigma.x), detail::default_radius(sigma.y));
+  radius.names_axes = false;
+  return gaussian(sigma, radius);
 }
 
 /// For a volume: sigma is {x, y, z}.
 inline detail::separable_volume<detail::gaussian_blur, detail::gaussian_blur> gaussian(
-    const detail::three_sigmas& sigma) {
+    const detail::three_axes<double>& sigma) {
   return {{}, gaussian({sigma.x, sigma.y}), {{}, gaussian({0, sigma.z})}, 1};
 }
 
@@ -129,13 +170,15 @@ inline detail::separable_volume<detail::gaussian_blur, detail::gaussian_blur> ga
 template <int Taps>
 detail::gaussian_window<Taps / 2> gaussian(detail::per_axis<double> sigma) {
   static_assert(Taps > 0 && Taps % 2 == 1, "stencilkit: a Gaussian has an odd number of taps");
-  return {{detail::gaussian_line<radius<Taps / 2, 0>>(sigma.x), detail::gaussian_line<radius<0, Taps / 2>>(sigma.y)}};
+  return {{detail::gaussian_line<radius<Taps / 2, 0>>(sigma.x), detail::gaussian_line<radius<0, Taps / 2>>(sigma.y)},
+          sigma.names_axes};
 }
 
 /// The next level of a Gaussian pyramid: weights of 1 4 6 4 1 along each axis, at every second pixel.
 struct pyramid_down {
   using reach = radius<2, 2>;
   static constexpr int stride = 2;
+  static constexpr bool names_axes = false;
 
   template <class Window>
   STENCILKIT_INLINE auto operator()(const Window& in) const {

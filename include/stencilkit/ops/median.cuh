@@ -4,7 +4,7 @@
 // compiler computes each once, and it drops every comparison whose result is not used.
 #pragma once
 
-#include <stencilkit/core/functor.cuh>
+#include <stencilkit/core/quick_form.cuh>
 #include <stencilkit/ops/order.cuh>
 
 namespace stencilkit {
@@ -52,8 +52,8 @@ STENCILKIT_INLINE sorted<T, M + N> merged(const sorted<T, M>& a, const sorted<T,
   }
 }
 
-template <int Top, int Count, class Window>
-STENCILKIT_INLINE auto sorted_column(const Window& in, int dx) {
+template <int Top, int Count, class Read>
+STENCILKIT_INLINE auto sorted_column(const Read& in, int dx) {
   if constexpr (Count == 1) return sorted<decltype(in(0, 0)), 1>{{in(dx, Top)}};
   else return merged(sorted_column<Top, Count / 2>(in, dx), sorted_column<Top + Count / 2, Count - Count / 2>(in, dx));
 }
@@ -63,37 +63,90 @@ STENCILKIT_INLINE T middle_of(T a, T b, T c) {
   return greater(lesser(a, b), lesser(other_than_lesser(a, b), c));
 }
 
+// Of values that are not NaN.
+template <int Size, class Read>
+STENCILKIT_INLINE auto median_by_network(const Read& in) {
+  const auto column = [&](int dx) { return sorted_column<-Size / 2, Size>(in, dx); };
+  if constexpr (Size == 3) {
+    const auto a = column(-1), b = column(0), c = column(1);
+    return middle_of(greater(greater(a.at[0], b.at[0]), c.at[0]), middle_of(a.at[1], b.at[1], c.at[1]),
+                     lesser(lesser(a.at[2], b.at[2]), c.at[2]));
+  } else {
+    // Of four columns, the seven least and the seven greatest values cannot be the median of five.
+    const auto four = merged(merged(column(-2), column(-1)), merged(column(0), column(1)));
+    const auto fifth = column(2);
+    auto middle = four.at[12];
+    STENCILKIT_UNROLL
+    for (int i = 0; i < 5; ++i) middle = lesser(middle, greater(four.at[11 - i], fifth.at[i]));
+    return middle;
+  }
+}
+
+// The value that has half of the others below it, once NaN is left out. It counts in a loop, as it is rarely run.
+template <class Real, int Count>
+STENCILKIT_INLINE Real median_past_nans(const Real (&values)[Count]) {
+  Real middle = limits<Real>::quiet_NaN();
+  STENCILKIT_NO_UNROLL
+  for (int i = 0; i < Count; ++i) {
+    int at_most = 0, numbers = 0;
+    STENCILKIT_UNROLL
+    for (const Real other : values) {
+      at_most += other <= values[i] ? 1 : 0;
+      numbers += std::isnan(other) ? 0 : 1;
+    }
+    if (at_most > numbers / 2) middle = lesser(middle, values[i]);
+  }
+  return middle;
+}
+
+// Outputs in a row share the sums of their columns.
+template <int Size, class Window>
+STENCILKIT_INLINE auto sum_of_square(const Window& in) {
+  decltype(in(0, 0)) sum = 0;
+  STENCILKIT_UNROLL
+  for (int dx = -Size / 2; dx <= Size / 2; ++dx) {
+    auto column = in(dx, -Size / 2);
+    STENCILKIT_UNROLL
+    for (int dy = 1 - Size / 2; dy <= Size / 2; ++dy) column += in(dx, dy);
+    sum += column;
+  }
+  return sum;
+}
+
 }  // namespace detail
 
-/// The median of Size x Size pixels. A window with NaN gives one of its values, but not a particular one.
+/// The median of Size x Size pixels. NaN is passed over, and of two middle values it gives the upper.
 template <int Size = 3>
 struct median {
   static_assert(Size == 3 || Size == 5, "stencilkit: a median is 3x3 or 5x5");
   using reach = radius<Size / 2, Size / 2>;
   static constexpr int byte_bound = 2 * 255;
+  static constexpr bool names_axes = false;
 
   template <class Window>
   STENCILKIT_INLINE auto operator()(const Window& in) const {
-    using namespace detail;
     if constexpr (Window::whole_pixel) {
       return per_channel(*this, in);
+    } else if constexpr (std::is_floating_point_v<decltype(in(0, 0))>) {
+      const auto middle = quick(in);
+      if (!detail::rarely(std::isnan(middle))) return middle;
+      return detail::median_past_nans(detail::gathered_taps<reach, Window>(in).values);
     } else {
-      const auto column = [&](int dx) { return sorted_column<-Size / 2, Size>(in, dx); };
-      if constexpr (Size == 3) {
-        const auto a = column(-1), b = column(0), c = column(1);
-        return middle_of(greater(greater(a.at[0], b.at[0]), c.at[0]), middle_of(a.at[1], b.at[1], c.at[1]),
-                         lesser(lesser(a.at[2], b.at[2]), c.at[2]));
-      } else {
-        // Of four columns, the seven least and the seven greatest values cannot be the median of five.
-        const auto four = merged(merged(column(-2), column(-1)), merged(column(0), column(1)));
-        const auto fifth = column(2);
-        auto middle = four.at[12];
-        STENCILKIT_UNROLL
-        for (int i = 0; i < 5; ++i) middle = lesser(middle, greater(four.at[11 - i], fifth.at[i]));
-        return middle;
-      }
+      return detail::median_by_network<Size>(in);
     }
+  }
+
+  // For floats. A window with a NaN or an infinity has such a sum, and that times 0 is NaN.
+  template <class Window>
+  [[nodiscard]] STENCILKIT_INLINE auto quick(const Window& in) const {
+    return detail::median_by_network<Size>(in) + 0 * detail::sum_of_square<Size>(in);
   }
 };
 
+namespace detail {
+
+template <int Size>
+inline constexpr bool has_quick_form<median<Size>> = true;
+
+}  // namespace detail
 }  // namespace stencilkit

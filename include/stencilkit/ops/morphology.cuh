@@ -1,6 +1,7 @@
 // Erosion and dilation: the least and the greatest value under a rectangle or a mask.
 #pragma once
 
+#include <stencilkit/core/along_z.cuh>
 #include <stencilkit/ops/order.cuh>
 #include <stencilkit/ops/table.cuh>
 
@@ -41,6 +42,7 @@ struct masked_extreme_fold {
 template <extreme Which>
 struct extreme_of_rectangle : recipe {
   margins window;
+  bool names_axes;
 
   [[nodiscard]] margins reach() const { return window; }
 
@@ -49,6 +51,9 @@ struct extreme_of_rectangle : recipe {
     return {{}, window};
   }
 };
+
+template <extreme Which>
+using extreme_of_cuboid = separable_volume<extreme_of_rectangle<Which>, extreme_of_rectangle<Which>>;
 
 template <extreme Which, class Table>
 struct extreme_under_mask : recipe {
@@ -83,13 +88,21 @@ extreme_under_mask<Which, Table> under_mask(Table mask) {
 /// The least value in size x size pixels, or in {width, height}. NaN is passed over.
 inline detail::extreme_of_rectangle<detail::extreme::least> erode(detail::per_axis<index_t> size,
                                                                   std::optional<anchor> centre = std::nullopt) {
-  return {{}, detail::margins_round("the rectangle", {size.x, size.y}, centre)};
+  return {{}, detail::margins_round("the rectangle", {size.x, size.y}, centre), size.names_axes};
 }
 
 /// The greatest.
 inline detail::extreme_of_rectangle<detail::extreme::greatest> dilate(detail::per_axis<index_t> size,
                                                                       std::optional<anchor> centre = std::nullopt) {
-  return {{}, detail::margins_round("the rectangle", {size.x, size.y}, centre)};
+  return {{}, detail::margins_round("the rectangle", {size.x, size.y}, centre), size.names_axes};
+}
+
+/// For a volume: the size is {x, y, z}.
+inline detail::extreme_of_cuboid<detail::extreme::least> erode(const detail::three_axes<index_t>& size) {
+  return {{}, erode({size.x, size.y}), {{}, erode({1, size.z})}, 1};
+}
+inline detail::extreme_of_cuboid<detail::extreme::greatest> dilate(const detail::three_axes<index_t>& size) {
+  return {{}, dilate({size.x, size.y}), {{}, dilate({1, size.z})}, 1};
 }
 
 /// The same where a mask is not 0. It is given as `correlate`'s run-time weights are, and neither function flips it.

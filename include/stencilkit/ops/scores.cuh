@@ -58,12 +58,11 @@ STENCILKIT_INLINE double centred(Number count, Number products, const pixel<Numb
   }
 }
 
-// The same for a variance. Of floats, one that the sums' rounding could have made counts as 0.
-template <class Number, int Channels>
-STENCILKIT_INLINE double spread(Number count, Number squares, const pixel<Number, Channels>& values) {
-  const double found = centred(count, squares, values, values);
-  if constexpr (is_integer<Number>) return found;
-  else return found <= Channels * 0x1p-51 * count * count * squares ? 0 : found;
+// Whether that difference has kept fewer than 17 bits of sums that are off by `error`, relatively.
+template <int Channels>
+STENCILKIT_INLINE bool centring_cancels(double count, double products, const pixel<double, Channels>& a,
+                                        const pixel<double, Channels>& b, double error) {
+  return std::fabs(centred(count, products, a, b)) < 0x1p17 * error * count * std::fabs(products);
 }
 
 }  // namespace detail
@@ -119,30 +118,47 @@ struct correlation_normalized_t {
     using real = typename Sums::real;
     return detail::clamp<real>(detail::normalized<real>(of.products, of.image_squares, of.pattern_squares, 0), -1, 1);
   }
+
+  // Near 1, all that sets two scores apart is in their last digits.
+  template <class Sums>
+  static STENCILKIT_INLINE bool cancels(const Sums& of, double error) {
+    return of.products * of.products > (1 - 4 * error) * of.image_squares * of.pattern_squares;
+  }
 };
 
 struct correlation_coefficient_t {
   using needs = sums<sum::products, sum::values>;
-  static constexpr bool greatest_is_best = true;
+  static constexpr bool greatest_is_best = true, ignores_offsets = true;
 
   template <class Sums>
   STENCILKIT_INLINE double operator()(const Sums& of) const {
     return detail::centred(of.count, of.products, of.image, of.pattern) /
            static_cast<double>(stencilkit::max(of.count, 1));
   }
+
+  template <class Sums>
+  static STENCILKIT_INLINE bool cancels(const Sums& of, double error) {
+    return detail::centring_cancels(of.count, of.products, of.image, of.pattern, error);
+  }
 };
 
 struct correlation_coefficient_normalized_t {
   using needs = sums<sum::products, sum::squares, sum::values>;
-  static constexpr bool greatest_is_best = true;
+  static constexpr bool greatest_is_best = true, ignores_offsets = true;
 
   template <class Sums>
   STENCILKIT_INLINE double operator()(const Sums& of) const {
     using namespace detail;
-    return detail::clamp(
-        normalized(centred(of.count, of.products, of.image, of.pattern), spread(of.count, of.image_squares, of.image),
-                   spread(of.count, of.pattern_squares, of.pattern), 0.0),
-        -1.0, 1.0);
+    return detail::clamp(normalized(centred(of.count, of.products, of.image, of.pattern),
+                                    centred(of.count, of.image_squares, of.image, of.image),
+                                    centred(of.count, of.pattern_squares, of.pattern, of.pattern), 0.0),
+                         -1.0, 1.0);
+  }
+
+  template <class Sums>
+  static STENCILKIT_INLINE bool cancels(const Sums& of, double error) {
+    return detail::centring_cancels(of.count, of.image_squares, of.image, of.image, error) ||
+           detail::centring_cancels(of.count, of.pattern_squares, of.pattern, of.pattern, error);
   }
 };
 

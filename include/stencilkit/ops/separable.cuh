@@ -7,10 +7,18 @@
 namespace stencilkit {
 namespace detail {
 
+// The power of two that brings this gain down to 1. The slow path absorbs a little more, as rounded weights have.
+inline int bits_of_gain(double gain) {
+  constexpr int most = 40;  // more would flush a table's small weights
+  const double excess = gain * (1 - 0x1p-20);
+  return excess > 1 && std::isfinite(gain) ? stencilkit::min(static_cast<int>(std::ceil(std::log2(excess))), most) : 0;
+}
+
 template <class RowTable, class ColumnTable>
 struct separable_weights : recipe {
   RowTable row;
   ColumnTable column;  // as a row too
+  int exponent = 0;    // on floats, the result is 2^exponent times larger
 
   template <class Scalar, edition Edition = edition::usual>
   using sums = weighting<Scalar, Edition, RowTable, ColumnTable>;
@@ -31,13 +39,41 @@ struct separable_weights : recipe {
   template <class Scalar, int Channels, edition Edition, class Tables>
   [[nodiscard]] auto bind(const Tables& tables) const {
     using both = sums<Scalar, Edition>;
-    using first = std::conditional_t<both::exact, weighting<Scalar, Edition, RowTable>, both>;
-    using sum = typename first::sum;
-    if constexpr (both::exact && !both::has_wide)
-      if (both::overflows(row, column)) refuse("the row and column weights are so large that a sum may pass 127 bits");
-    const auto along = first::template fold<Scalar, sum, carried_in_line>(row, tables);
-    return pair_of<Scalar, Channels>(
-        along, both::template fold<sum, typename both::result, carried_in_line>(column, tables), reach());
+    if constexpr (!is_integer<Scalar>) {
+      // The column may cancel what would overflow in a row, so the row's gain moves to the column.
+      using real = typename both::real;
+      const auto fold = [&](const auto& table, int bits) {
+        return float_fold<Scalar, real, carried_in_line, Edition>(table.template scaled_down<real>(bits), tables);
+      };
+      const int moved = bits_of_gain(row.float_gain());
+      const auto along = fold(row, moved);
+      return pair_of<Scalar, Channels>(along, fold(column, -moved - exponent), reach());
+    } else {
+      using first = std::conditional_t<both::exact, weighting<Scalar, Edition, RowTable>, both>;
+      using sum = typename first::sum;
+      if constexpr (both::exact && !both::has_wide)
+        if (both::overflows(row, column))
+          refuse("the row and column weights are so large that a sum may pass 127 bits");
+      const auto along = first::template fold<Scalar, sum, carried_in_line>(row, tables);
+      return pair_of<Scalar, Channels>(
+          along, both::template fold<sum, typename both::result, carried_in_line>(column, tables), reach());
+    }
+  }
+};
+
+// On floats the slices stay scaled down in scratch, because the weights along z may cancel what would overflow.
+template <class Slices, class Depth>
+struct weighted_volume : separable_volume<Slices, Depth> {
+  template <class Scalar>
+  [[nodiscard]] separable_volume<Slices, Depth> for_pixels() const {
+    separable_volume<Slices, Depth> filter = *this;
+    if constexpr (!is_integer<Scalar>) {
+      const int bits = bits_of_gain(filter.slices.row.gain() * filter.slices.column.gain());
+      filter.slices.exponent = -bits;
+      filter.depth.stage.exponent = bits;
+      filter.gain = std::ldexp(filter.gain, -bits);
+    }
+    return filter;
   }
 };
 
@@ -56,6 +92,9 @@ struct separable_folds : recipe {
     return pair_of<Scalar, Channels>(first.fold, second.fold, reach());
   }
 };
+
+template <class Row, class Column, int Field>
+struct pixel_parameter<separable_folds<Row, Column>, Field> : pixel_parameter<Row, Field> {};
 
 template <class Row, class Column>
 auto separable_tables(const Row& row, const Column& column, std::optional<anchor> centre) {
@@ -101,8 +140,8 @@ auto separable(const Row& row, const Column& column, const Depth& depth) {
   const std::decay_t<decltype(*std::data(depth))> one[] = {1};
   static_cast<void>(detail::table_of("the depth weights", depth, std::nullopt));
   const auto upright = detail::separable_tables(one, depth, std::nullopt);
-  return detail::separable_volume<std::decay_t<decltype(slices)>, std::decay_t<decltype(upright)>>{
-      {}, slices, {{}, upright}, slices.row.sum() * slices.column.sum()};
+  return detail::weighted_volume<std::decay_t<decltype(slices)>, std::decay_t<decltype(upright)>>{
+      {{}, slices, {{}, upright}, slices.row.sum() * slices.column.sum()}};
 }
 template <class T>
 auto separable(std::initializer_list<T> row, std::initializer_list<T> column, std::initializer_list<T> depth) {

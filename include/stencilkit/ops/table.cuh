@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <initializer_list>
+#include <stencilkit/core/memory_kind.cuh>
 #include <stencilkit/core/stage.cuh>
 #include <stencilkit/ops/accumulator.cuh>
 #include <vector>
@@ -15,6 +16,15 @@ struct carried_values {
   T values[Capacity];
 
   STENCILKIT_INLINE T operator[](int index) const { return values[index]; }
+};
+
+// Values in memory, times a power of two.
+template <class T>
+struct scaled_values {
+  const T* values;
+  T factor;
+
+  STENCILKIT_INLINE T operator[](int index) const { return values[index] * factor; }
 };
 
 inline constexpr int carried_in_line = 128, carried_in_square = 31 * 31;
@@ -41,6 +51,8 @@ struct host_table {
     return sum;
   }
 
+  [[nodiscard]] double float_gain() const { return gain(); }
+
   [[nodiscard]] long double sum() const {
     long double all = 0;
     for (const T value : values) all += static_cast<long double>(widen(value));
@@ -60,6 +72,15 @@ struct host_table {
       return tables.template upload<Held>(values);
     }
   }
+
+  // The values over 2^bits.
+  template <class Real>
+  [[nodiscard]] host_table<Real> scaled_down(int bits) const {
+    host_table<Real> scaled{std::vector<Real>(values.size()), reach};
+    std::transform(values.begin(), values.end(), scaled.values.begin(),
+                   [factor = std::ldexp(Real{1}, -bits)](T value) { return static_cast<Real>(widen(value)) * factor; });
+    return scaled;
+  }
 };
 
 template <class T>
@@ -78,11 +99,30 @@ struct borrowed_table {
   // For integers. The values cannot be read yet, so this is the most that their type allows.
   [[nodiscard]] double gain() const { return std::ldexp(reach.width() * reach.height(), magnitude_bits<T>); }
 
+  // For float sums no type's range is a useful bound, so this is one that ordinary weights keep to.
+  [[nodiscard]] double float_gain() const { return 16.0 * reach.width() * reach.height(); }
+
   [[nodiscard]] static bool fits(std::size_t /*capacity*/) { return true; }
 
   template <class Held, int Capacity, edition Edition, class Tables>
   [[nodiscard]] const Held* bind(const Tables& tables) const {
     return tables.template borrow<Held>(values, reversed);
+  }
+
+  // The values over 2^bits. They are scaled as they are read.
+  struct scaled {
+    const borrowed_table& table;
+    int bits;
+
+    template <class Real, int Capacity, edition Edition, class Tables>
+    [[nodiscard]] scaled_values<Real> bind(const Tables& tables) const {
+      return {table.bind<Real, Capacity, Edition>(tables), std::ldexp(Real{1}, -bits)};
+    }
+  };
+
+  template <class Real>
+  [[nodiscard]] scaled scaled_down(int bits) const {
+    return {*this, bits};
   }
 };
 
@@ -93,7 +133,7 @@ using table_for = host_table<std::conditional_t<std::is_same_v<T, bool>, std::ui
 template <class T>
 table_for<T> table_of(const char* what, const T* values, extent<2> size, std::optional<anchor> centre) {
   const margins reach = margins_round(what, size, centre);
-  if (values == nullptr) refuse("the pointer to ", what, " is null");
+  require_host_values(what, values);
   return {{values, values + size.width * size.height}, reach};
 }
 
@@ -103,6 +143,7 @@ table_for<typename Values::value_type> table_of(const char* what, const Values& 
   const margins reach = margins_round(what, size, centre);
   if (static_cast<index_t>(values.size()) != size.width * size.height)
     refuse("the size of ", what, " is ", size.width, "x", size.height, ", but ", values.size(), " values were given");
+  if constexpr (std::is_lvalue_reference_v<decltype(*values.begin())>) require_host_values(what, &*values.begin());
   return {{values.begin(), values.end()}, reach};
 }
 
@@ -139,6 +180,7 @@ auto table_of(const char* what, const Values& row, std::optional<anchor> centre)
 template <class T>
 struct per_axis {
   T x, y;
+  bool names_axes = true;
 
   template <class X, class Y = X>
   using if_numbers = std::enable_if_t<std::is_arithmetic_v<std::common_type_t<X, Y>> &&
@@ -146,10 +188,21 @@ struct per_axis {
                                       int>;
 
   template <class X, if_numbers<X> = 0>
-  per_axis(X both) : per_axis(both, both) {}
+  per_axis(X both) : x(static_cast<T>(both)), y(x), names_axes(false) {}
   template <class X, class Y, if_numbers<X, Y> = 0>
   per_axis(X along_x, Y along_y) : x(static_cast<T>(along_x)), y(static_cast<T>(along_y)) {}
   per_axis(extent<2> size) : per_axis(size.width, size.height) {}
+};
+
+// A parameter that takes {x, y, z}.
+template <class T>
+struct three_axes {
+  T x, y, z;
+
+  template <class X, class Y, class Z, typename per_axis<T>::template if_numbers<std::common_type_t<X, Y>, Z> = 0>
+  three_axes(X along_x, Y along_y, Z along_z)
+      : x(static_cast<T>(along_x)), y(static_cast<T>(along_y)), z(static_cast<T>(along_z)) {}
+  three_axes(extent<3> size) : three_axes(size.width, size.height, size.depth) {}
 };
 
 }  // namespace stencilkit::detail

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstddef>
-#include <stencilkit/core/error.cuh>
 #include <stencilkit/core/functor.cuh>
+#include <stencilkit/core/memory_kind.cuh>
 
 namespace stencilkit {
 
@@ -24,6 +24,7 @@ struct taps {
 
   using value_type = T;
   using reach = stencilkit::reach<range<-AnchorX, Width - 1 - AnchorX>, range<-AnchorY, Height - 1 - AnchorY>>;
+
   static constexpr int count = Width * Height;
 
   T values[count];  // row by row
@@ -50,7 +51,6 @@ struct taps {
 template <int Width, int Height, class T, int X = Width / 2, int Y = Height / 2,
           std::enable_if_t<!std::is_array_v<T>, int> = 0>
 taps<T, Width, Height, X, Y> copy_taps(const T* values, anchor_at_t<X, Y> /*anchor*/ = {}) {
-  if (values == nullptr) refuse("the pointer to the ", Width, "x", Height, " weights or pattern is null");
   taps<T, Width, Height, X, Y> result{};
   for (int i = 0; i < Width * Height; ++i) result.values[i] = values[i];
   return result;
@@ -80,6 +80,7 @@ using if_anchor_at = std::enable_if_t<(std::is_empty_v<Anchor> && ...), int>;
   }                                                                                                               \
   template <int Width, int Height = 1, class T, class... Anchor, detail::if_anchor_at<Anchor...> = 0>             \
   auto name(const T* host_values, Anchor... anchor) {                                                             \
+    detail::require_host_values("the weights or pattern", host_values);                                           \
     return make_functor(detail::copy_taps<Width, Height>(host_values, anchor...));                                \
   }
 

@@ -17,6 +17,24 @@ struct weighted_fold {
   [[nodiscard]] STENCILKIT_INLINE Result finish(Sum sum) const { return static_cast<Result>(sum); }
 };
 
+// The same on pixels that may be NaN or huge, for which it has a slow path.
+template <class Weights, class Real>
+struct float_weighted_fold : weighted_fold<Weights, Real, Real, Real> {
+  [[nodiscard]] STENCILKIT_INLINE Real weight(tap at) const { return this->weights[at.index]; }
+};
+
+template <class Weights, class Real>
+inline constexpr bool is_float_sum<float_weighted_fold<Weights, Real>> = true;
+
+// A table as a fold that sums in floats, for a source of Scalar.
+template <class Scalar, class Real, int Capacity, edition Edition, class Table, class Tables>
+auto float_fold(const Table& table, const Tables& tables) {
+  const auto weights = table.template bind<Real, Capacity, Edition>(tables);
+  using held = std::decay_t<decltype(weights)>;
+  if constexpr (is_integer<Scalar>) return weighted_fold<held, Real, Real, Real>{weights};
+  else return float_weighted_fold<held, Real>{{weights}};
+}
+
 // How pixels of Scalar are summed with the weights of one table, or of two in turn.
 template <class Scalar, edition Edition, class... Tables>
 struct weighting {
@@ -47,10 +65,12 @@ struct weighting {
 
   template <class Input, class Result, int Capacity, class Table, class Launch>
   static auto fold(const Table& table, const Launch& tables) {
-    using weight = std::conditional_t<exact, widened<typename Table::value_type>, sum>;
-    const auto weights = table.template bind<weight, Capacity, Edition>(tables);
-    return weighted_fold<std::decay_t<decltype(weights)>, std::conditional_t<exact, widened<Input>, sum>, sum, Result>{
-        weights};
+    if constexpr (exact) {
+      const auto weights = table.template bind<widened<typename Table::value_type>, Capacity, Edition>(tables);
+      return weighted_fold<std::decay_t<decltype(weights)>, widened<Input>, sum, Result>{weights};
+    } else {
+      return float_fold<Scalar, real, Capacity, Edition>(table, tables);
+    }
   }
 };
 

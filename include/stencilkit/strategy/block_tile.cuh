@@ -26,13 +26,15 @@ class block_tile {
   };
 
   /// Every thread of the block calls this, with the same arguments. It ends with a barrier; before `shared` is used
-  /// again, the block needs another. The tile may hang over the edges of the image, which must not be empty.
+  /// again, the block needs another. The tile may hang over the edges of the image.
   template <class U, int Rank>
   __device__ block_tile(storage& shared, const view<U, Rank>& image, point corner, const borders& border)
       : tile_(shared.bytes, corner) {
     static_assert(std::is_same_v<const U, const T>, "stencilkit: the view's pixel type is not the tile's");
     static_assert(Rank < 3 && Reach::depth == 1, "stencilkit: a block_tile is flat; give it volume.slice(z)");
-    assert(blockDim.x * blockDim.y * blockDim.z == Threads);
+    if (blockDim.x * blockDim.y * blockDim.z != Threads)
+      detail::stop("stencilkit: the block has another number of threads than its block_tile");
+    if (image.empty()) detail::stop("stencilkit: a block_tile was given an empty view");
     const auto thread = static_cast<int>((threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x);
     tile_.template stage<Threads>(thread, detail::with_borders(image, border), Width, Height);
     __syncthreads();
@@ -40,6 +42,7 @@ class block_tile {
 
   /// The window round (x, y) of the tile. It yields pixels if T has several channels.
   [[nodiscard]] __device__ window_type window_at(detail::integer x, detail::integer y = 0) const {
+    if (!rect(0, 0, Width, Height).contains({x, y})) detail::stop("stencilkit: the centre lies outside the block_tile");
     return {tile_.at(static_cast<int>(x.value), static_cast<int>(y.value)), 0, 0};
   }
 

@@ -26,10 +26,11 @@ template <class Stage, axis Axis, class Next>
 struct chain_link {
   using result = typename Stage::result;
   using scalar = passed_scalar<result>;
-  using output_plane = plane<widened<scalar>, channels_of<result>>;
+
   static constexpr axis direction = Axis;
   static constexpr int length = sizeof(result) > 16 ? 4 : 8;
   static constexpr bool last = std::is_same_v<Next, chain_end>;
+  using output_plane = plane<widened<std::conditional_t<last, scalar_of<result>, scalar>>, channels_of<result>>;
 
   Stage stage;
   bool ends_stage;                                  // false for the first half of a pair, whose results have no border
@@ -104,6 +105,9 @@ struct chain_tile_strategy {
                   run.init(link.stage, along<Link::direction>(input.from(x + reach.left, y + reach.up)));
                   run.template add_band<Link::direction>(link.stage, input.from(x, y),
                                                          {0, 0, reach.width(), reach.height()});
+                  run.redo_suspects(link.stage, [&](int i, int dx, int dy) {
+                    return along<Link::direction>(input.from(x + reach.left + dx, y + reach.up + dy))[i];
+                  });
                   run.store(link.stage, along<Link::direction>(output.from(x, y)));
                 });
   }

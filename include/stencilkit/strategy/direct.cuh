@@ -56,6 +56,9 @@ struct direct_strategy {
         for (at.dx = -stage.reach.left; at.dx <= stage.reach.right; ++at.dx, ++at.index)
           stage.step(so_far, image.at(centre.x + at.dx, centre.y + at.dy), at);
       }
+      if constexpr (Stage::sums_floats)
+        if (is_suspect(so_far))
+          so_far = stage.careful_sums([&](int dx, int dy) { return image.at(centre.x + dx, centre.y + dy); });
       return stage.finish(so_far);
     }
   }

@@ -157,6 +157,17 @@ class fold_run {
     const margins reach = fold.reach;
     init(fold, in, reach.left + reach.up);
     add_taps(fold, in, {-reach.left, -reach.up, 0}, Line::direction == axis::x ? reach.width() : reach.height());
+    redo_suspects(fold, [&](int i, int dx, int dy) { return in[i * stride + reach.left + dx + reach.up + dy]; });
+  }
+
+  // The slow path of a float sum, which must follow the last tap. read(i, dx, dy) gives the neighbours of output i.
+  template <class Read>
+  STENCILKIT_INLINE void redo_suspects([[maybe_unused]] const Fold& fold, [[maybe_unused]] const Read& read) {
+    if constexpr (Fold::sums_floats)
+      if (rarely(is_suspect(sums_)))
+        change_in_a_loop(sums_, [&](int i, const sums& found) {
+          return is_suspect(found) ? fold.careful_sums([&](int dx, int dy) { return read(i, dx, dy); }) : found;
+        });
   }
 
   // The rectangle `taps` of a fold. Along y, it is one tap wide.

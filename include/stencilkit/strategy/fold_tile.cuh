@@ -69,8 +69,14 @@ struct fold_tile_strategy {
       taps = adds ? band_after(taps, work, reach) : band_at(0, 0, work, reach);
     }
 
-    each_run(block, work, tile,
-             [&](int thread, int x, int y) { runs[thread].store(fold, along<direction>(output.from(x, y))); });
+    each_run(block, work, tile, [&](int thread, int x, int y) {
+      runs[thread].redo_suspects(fold, [&](int i, int dx, int dy) {
+        const point output_at = direction == axis::x ? point(x + i, y) : point(x, y + i);
+        return source.image.at(origin.x + output_at.x * Fold::stride + reach.left + dx,
+                               origin.y + output_at.y * Fold::stride + reach.up + dy);
+      });
+      runs[thread].store(fold, along<direction>(output.from(x, y)));
+    });
     block.each_thread([&](int thread) { drain<threads>(output, thread, sink, tile.corner, tile.width, tile.height); });
   }
 

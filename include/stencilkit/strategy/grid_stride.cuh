@@ -1,7 +1,7 @@
 // Each thread takes patches into registers, straight from the sources. The texture strategy is this, on a texture.
 #pragma once
 
-#include <stencilkit/strategy/steps.cuh>
+#include <stencilkit/strategy/checked_patch.cuh>
 #include <stencilkit/strategy/variant.cuh>
 
 namespace stencilkit::detail {
@@ -26,14 +26,8 @@ struct grid_stride_strategy {
       const index_t patches = work.units * (by_blocks ? shape.threads : 1);
       STENCILKIT_NO_UNROLL
       for (; item < patches; item += stride) {
-        [[maybe_unused]] const point at = corner_of(work, item);
-        if (!by_blocks || work.rest.in_hole(at.x, at.y)) {
-          if constexpr (shape.in_registers)
-            compute_patch<width, height>(at, functor, sink,
-                                         sources.template load<width, height, shape.clear_of_edges>(at)...);
-          else if constexpr (height > 1)
-            compute_column<height>(at, functor, sink, sources.template around<height>(at)...);
-        }
+        const point at = corner_of(work, item);
+        if (!by_blocks || work.rest.in_hole(at.x, at.y)) run_patch(at, functor, sink, sources...);
         if (!loops) return;
       }
       STENCILKIT_NO_UNROLL
@@ -45,6 +39,20 @@ struct grid_stride_strategy {
   }
 
  private:
+  template <class Functor, class Sink, class... Sources>
+  static STENCILKIT_INLINE void run_patch([[maybe_unused]] point at, [[maybe_unused]] const Functor& functor,
+                                          [[maybe_unused]] Sink& sink, [[maybe_unused]] const Sources&... sources) {
+    constexpr bool checks = needs_checking<Functor, Sources...>, clear = shape.clear_of_edges;
+    if constexpr (shape.in_registers && checks)
+      compute_checked<width, height>(at, at, functor, sink, sources...,
+                                     sources.template load<width, height, clear>(at)...);
+    else if constexpr (shape.in_registers)
+      compute_patch<width, height>(at, functor, sink, sources.template load<width, height, clear>(at)...);
+    else if constexpr (height > 1 && checks)
+      compute_checked<0, height>(at, at, functor, sink, sources..., sources.template around<height>(at)...);
+    else if constexpr (height > 1) compute_column<height>(at, functor, sink, sources.template around<height>(at)...);
+  }
+
   static STENCILKIT_INLINE point corner_of(const cover& work, index_t item) {
     if constexpr (by_blocks) {
       constexpr int across = shape.block_width();

@@ -1,6 +1,8 @@
 // The same functors on the CPU. Row segments are shared among OpenMP threads when the user compiles with OpenMP.
 #pragma once
 
+#include <stencilkit/strategy/checked_patch.cuh>
+#include <stencilkit/strategy/exit_note.cuh>
 #include <stencilkit/strategy/steps.cuh>
 
 #ifdef _OPENMP
@@ -32,6 +34,7 @@ struct host_strategy {
 #pragma omp parallel
 #endif
     {
+      const exit_note note;
       Sink sink = shared_sink;
 #ifdef _OPENMP
 #pragma omp for
@@ -55,7 +58,17 @@ struct host_strategy {
   template <class Functor, class Sink, class... Patches>
   [[gnu::flatten]] static void compute_run(point at, int count, const Functor functor, Sink sink,
                                            const Patches... patches) {
-    for (int x = 0; x < count; ++x) sink.take(at + point(x), evaluate(functor, x, 0, patches...));
+    int x = 0;
+    if constexpr (needs_checking<Functor, Patches...>) {
+      constexpr int batch = 32;
+      for (decltype(evaluate(functor, 0, 0, patches...)) results[batch]; x + batch <= count; x += batch) {
+        for (int i = 0; i < batch; ++i) results[i] = evaluate(quick_form_of(functor), x + i, 0, patches...);
+        if (is_suspect(results))
+          for (int i = 0; i < batch; ++i) results[i] = evaluate(functor, x + i, 0, patches...);
+        for (int i = 0; i < batch; ++i) sink.take(at + point(x + i), results[i]);
+      }
+    }
+    for (; x < count; ++x) sink.take(at + point(x), evaluate(functor, x, 0, patches...));
   }
 };
 

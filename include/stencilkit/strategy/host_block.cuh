@@ -22,6 +22,7 @@ struct host_block {
   }
   STENCILKIT_INLINE void sync() const {}
   STENCILKIT_INLINE void sync_warp() const {}
+  static STENCILKIT_INLINE bool any(bool found) { return found; }
 
   template <class T, int Threads>
   using per_thread = T[Threads];

@@ -1,9 +1,7 @@
 // The library's one kernel. A strategy is its body, written against a Block so that a test can run it on the CPU.
 #pragma once
 
-#include <stencilkit/core/along_z.cuh>
-#include <stencilkit/core/map.cuh>
-#include <stencilkit/core/score.cuh>
+#include <stencilkit/core/list.cuh>
 #include <stencilkit/strategy/cover.cuh>
 #include <stencilkit/strategy/variant.cuh>
 
@@ -29,6 +27,9 @@ struct cuda_block {
   __device__ static void sync() { __syncthreads(); }
   __device__ static void sync_warp() { __syncwarp(); }
 
+  // A barrier that tells whether any thread has found something. On the CPU, the threads share one variable.
+  __device__ static bool any(bool found) { return __syncthreads_or(static_cast<int>(found)) != 0; }
+
   // What each thread keeps across a barrier.
   template <class T, int Threads>
   struct per_thread {
@@ -46,56 +47,13 @@ struct cuda_block {
   }
 };
 
-// Only a call from device code makes a host-only functor an error; elsewhere nvcc drops its results.
-template <class Functor, class... Patches>
-__device__ __forceinline__ void call_from_device(const Functor& functor, const Patches&... samples) {
-  constexpr bool whole = is_whole_pixel<Functor>;
-  if constexpr (is_mapping<Functor>)
-    static_cast<void>(functor.function(window<const Patches&, whole>(samples, 0, 0)(0, 0)...));
-  else if constexpr (is_upright_window<Functor>)
-    call_from_device(functor.upright,
-                     sample_patch<pixel<typename Patches::scalar, Patches::channels>, typename Functor::flat>{}...);
-  else static_cast<void>(functor(window<const Patches&, whole>(samples, 0, 0)...));
-}
-
-template <class Source>
-STENCILKIT_INLINE auto sample_of(const Source& /*source*/) {
-  return sample_patch<pixel<typename Source::scalar, Source::channels>, typename Source::reach>{};
-}
-
 // Static, because each shared object registers its own copy of a kernel, and none may bind to another's.
 // The sources are one list, because g++ cannot take the address of a kernel that has a const pack.
 template <class Strategy, class Work, class Functor, class Sink, class Sources>
 static __global__ void __launch_bounds__(Strategy::shape.threads, Strategy::shape.resident_blocks)
     kernel(const __grid_constant__ Work work, const __grid_constant__ Functor functor, Sink sink,
            const __grid_constant__ Sources sources) {
-  unpack(sources, [&](const auto&... each) {
-    if constexpr (has_reach<Functor>)
-      if (cuda_block::count() == 0) call_from_device(functor, sample_of(each)...);  // never taken
-    Strategy::run(cuda_block{}, work, functor, sink, each...);
-  });
-}
-
-template <class T>
-inline constexpr bool is_window_call = false;
-template <class Functor, class... Pixels>
-inline constexpr bool is_window_call<window_call<Functor, Pixels...>> = true;
-
-// Never launched: the same check, for a stage that reaches its kernel inside one of our wrappers.
-template <class Bound>
-static __global__ void calls_device_code(const Bound* stage) {
-  if constexpr (is_window_call<Bound>) {
-    unpack(stage->samples, [&](const auto&... each) { call_from_device(stage->functor, each...); });
-  } else if constexpr (is_scoring<Bound>) {
-    if constexpr (Bound::is_distance) static_cast<void>(stage->score(typename Bound::value{}, typename Bound::value{}));
-    else static_cast<void>(stage->score(typename Bound::argument{}));
-  } else {
-    const typename Bound::argument value{};
-    auto sum = stage->fold.step(stage->fold.init(value), value, tap{});
-    if constexpr (Bound::merges) sum = stage->fold.merge(sum, sum);
-    if constexpr (Bound::inverts) sum = stage->fold.without(sum, sum);
-    static_cast<void>(stage->fold.finish(sum));
-  }
+  unpack(sources, [&](const auto&... each) { Strategy::run(cuda_block{}, work, functor, sink, each...); });
 }
 
 }  // namespace stencilkit::detail

@@ -57,10 +57,9 @@ struct mapped_sink {
   }
 
  private:
-  STENCILKIT_NO_EXEC_CHECK
   template <class Result>
   [[nodiscard]] STENCILKIT_INLINE auto of(Result result) const {
-    const auto value = function(widen(saturate<Scalar>(result)));
+    const auto value = call_narrowing(places_of<Result>{}, function, widen(saturate<Scalar>(result)));
     return static_cast<passed_scalar<std::decay_t<decltype(value)>>>(value);
   }
 

@@ -31,7 +31,7 @@ struct output_tile<view_sink<Scalar, Channels>, Width, Height> {
   static constexpr int pitch = Width * sink_type::pixel_bytes;
   static constexpr int channels = Channels, pixel_bytes = sink_type::pixel_bytes;
   static constexpr index_t bytes = index_t{Height} * pitch;
-  static constexpr bool takes_lanes = sink_type::takes_lanes;
+  static constexpr bool takes_lanes = sink_type::takes_lanes, only_stores = true;
   static_assert(pitch % chunk_bytes == 0, "stencilkit: a tile is a whole number of chunks wide");
 
   const sink_type& sink;

@@ -4,6 +4,7 @@
 
 #include <stencilkit/strategy/block_reduce.cuh>
 #include <stencilkit/strategy/mapped_sink.cuh>
+#include <stencilkit/strategy/wide_sum.cuh>
 
 namespace stencilkit::detail {
 
@@ -37,7 +38,7 @@ struct reducing_strategy {
 
 template <class Total, int Channels, class Join>
 struct reduce_sink {
-  using scalar = Total;
+  using scalar = void;
   using totals = pixel<Total, Channels>;
   template <class Strategy>
   using finishing = reducing_strategy<Strategy>;
@@ -53,7 +54,7 @@ struct reduce_sink {
   void claim(const Schedule& on, Plan& plan) {
     if (plan.threads != reducing_threads<Strategy>)
       refuse("the grid has ", plan.threads, " threads in a block, but reduce needs ", reducing_threads<Strategy>);
-    plan.shared_bytes = stencilkit::max(plan.shared_bytes, reduction_bytes_for(plan.threads));
+    plan.shared_bytes = stencilkit::max(plan.shared_bytes, reduction_bytes_for<Total>(plan.threads));
     blocks = plan.blocks;
     of_blocks = on.template take_totals<totals>(blocks * on.planes);
   }
@@ -70,7 +71,7 @@ struct reduce_sink {
   STENCILKIT_INLINE void take(point /*at*/, const pixel<Result, N>& result) {
     static_assert(N == Channels, "stencilkit: a whole_pixel_stencil needs an answer with as many channels as it gives");
     STENCILKIT_UNROLL
-    for (int c = 0; c < N; ++c) so_far[c] = join(so_far[c], saturate<Total>(result[c]));
+    for (int c = 0; c < N; ++c) so_far[c] = join(so_far[c], as_total<Total>(result[c]));
   }
 
   template <class Result, int N, int Count>
@@ -86,23 +87,21 @@ struct reduce_sink {
     for (int i = 0; i < Width * Height * Channels; ++i) {
       const int c = i % Channels, x = i / Channels % Width, y = i / Channels / Width;
       if (x < width && y < height && (first + x) % Channels == c)
-        so_far[c] = join(so_far[c], saturate<Total>(block[y][x]));
+        so_far[c] = join(so_far[c], as_total<Total>(block[y][x]));
     }
   }
 };
 
 template <class Answer, class Totals>
 struct totals_work {
-  struct of_launch {
-    const void* first;
-    index_t count;
-  };
-  of_launch left[2];  // by the launch for the outputs, and by that for the ring which border::fixed copies
+  const Totals* of_blocks;
+  index_t count;  // for all the answers together
   Totals identity;
   Answer* answers;
 };
 
-// A block for each answer. One that is a number takes in every channel.
+// A block for each answer. One that is a number takes in every channel. The blocks' totals are joined as Wide.
+template <class Wide>
 struct totals_strategy {
   static constexpr variant shape{1, 1, false, 512};
 
@@ -110,22 +109,19 @@ struct totals_strategy {
   static STENCILKIT_INLINE void run(const Block& block, const totals_work<Answer, pixel<Total, Channels>>& work,
                                     const Join& join, Unused& /*sink*/) {
     constexpr int parts = channels_of<Answer>;
+    const index_t count = work.count / block.count() * (Channels / parts);
+    const Total* const mine = reinterpret_cast<const Total*>(work.of_blocks) + block.index() * count * parts;
     for (int part = 0; part < parts; ++part) {
-      typename Block::template per_thread<Total, shape.threads> totals;
+      typename Block::template per_thread<Wide, shape.threads> totals;
       block.each_thread([&](int thread) {
         totals[thread] = work.identity[part];
-        for (const auto& launch : work.left) {
-          const index_t count = launch.count / block.count() * (Channels / parts);
-          const Total* const mine =
-              static_cast<const Total*>(launch.first) + block.index() * count * parts + (launch.count > 0 ? part : 0);
-          STENCILKIT_UNROLL_BY_8
-          for (index_t i = thread; i < count; i += shape.threads)
-            totals[thread] = join(totals[thread], mine[i * parts]);
-        }
+        STENCILKIT_UNROLL_BY_8
+        for (index_t i = thread; i < count; i += shape.threads)
+          totals[thread] = join(totals[thread], Wide{mine[i * parts + part]});
       });
       block.sync();
-      reduce<shape.threads>(block, totals, join, [&](Total all) {
-        reinterpret_cast<scalar_of<Answer>*>(work.answers + block.index())[part] = saturate<scalar_of<Answer>>(all);
+      reduce<shape.threads>(block, totals, join, [&](Wide all) {
+        reinterpret_cast<scalar_of<Answer>*>(work.answers + block.index())[part] = as_answer<scalar_of<Answer>>(all);
       });
     }
   }

@@ -68,7 +68,7 @@ struct scanned_column {
 
  private:
   STENCILKIT_INLINE void read(value (&values)[Chunk], int first) const {
-    const auto take = [&](int i, auto scalar) { values[i] = static_cast<value>(widen(scalar)); };
+    const auto take = [&](int i, auto scalar) { values[i] = Fold::argument_from(to_pixel(scalar), 0); };
     if constexpr (decltype(image.read)::in_memory) {
       if (const auto* from = plain_column(image, top + point(0, first), c, Chunk)) {
         STENCILKIT_UNROLL

@@ -3,6 +3,7 @@
 
 #include <stencilkit/core/separable.cuh>
 #include <stencilkit/strategy/cover.cuh>
+#include <stencilkit/strategy/slow_path.cuh>
 #include <stencilkit/strategy/zip_sink.cuh>
 
 namespace stencilkit::detail {
@@ -38,7 +39,9 @@ STENCILKIT_INLINE void compute_separated(point at, const Row& row, const Column&
 
 template <int Width, int Height, class Functor, class Sink, class... Patches>
 STENCILKIT_INLINE void compute_patch(point at, const Functor& functor, Sink& sink, const Patches&... patches) {
-  if constexpr (is_window_pair<Functor>) {
+  if constexpr (is_window_pair<Functor> && has_quick_form<Functor> && (is_integer<typename Patches::scalar> && ...)) {
+    compute_patch<Width, Height>(at, functor.quick(), sink, patches...);
+  } else if constexpr (is_window_pair<Functor>) {
     compute_separated<Width, Height>(at, functor.row, functor.column, sink, patches...);
   } else if constexpr (fits_lanes<Functor> && Sink::takes_lanes && (holds_byte_pairs<Patches> && ...)) {
     compute_patch<Width / 2, Height>(at, functor, sink, paired_patch<Patches>{patches}...);
@@ -61,8 +64,14 @@ STENCILKIT_INLINE void compute_column(point at, const Functor& functor, Sink& si
 template <class Functor, class Sink, class... Sources>
 STENCILKIT_INLINE void compute_pixel(point at, const rect& computed, const Functor& functor, Sink& sink,
                                      const Sources&... sources) {
-  if (computed.contains(at)) sink.take(at, evaluate(functor, 0, 0, sources.around(at)...));
-  else copy_centre(at, sink, sources...);
+  if (!computed.contains(at)) {
+    copy_centre(at, sink, sources...);
+  } else if constexpr (needs_checking<Functor, Sources...>) {
+    const auto quick = evaluate(quick_form_of(functor), 0, 0, sources.around(at)...);
+    sink.take(at, rarely(is_suspect(quick)) ? evaluate_carefully(functor, sources..., at) : quick);
+  } else {
+    sink.take(at, evaluate(functor, 0, 0, sources.around(at)...));
+  }
 }
 
 template <class Functor, class Sink, class... Sources>

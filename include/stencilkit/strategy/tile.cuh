@@ -1,6 +1,7 @@
 // A block stages a tile and its halo in shared memory, and its threads take their patches from there.
 #pragma once
 
+#include <stencilkit/strategy/checked_patch.cuh>
 #include <stencilkit/strategy/input_tile.cuh>
 #include <stencilkit/strategy/output_tile.cuh>
 #include <stencilkit/strategy/steps.cuh>
@@ -98,8 +99,11 @@ struct tile_strategy {
       for (auto patch = static_cast<unsigned>(thread); patch < patches; patch += threads) {
         const int x = static_cast<int>(patch % across) * shape.patch_width;
         const int y = static_cast<int>(patch / across) * shape.patch_height;
-        if (x < used_width && y < used_height)
-          compute_patch<shape.patch_width, shape.patch_height>({x, y}, functor, results, inputs.patch(x, y)...);
+        if (x >= used_width || y >= used_height) continue;
+        if constexpr (needs_checking<Functor, std::decay_t<decltype(inputs.source)>...>)
+          compute_checked<shape.patch_width, shape.patch_height>({x, y}, (inputs.corner + point(x, y))..., functor,
+                                                                 results, inputs.source..., inputs.patch(x, y)...);
+        else compute_patch<shape.patch_width, shape.patch_height>({x, y}, functor, results, inputs.patch(x, y)...);
       }
     });
     block.sync();

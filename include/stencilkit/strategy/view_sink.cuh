@@ -2,7 +2,7 @@
 //
 // Each thread works on its own copy of a sink, which has:
 //   channels, pixel_bytes   of what it takes; 0 bytes if it stores nothing
-//   scalar                  to which it converts a result first
+//   scalar                  to which it converts a result first, or void if that varies
 //   takes_lanes             whether a run may arrive as pairs
 //   place()                 for the planner
 //   take(at, pixel)         one result
@@ -47,7 +47,7 @@ struct view_sink {
   using scalar = Scalar;
   static constexpr int channels = Channels;
   static constexpr int pixel_bytes = sizeof(Scalar) * Channels;
-  static constexpr bool takes_lanes = std::is_same_v<Scalar, std::uint8_t>;
+  static constexpr bool takes_lanes = std::is_same_v<Scalar, std::uint8_t>, only_stores = true;
 
   Scalar* data;
   index_t pitch, plane_pitch = 0;

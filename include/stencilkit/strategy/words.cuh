@@ -129,7 +129,21 @@ STENCILKIT_INLINE int opaque(int number) {
   return number;
 }
 
-STENCILKIT_INLINE bool rarely(bool condition) { return __builtin_expect(static_cast<long>(condition), 0) != 0; }
+STENCILKIT_INLINE int lowest_bit(unsigned bits) {
+#ifdef __CUDA_ARCH__
+  return __ffs(static_cast<int>(bits)) - 1;
+#else
+  return __builtin_ctz(bits);
+#endif
+}
+
+STENCILKIT_INLINE int count_bits(unsigned bits) {
+#ifdef __CUDA_ARCH__
+  return __popc(bits);
+#else
+  return __builtin_popcount(bits);
+#endif
+}
 
 STENCILKIT_INLINE void prefetch([[maybe_unused]] const void* global) {
 #ifdef __CUDA_ARCH__

@@ -13,6 +13,7 @@ struct zip_sink {
   static constexpr bool takes_lanes = false;
 
   list<First, Rest...> parts;
+  unsigned in_place = 0;  // a bit for each part that is a source too, and so keeps its ring under border::fixed
 
   template <class Results>
   STENCILKIT_INLINE void take(point at, const Results& all) const {
@@ -20,10 +21,10 @@ struct zip_sink {
   }
 
   [[nodiscard]] STENCILKIT_INLINE zip_sink from(point corner) const {
-    return {unpack(parts, [&](const auto&... each) { return list_of(each.from(corner)...); })};
+    return {unpack(parts, [&](const auto&... each) { return list_of(each.from(corner)...); }), in_place};
   }
   [[nodiscard]] STENCILKIT_INLINE zip_sink on_plane(index_t plane) const {
-    return {unpack(parts, [&](const auto&... each) { return list_of(each.on_plane(plane)...); })};
+    return {unpack(parts, [&](const auto&... each) { return list_of(each.on_plane(plane)...); }), in_place};
   }
 
  private:
@@ -58,35 +59,42 @@ inline constexpr bool is_zip_sink = false;
 template <class... Sinks>
 inline constexpr bool is_zip_sink<zip_sink<Sinks...>> = true;
 
-// border::fixed copies each output from the source in the same place of its zip.
-template <class Sink, class Source, class... Sources>
-STENCILKIT_INLINE constexpr bool can_copy() {
-  if constexpr (is_zip_sink<Sink>) {
-    return can_copy<decltype(Sink::parts), Source, Sources...>();
-  } else if constexpr (!is_list<Sink>) {
-    return Sink::channels == Source::channels;
-  } else {
-    constexpr bool first = can_copy<decltype(Sink::first), Source>();
-    if constexpr (Sink::size == 1 || sizeof...(Sources) == 0) return first && Sink::size == 1;
-    else return first && can_copy<decltype(Sink::rest), Sources...>();
+// border::fixed copies each output from the source in the same place of its zip, unless its bit of `in_place` is set.
+template <class Parts, class... Sources>
+struct ring_copy {
+  static constexpr bool fits(unsigned in_place) { return in_place + 1 == 1U << Parts::size; }
+  static STENCILKIT_INLINE void run(point /*at*/, const Parts& /*parts*/, unsigned /*in_place*/,
+                                    const Sources&... /*sources*/) {}
+};
+template <class Part, class... Parts, class Source, class... Sources>
+struct ring_copy<list<Part, Parts...>, Source, Sources...> {
+  using others = ring_copy<list<Parts...>, Sources...>;
+
+  static constexpr bool fits(unsigned in_place) {
+    return (Part::channels == Source::channels || in_place % 2 == 1) && others::fits(in_place / 2);
   }
+
+  static STENCILKIT_INLINE void run(point at, const list<Part, Parts...>& parts, unsigned in_place,
+                                    [[maybe_unused]] const Source& source, const Sources&... sources) {
+    if constexpr (Part::channels == Source::channels)
+      if (in_place % 2 == 0) parts.first.take(at, source.centre_pixel(at));
+    others::run(at, parts.rest, in_place / 2, sources...);
+  }
+};
+
+template <class Source, class... Sources, class Sink>
+bool can_copy([[maybe_unused]] const Sink& sink) {
+  if constexpr (is_zip_sink<Sink>) return ring_copy<decltype(sink.parts), Source, Sources...>::fits(sink.in_place);
+  else return Sink::channels == Source::channels;
 }
 
-// Every pixel is read before the first is written, because a later source may be an earlier output.
 template <class Sink, class Source, class... Sources>
 STENCILKIT_INLINE void copy_centre([[maybe_unused]] point at, [[maybe_unused]] Sink& sink,
                                    [[maybe_unused]] const Source& source, [[maybe_unused]] const Sources&... others) {
-  if constexpr (is_zip_sink<std::remove_const_t<Sink>>) {
-    copy_centre(at, sink.parts, source, others...);
-  } else if constexpr (!can_copy<std::remove_const_t<Sink>, Source, Sources...>()) {
-    return;
-  } else if constexpr (!is_list<std::remove_const_t<Sink>>) {
+  if constexpr (is_zip_sink<std::remove_const_t<Sink>>)
+    ring_copy<decltype(sink.parts), Source, Sources...>::run(at, sink.parts, sink.in_place, source, others...);
+  else if constexpr (Sink::channels == Source::channels && Sink::pixel_bytes != 0)
     sink.take(at, source.centre_pixel(at));
-  } else {
-    const auto kept = source.centre_pixel(at);
-    if constexpr (Sink::size > 1) copy_centre(at, sink.rest, others...);
-    sink.first.take(at, kept);
-  }
 }
 
 }  // namespace stencilkit::detail

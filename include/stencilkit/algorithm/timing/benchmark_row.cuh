@@ -21,7 +21,7 @@ using row_setup = std::function<row_call(const rotation<>&)>;
 template <class Device = cuda_device>
 void time_row(benchmark::State& state, const benchmark_load& load, const row_setup& prepare) {
   cudaStream_t made = nullptr;
-  check(cudaStreamCreate(&made), "no usable GPU");
+  own_call().check(cudaStreamCreate(&made), "no usable GPU");
   const std::unique_ptr<CUstream_st, cudaError_t (*)(cudaStream_t)> stream(made, cudaStreamDestroy);
   const Device device{made};
   const rotation<Device> buffers(device, load.buffers);
@@ -60,7 +60,9 @@ void register_copy(const std::string& name, benchmark_load load) {
   const index_t bytes = load.buffers.input_bytes = load.buffers.output_bytes = load.bytes / 2;
   register_row<Device>(name, load, [=](const auto& /*buffers*/) {
     return [=](turn at, cudaStream_t stream) {
-      check(cudaMemcpyAsync(at.output, at.input, static_cast<std::size_t>(bytes), cudaMemcpyDeviceToDevice, stream));
+      own_call().check(
+          cudaMemcpyAsync(at.output, at.input, static_cast<std::size_t>(bytes), cudaMemcpyDeviceToDevice, stream),
+          "cannot copy");
     };
   });
 }

@@ -55,7 +55,8 @@ class rotation {
     const index_t enough_bytes = index_t{16} * Device::attribute(cudaDevAttrL2CacheSize);
     turns_ = static_cast<int>(std::min<index_t>(1 + ceil_div(enough_bytes, turn_bytes_), asked.most_turns));
     void* memory = nullptr;
-    check(cudaMalloc(&memory, static_cast<std::size_t>(turns_ * turn_bytes_)), "cannot allocate the buffers");
+    own_call().check(cudaMalloc(&memory, static_cast<std::size_t>(turns_ * turn_bytes_)),
+                     "cannot allocate the buffers");
     memory_.reset(memory);
     device.template launch<noise_strategy>({{}, {}, 4096, noise_strategy::shape.threads}, turns_ * turn_bytes_ / 8,
                                            asked.contents, static_cast<std::uint64_t*>(memory));

@@ -53,24 +53,26 @@ class gpu_stopwatch {
  public:
   explicit gpu_stopwatch(const Device& device) : device_(device) {
     cudaStreamCaptureStatus capture{};
-    check(cudaStreamIsCapturing(device.stream, &capture), "cannot query the stream");
+    own_call().check(cudaStreamIsCapturing(device.stream, &capture), "cannot query the stream");
     if (capture != cudaStreamCaptureStatusNone)
       refuse("the stream is capturing a graph, but measure and tune must run the work and wait for it");
   }
 
   [[nodiscard]] static std::string device_name() {
     cudaDeviceProp properties{};
-    check(cudaGetDeviceProperties(&properties, Device::current()), "cannot query the GPU");
-    return properties.name + (" (device " + text(Device::current()) + ")");
+    own_call().check(cudaGetDeviceProperties(&properties, current_device()), "cannot query the GPU");
+    return properties.name + (" (device " + text(current_device()) + ")");
   }
 
   void copy(void* to, const void* from, index_t bytes) const {
-    check(cudaMemcpyAsync(to, from, static_cast<std::size_t>(bytes), cudaMemcpyDefault, device_.stream), "cannot copy");
+    own_call().check(cudaMemcpyAsync(to, from, static_cast<std::size_t>(bytes), cudaMemcpyDefault, device_.stream),
+                     "cannot copy");
   }
   void clear(void* memory, index_t bytes) const {
-    check(cudaMemsetAsync(memory, 0, static_cast<std::size_t>(bytes), device_.stream), "cannot clear memory");
+    own_call().check(cudaMemsetAsync(memory, 0, static_cast<std::size_t>(bytes), device_.stream),
+                     "cannot clear memory");
   }
-  void wait() const { check(cudaStreamSynchronize(device_.stream), "the work that is being timed failed"); }
+  void wait() const { own_call().check(cudaStreamSynchronize(device_.stream), "the work that is being timed failed"); }
 
   // The first call loads the kernels and maps the scratch.
   template <class Call>
@@ -100,13 +102,15 @@ class gpu_stopwatch {
 
   static event make_event() {
     cudaEvent_t made = nullptr;
-    check(cudaEventCreate(&made), "cannot create an event");
+    own_call().check(cudaEventCreate(&made), "cannot create an event");
     return {made, cudaEventDestroy};
   }
-  void record(const event& mark) const { check(cudaEventRecord(mark.get(), device_.stream), "cannot record an event"); }
+  void record(const event& mark) const {
+    own_call().check(cudaEventRecord(mark.get(), device_.stream), "cannot record an event");
+  }
   static double seconds_between(const event& start, const event& stop) {
     float milliseconds = 0;
-    check(cudaEventElapsedTime(&milliseconds, start.get(), stop.get()), "cannot read the events");
+    own_call().check(cudaEventElapsedTime(&milliseconds, start.get(), stop.get()), "cannot read the events");
     return milliseconds / 1e3;
   }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stencilkit/strategy/best_sink.cuh>
+#include <stencilkit/strategy/match/redo.cuh>
 
 namespace stencilkit::detail {
 
@@ -14,12 +15,24 @@ struct summed_block {
   point corner;
   int width, height;
 
-  template <class Sink>
-  STENCILKIT_INLINE void give_to(Sink& sink) const {
-    pixel<decltype(scoring.finish(pattern, pattern)), Width> scores[Height];
+  template <class Sink, class Job>
+  STENCILKIT_INLINE void give_to(Sink& sink, [[maybe_unused]] const Job& job) const {
+    using result = decltype(scoring.finish(pattern, pattern));
+    result scores[Width * Height];
     STENCILKIT_UNROLL
-    for (int i = 0; i < Width * Height; ++i) scores[i / Width][i % Width] = scoring.finish(safe_sums(i), pattern);
-    sink.take_scalars(corner, 0, scores, width, height);
+    for (int i = 0; i < Width * Height; ++i) scores[i] = scoring.finish(safe_sums(i), pattern);
+    if constexpr (Scoring::may_be_redone) {
+      doubts in;
+      STENCILKIT_UNROLL
+      for (int i = 0; i < Width * Height; ++i)
+        if (exists(i)) in.add<Scoring>(i, sums(i % Width, i / Width), pattern);
+      redo_scores<Width>(scores, in, job, scoring,
+                         {corner.x, corner.y, stencilkit::min(width, Width), stencilkit::min(height, Height)});
+    }
+    pixel<result, Width> rows[Height];
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Width * Height; ++i) rows[i / Width][i % Width] = scores[i];
+    sink.take_scalars(corner, 0, rows, width, height);
   }
 
   // Most cards have few double units, so floats first rule out all but the nearly best.
@@ -56,14 +69,6 @@ struct summed_block {
     if (!exists(i)) return sums(0, 0);
 #endif
     return sums(i % Width, i / Width);
-  }
-
-  static STENCILKIT_INLINE int lowest_bit(unsigned bits) {
-#ifdef __CUDA_ARCH__
-    return __ffs(static_cast<int>(bits)) - 1;
-#else
-    return __builtin_ctz(bits);
-#endif
   }
 };
 

@@ -77,7 +77,8 @@ class match_tile {
       stage(taps, c);
       block_.each_thread([&](int thread) { add_pairs(thread, taps); });
       if constexpr (!Engine::masked && Scoring::squares)
-        add_windows<terms::squares_at>(taps, [](scalar value) { return Scoring::add_product(narrow{}, value, value); });
+        add_windows<terms::squares_at>(
+            taps, [](scalar value) { return Scoring::add_product(narrow{}, widen(value), widen(value)); });
       if constexpr (!Engine::masked && Scoring::squares && Scoring::values) block_.sync();
       if constexpr (!Engine::masked && Scoring::values)
         add_windows<terms::values_at>(taps, [](scalar value) { return narrow{value}; });
@@ -114,12 +115,12 @@ class match_tile {
       STENCILKIT_UNROLL
       for (int first = 0; first < outputs_abreast; first += Engine::run) {
         const int x = Engine::column(thread % warp_threads, first);
-        if (x >= area_.width) return;
+        if (x >= area_.width && !needs_every_lane<Scoring>) return;
         const auto sums = [&](int dx, int y) { return outputs_[thread].of[y][first + dx]; };
         const summed_block<Engine::run, Rows, Scoring, terms, decltype(sums)> block{
             scoring_, pattern, sums, area_.corner + point(x, top), area_.width - x, area_.height - top};
         if constexpr (keeps_best<decltype(job_.sink)> && Scoring::has_rough_score) block.give_nearly_best(sink);
-        else block.give_to(sink);
+        else block.give_to(sink, job_);
       }
     });
   }

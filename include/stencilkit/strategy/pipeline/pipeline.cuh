@@ -10,6 +10,7 @@
 // The body is compiled for each block_kind that the planner can give it.
 #pragma once
 
+#include <stencilkit/strategy/mapped_sink.cuh>
 #include <stencilkit/strategy/pipeline/relay.cuh>
 #include <stencilkit/strategy/pipeline/transfers.cuh>
 #include <stencilkit/strategy/volume_source.cuh>
@@ -27,29 +28,54 @@ struct pipeline_strategy {
     const frame<int>& units = work.units;
     const int index = static_cast<int>(block.index()), inner = index - units.size();
     const auto level_of = [&](int band) { return work.first.levels + band * work.useful.levels; };
+
+    [[maybe_unused]] const Sink untouched = sink;
+    int strip = 0, begin = 0, end = 0;
+    [[maybe_unused]] bool has_suspects = false;
     if (Tuning::solid || inner < 0) {
       const auto unit = units[index];
-      march<block_kind::at_edge, Tuning::unrolled_at_edge>(block, work, unit.x, level_of(unit.y),
-                                                           stencilkit::min(level_of(unit.y + 1), work.end.levels),
-                                                           links, sink, sources...);
+      strip = unit.x;
+      begin = level_of(unit.y);
+      end = stencilkit::min(level_of(unit.y + 1), work.end.levels);
+      has_suspects =
+          march<block_kind::at_edge, Tuning::unrolled_at_edge>(block, work, strip, begin, end, links, sink, sources...);
     } else if constexpr (!Tuning::solid) {
       const int band = inner / units.hole_width, short_bands = stencilkit::max(band - work.tall_bands, 0);
-      const int begin =
-          level_of(units.hole_y) + (band - short_bands) * work.tall_levels + short_bands * work.short_levels;
-      const int end = begin + (band < work.tall_bands ? work.tall_levels : work.short_levels);
       const int limit = stencilkit::min(level_of(units.hole_y + units.hole_height), work.end.levels);
-      const int strip = units.hole_x + inner % units.hole_width;
+      strip = units.hole_x + inner % units.hole_width;
+      begin = level_of(units.hole_y) + (band - short_bands) * work.tall_levels + short_bands * work.short_levels;
+      end = stencilkit::min(begin + (band < work.tall_bands ? work.tall_levels : work.short_levels), limit);
       if (shape.steps == 1 || work.is_plain)
-        march<block_kind::plain, Tuning::unrolled>(block, work, strip, begin, stencilkit::min(end, limit), links, sink,
-                                                   sources...);
+        has_suspects =
+            march<block_kind::plain, Tuning::unrolled>(block, work, strip, begin, end, links, sink, sources...);
       else if constexpr (shape.steps > 1)
-        march<block_kind::loose, 1>(block, work, strip, begin, stencilkit::min(end, limit), links, sink, sources...);
+        has_suspects = march<block_kind::loose, 1>(block, work, strip, begin, end, links, sink, sources...);
+    }
+
+    if constexpr (any_runs_quick(static_cast<const Links*>(nullptr))) {
+      if (!rarely(block.any(has_suspects))) return;
+      if constexpr (Sink::pixel_bytes == 0) innermost(sink).so_far = innermost(untouched).so_far;
+      march<block_kind::careful, 1>(block, work, strip, begin, end, links, sink, sources...);
     }
   }
 
  private:
+  template <class... Links>
+  static STENCILKIT_INLINE constexpr bool any_runs_quick(const list<Links...>* /*links*/) {
+    return (Links::runs_quick || ...);
+  }
+
+  template <int Index, class Links>
+  using link_at = std::decay_t<decltype(item<Index % Links::size>(std::declval<const Links&>()))>;
+
+  // Whether a link's suspect results need no test, because a quick form reads them: in the next link, or the next step.
+  template <int Index, class Links>
+  static constexpr bool feeds_quick_link =
+      (Index + 1 < Links::size || shape.steps > 1) && link_at<Index + 1, Links>::runs_quick;
+
+  // Returns whether this thread saw a suspect result.
   template <block_kind Kind, int Unrolled, class Block, class... Links, class Sink, class Source, class... Sides>
-  static STENCILKIT_INLINE void march(const Block& block, const pipeline_work& work, int strip, int begin, int end,
+  static STENCILKIT_INLINE bool march(const Block& block, const pipeline_work& work, int strip, int begin, int end,
                                       const list<Links...>& links, Sink& sink, const Source& source,
                                       const Sides&... sides) {
     using team_type = pipeline_team<Tuning, Kind, Block>;
@@ -61,7 +87,7 @@ struct pipeline_strategy {
                     begin - work.halo.levels});
     const point plane = Tuning::solid ? point() : source.first_centre;
 
-    typename team_type::template each<list<level_ring<team_type, Links, Unrolled>...>> rings[shape.steps] = {};
+    typename team_type::template each<list<level_ring<team_type, Links, Unrolled>...>> rings[shape.steps];
     typename team_type::template each<list<level_loader<team_type, Source>, level_loader<team_type, Sides>...>> loaders;
     typename team_type::template each<level_storer<team_type>> storers;
     typename team_type::template each<typename level_loader<team_type, Source>::loaded> ahead[Unrolled];
@@ -77,6 +103,12 @@ struct pipeline_strategy {
       storers[thread] = {team, thread};
       STENCILKIT_UNROLL
       for (int turn = 0; turn < Unrolled; ++turn) fetch(thread, turn, team.corner.levels + turn);
+
+      typename team_type::template cells<value> first;
+      ahead[0][thread].unpack_to(first);
+      fill_rings(team, links, rings[0][thread], first.at[0][0], thread, plane, sides...);
+      STENCILKIT_UNROLL
+      for (int step = 1; step < shape.steps; ++step) rings[step][thread] = rings[0][thread];
     });
 
     STENCILKIT_NO_UNROLL
@@ -99,9 +131,24 @@ struct pipeline_strategy {
           relay<0>(team, links, rings[0], values, level, turn, plane, store, sides...);
         } else {
           take_steps(team, links, rings, values, level, turn, plane, sides...);
+          if constexpr (!team_type::careful && feeds_quick_link<sizeof...(Links) - 1, list<Links...>>)
+            block.each_thread([&](int thread) { team.has_suspects |= is_suspect(values[thread].at); });
           store(values);
         }
       }
+    }
+    return team.has_suspects;
+  }
+
+  // The first results of a march are dropped, but their functors run, and may index a table with what they read. So
+  // each ring starts full of a real pixel, or of what the link before it makes of one.
+  template <class Team, class Links, class Rings, class Value, class... Sides>
+  static STENCILKIT_INLINE void fill_rings(Team& team, const Links& links, Rings& rings, const Value& value, int thread,
+                                           point plane, const Sides&... sides) {
+    rings.first.fill(value);
+    if constexpr (Links::size > 1) {
+      const link_relay<Team, decltype(links.first), false> first(team, links.first, plane);
+      fill_rings(team, links.rest, rings.rest, first.first_output(rings.first, thread, sides...), thread, plane);
     }
   }
 
@@ -128,8 +175,8 @@ struct pipeline_strategy {
       if constexpr (Index + 1 == Links::size) done(passed);
       else relay<Index + 1>(team, links, rings, passed, level - lag, turn, plane, done);
     };
-    using link = std::decay_t<decltype(item<Index>(links))>;
-    link_relay<Team, link>(team, item<Index>(links), plane).run(values, level, turn, ring_of, next, sides...);
+    link_relay<Team, link_at<Index, Links>, !feeds_quick_link<Index, Links>>(team, item<Index>(links), plane)
+        .run(values, level, turn, ring_of, next, sides...);
   }
 };
 

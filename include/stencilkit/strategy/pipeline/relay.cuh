@@ -25,6 +25,13 @@ struct level_ring {
     return rotates ? (turn + depth - radius + offset) % depth : radius + offset;
   }
 
+  STENCILKIT_INLINE void fill(const value& with) {
+    constexpr int rows = above + Team::height + below, columns = reach::width - 1 + Team::width;
+    STENCILKIT_UNROLL
+    for (int i = 0; i < depth * rows * columns; ++i)
+      levels[i / columns / rows].at[i / columns % rows][i % columns] = with;
+  }
+
   // Makes room for a level.
   STENCILKIT_INLINE void advance() {
     STENCILKIT_UNROLL
@@ -97,7 +104,8 @@ STENCILKIT_INLINE auto passed_by(const Result& result) {
   else return convert<widened<passed>>(saturate<pixel<passed, channels_of<Result>>>(result));
 }
 
-template <class Team, class Link>
+// Unless it Checks, a suspect result is found later, as a quick form that reads one gives another.
+template <class Team, class Link, bool Checks>
 class link_relay {
   template <class Value>
   using values_of = typename Team::template each<typename Team::template cells<Value>>;
@@ -106,6 +114,13 @@ class link_relay {
  public:
   // `plane` is the z or the item of an image in a stack.
   STENCILKIT_INLINE link_relay(Team& team, const Link& link, point plane) : team_(team), link_(link), plane_(plane) {}
+
+  // What the link passes on from a ring that was filled before the march.
+  template <class Ring, class... Sides>
+  [[nodiscard]] STENCILKIT_INLINE auto first_output(const Ring& ring, int thread, const Sides&... sides) const {
+    const triad first = team_.cell_of(thread, team_.corner.levels);
+    return output(typename Ring::patch{ring, 0}, first, 0, 0, patch_of(sides, first)...);
+  }
 
   // Takes in level `level`, and calls next(results) with those of the level that is the ring's radius before it.
   // ring_of(thread) gives a thread's ring. `sides` are the other fields, which are read from memory as needed.
@@ -203,8 +218,17 @@ class link_relay {
         point_at(Team::solid, {at.x - link_.corner.x, at.rows - link_.corner.rows, at.levels - link_.corner.levels});
     [[maybe_unused]] const point shift =
         point_at(Team::solid, {at.x - first.x, at.rows - first.rows, at.levels - first.levels});
-    return passed_by<Link>(evaluate(link_.functor, 0, 0, centred_patch<Patch>{ring, x, row, 0, place + plane_},
-                                    centred_patch<Others>{others, x, row, 0, others.origin + shift}...));
+    const auto result_of = [&](const auto& functor) {
+      return evaluate(functor, 0, 0, centred_patch<Patch>{ring, x, row, 0, place + plane_},
+                      centred_patch<Others>{others, x, row, 0, others.origin + shift}...);
+    };
+    if constexpr (Link::runs_quick && !Team::careful) {
+      const auto result = result_of(quick_form_of(link_.functor));
+      if constexpr (Checks) team_.has_suspects |= is_suspect(result);
+      return passed_by<Link>(result);
+    } else {
+      return passed_by<Link>(result_of(link_.functor));
+    }
   }
 
   [[nodiscard]] STENCILKIT_INLINE triad nearest_computed(triad at) const {

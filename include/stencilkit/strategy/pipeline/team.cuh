@@ -13,7 +13,8 @@ namespace stencilkit::detail {
 enum class block_kind : unsigned char {
   plain,  // it meets no edge, its rows are aligned, and it takes every step
   loose,  // it meets no edge
-  at_edge
+  at_edge,
+  careful  // as at_edge, for a second run after the quick form of a link has given a suspect result
 };
 
 template <class Tuning, block_kind Kind, class Block>
@@ -21,7 +22,8 @@ class pipeline_team {
  public:
   static constexpr int width = Tuning::shape.patch_width, height = Tuning::shape.patch_height;
   static constexpr int threads = Tuning::shape.threads;
-  static constexpr bool solid = Tuning::solid, at_edge = Kind == block_kind::at_edge, plain = Kind == block_kind::plain;
+  static constexpr bool solid = Tuning::solid, plain = Kind == block_kind::plain;
+  static constexpr bool careful = Kind == block_kind::careful, at_edge = Kind == block_kind::at_edge || careful;
 
   template <class T>
   using each = typename Block::template per_thread<T, threads>;
@@ -33,6 +35,7 @@ class pipeline_team {
   const Block& block;
   const pipeline_work& work;
   triad corner;  // of the block's cells, halo included
+  bool has_suspects = false;
 
   STENCILKIT_INLINE pipeline_team(const Block& threads_of, const pipeline_work& asked, triad first)
       : block(threads_of), work(asked), corner(first) {

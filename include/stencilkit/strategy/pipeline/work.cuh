@@ -114,7 +114,9 @@ struct pipeline_link {
   // Constants stand in for a stage's input, not for its row sums.
   static constexpr bool takes_constants =
       Role == link_role::row || (Role == link_role::stage && !is_centre_only<reach>);
-  static constexpr bool may_copy = Role == link_role::stage;
+  // Without a reach it may work in place, where a block cannot run twice.
+  static constexpr bool runs_quick = has_quick_form<Functor> && !is_integer<scalar> && !is_centre_only<reach>;
+  static constexpr bool may_copy = Role == link_role::stage && !std::is_void_v<Passed>;
 
   Functor functor;
   per_direction<value> low_constant, high_constant;
