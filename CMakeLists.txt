@@ -15,7 +15,7 @@ install(EXPORT stencilkit NAMESPACE stencilkit:: FILE stencilkitConfig.cmake DES
 install(FILES ${PROJECT_BINARY_DIR}/stencilkitConfigVersion.cmake DESTINATION share/cmake/stencilkit)
 
 if(PROJECT_IS_TOP_LEVEL)
-  install(FILES LICENSE README.md DESTINATION share/doc/stencilkit)
+  install(FILES CHANGELOG.md LICENSE README.md DESTINATION share/doc/stencilkit)
   set(CPACK_GENERATOR TGZ)
   set(CPACK_PACKAGE_FILE_NAME stencilkit-${PROJECT_VERSION})
   include(CPack)

@@ -48,7 +48,7 @@ struct executor {
     return {device, fixed, given_scratch, survey};
   }
 
-  // Device memory for a call whose plan needs scratch, in place of cudaMallocAsync. It must be aligned to 16 bytes and
+  // Device memory for a call whose plan needs scratch, in place of the library's. It must be aligned to 16 bytes and
   // outlive the work, and calls that may run at the same time need one each.
   [[nodiscard]] executor scratch(void* memory, integer bytes) const {
     return {device, grid, view<char, 1>(static_cast<char*>(memory), bytes.value), survey};
