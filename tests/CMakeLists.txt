@@ -96,6 +96,16 @@ if(TARGET CUDA::nppist)
   target_link_libraries(gpu_tests PRIVATE CUDA::nppist CUDA::nppc)
 endif()
 
+# Before sm_80, lanes take their least and greatest values in another way.
+if(NOT STENCILKIT_NO_GPU)
+  stencilkit_program(sm75_tests ops/median_test.cu support/storage.cpp)
+  set_target_properties(sm75_tests PROPERTIES CUDA_ARCHITECTURES 75-virtual)
+  target_link_libraries(sm75_tests PRIVATE reference Catch2::Catch2WithMain)
+  target_include_directories(sm75_tests SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_compile_definitions(sm75_tests PRIVATE STENCILKIT_TEST_ON_GPU=1)
+  catch_discover_tests(sm75_tests TEST_PREFIX "gpu, built for sm_75: " PROPERTIES LABELS gpu SKIP_REGULAR_EXPRESSION "SKIPPED:")
+endif()
+
 # The checks that are left out cost much compile time, and AddressSanitizer stops what they would.
 foreach(flag -fsanitize=address -fsanitize=undefined -fno-sanitize=null -fno-sanitize=pointer-overflow -fno-sanitize=vptr
              -fno-sanitize-recover=all ${OpenMP_CXX_FLAGS})

@@ -41,6 +41,7 @@ stencilkit_misuse(16 "a functor that holds a vector on the GPU" "cannot own memo
 stencilkit_misuse(17 "a map of integers on a float image" "takes integers.*sk::as<T>${and_no_other}")
 stencilkit_misuse(18 "a distance of integers on a float image" "takes integers.*sk::as<T>${and_no_other}")
 stencilkit_misuse(19 "a __device__ operator on the host" "error: calling a __device__ function" --cuda)
+stencilkit_misuse(20 "a host-only functor on slabs" "error: calling a __host__ function")
 
 # Each card with one toolkit and one standard. Those that stop at a cubin skip the host's code.
 set(strict -Werror=all-warnings -Xcompiler=-Wall,-Wextra,-Wshadow,-Wconversion,-Werror)

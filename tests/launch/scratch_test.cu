@@ -12,6 +12,31 @@ void blur(const Functor& functor, const buffer<u8>& src, const buffer<u8>& dst, 
   sk::apply(functor, src.view(), dst.view(), sk::border::replicate, where);
 }
 
+__global__ void end_loop(cudaGraphConditionalHandle condition) { cudaGraphSetConditional(condition, 0); }
+
+template <class Enqueue>
+cudaGraph_t loop_of_one_turn(cudaStream_t on, const Enqueue& enqueue) {
+  cudaGraph_t graph = nullptr, body = nullptr;
+  sk::check(cudaGraphCreate(&graph, 0));
+  cudaGraphNodeParams loop{};
+  loop.type = cudaGraphNodeTypeConditional;
+  loop.conditional.type = cudaGraphCondTypeWhile;
+  loop.conditional.size = 1;
+  sk::check(cudaGraphConditionalHandleCreate(&loop.conditional.handle, graph, 1, cudaGraphCondAssignDefault));
+  cudaGraphNode_t node = nullptr;
+#if CUDART_VERSION >= 13000
+  sk::check(cudaGraphAddNode(&node, graph, nullptr, nullptr, 0, &loop));
+#else
+  sk::check(cudaGraphAddNode(&node, graph, nullptr, 0, &loop));
+#endif
+  sk::check(cudaStreamBeginCaptureToGraph(on, loop.conditional.phGraph_out[0], nullptr, nullptr, 0,
+                                          cudaStreamCaptureModeGlobal));
+  enqueue();
+  end_loop<<<1, 1, 0, on>>>(loop.conditional.handle);
+  sk::check(cudaStreamEndCapture(on, &body));
+  return graph;
+}
+
 }  // namespace
 
 TEST_CASE("uploads and scratch can be captured in a process's first call, and outlive their functor") {
@@ -178,7 +203,7 @@ TEST_CASE("memory that a graph allocates is taken, and pageable memory is still 
   replay_on_flat_images(captured.handle, src, dst);
 }
 
-TEST_CASE("with the caller's scratch, a graph can be cloned, nested and instantiated twice") {
+TEST_CASE("with the caller's scratch, a graph can be cloned, nested, instantiated twice and looped") {
   require_gpu();
   const stream captured;
   const buffer<u8> src(flat(70, 9, 3)), dst(70, 9);
@@ -194,15 +219,18 @@ TEST_CASE("with the caller's scratch, a graph can be cloned, nested and instanti
   cudaGraphNode_t child = nullptr;
   sk::check(cudaGraphAddChildGraphNode(&child, parent, nullptr, 0, graph));
 
+  cudaGraph_t loop = loop_of_one_turn(
+      captured.handle, [&] { blur(functor, src, dst, sk::on(captured.handle).scratch(scratch.row().data(), bytes)); });
+
   std::vector<cudaGraphExec_t> replays;
-  for (cudaGraph_t each : {graph, graph, clone, parent}) {
+  for (cudaGraph_t each : {graph, graph, clone, parent, loop}) {
     sk::check(cudaGraphInstantiate(&replays.emplace_back(), each));
     fill(dst, 0, captured.handle);
     sk::check(cudaGraphLaunch(replays.back(), captured.handle));
     CHECK(dst.result().values == flat(70, 9, 3).values);
   }
   for (cudaGraphExec_t each : replays) cudaGraphExecDestroy(each);
-  for (cudaGraph_t each : {graph, clone, parent}) cudaGraphDestroy(each);
+  for (cudaGraph_t each : {graph, clone, parent, loop}) cudaGraphDestroy(each);
 }
 
 TEST_CASE("a pointer to weights in device memory is refused") {

@@ -3,6 +3,8 @@
 #include <stencilkit/stencils.cuh>
 #if MISTAKE == 10 || MISTAKE == 11 || MISTAKE == 18
 #include <stencilkit/match.cuh>
+#elif MISTAKE == 20
+#include <stencilkit/mpi/placed.cuh>
 #endif
 
 namespace sk = stencilkit;
@@ -19,7 +21,7 @@ struct functor {
   template <class Window>
 #if MISTAKE == 2
   __host__ __device__ int operator()(Window in) {
-#elif MISTAKE == 6
+#elif MISTAKE == 6 || MISTAKE == 20
   int operator()(Window in) const {
 #elif MISTAKE == 19
   __device__ int operator()(Window in) const {
@@ -92,6 +94,8 @@ void run(sk::view<int, 2> src, sk::view<output, 2> dst) {
   sk::apply(sk::map(integer_gap{}), sk::zip(src, sk::view<float, 2>{}), dst, sk::border::wrap, 0);
 #elif MISTAKE == 18
   sk::match(integer_gap{}, sk::view<float, 2>{}, sk::view<float, 2>{}, dst, 0);
+#elif MISTAKE == 20
+  sk::apply(sk::detail::placed_at(functor{}, {}), src, dst, sk::border::wrap, 0);
 #elif MISTAKE == 15
   static_cast<void>(sk::strategy::tile.block<10, 10>());
 #elif MISTAKE == 14

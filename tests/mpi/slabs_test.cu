@@ -60,6 +60,14 @@ struct above_and_below {
   }
 };
 
+struct add_curl {
+  using reach = sk::reaches<sk::radius<1, 1>, sk::radius<0>>;
+  template <class E, class H>
+  __host__ __device__ int operator()(E e, H h) const {
+    return h(0) + e(1, 1) - e(-1, -1);
+  }
+};
+
 int ranks() {
   int count = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &count);
@@ -194,6 +202,26 @@ TEST_CASE("steps in a volume") {
     const auto slab = cut.parts.iterate(stir_volume{}, steps, mine.a.view(), mine.b.view(), each.border(), target());
     CHECK(reference::first_difference(mine.read(slab).rows, cut.mine(all.read(whole)).rows) == "");
   });
+}
+
+TEST_CASE("a field that is updated in place keeps its ring at the cuts too") {
+  for_each_scenario(20, {40, 30, 1}, not_valid, [](scenario& each) {
+    cut_field<2> cut(each, 1);
+    const volume first = cut.values(), second = cut.values();
+    const field<int, 2> e(first), h(second), my_e(cut.mine(first)), my_h(cut.mine(second), each.where.dst);
+
+    sk::apply(add_curl{}, sk::zip(e.view(), h.view()), h.view(), each.border(), target());
+    cut.parts.apply(add_curl{}, sk::zip(my_e.view(), my_h.view()), my_h.view(), each.border(), target());
+    CHECK(reference::first_difference(my_h.read().rows, cut.mine(h.read()).rows) == "");
+  });
+}
+
+TEST_CASE("a built-in that names no axes is refused on slabs of a volume") {
+  sk::mpi::slabs<3> parts(MPI_COMM_WORLD, {4, 3, 5 * ranks()}, 1);
+  const field<u16, 3> a(triple{4, 3, 5}), b(triple{4, 3, 5});
+  CHECK(refusal([&] {
+          parts.apply(sk::laplacian{}, a.view(), b.view(), border::wrap, target());
+        }).find("names no axes") != std::string::npos);
 }
 
 TEST_CASE("a chain from bytes to floats, on two channels") {

@@ -87,6 +87,23 @@ TEST_CASE("a weight of 0 keeps NaN out") {
   }
 }
 
+TEST_CASE("a filter of one tap works in place beside a NaN") {
+  require_gpu();
+  const auto ones_but_one = [](number level) {
+    image values = flat(256, 40, level);
+    values.values[20 * 256 + 100] = nan_value;
+    return values;
+  };
+  const auto expect_twice = [&](const auto& functor, const auto& where) {
+    const buffer<float> both(ones_but_one(1));
+    sk::apply(functor, both.view(), both.view(), border::replicate, where);
+    CHECK(reference::first_difference(both.read(), ones_but_one(2)) == "");
+  };
+  const auto doubling = sk::correlate({2.F});
+  expect_twice(doubling, device());
+  expect_twice(doubling | sk::gaussian(0.0), device().with(sk::strategy::pipeline));
+}
+
 TEST_CASE("a Gaussian keeps values from 0 to 1 within that range") {
   for (int tenths = 3; tenths <= 100; tenths += on_gpu ? 1 : 12) {
     INFO("sigma " << tenths / 10.0);

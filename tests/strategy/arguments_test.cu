@@ -24,6 +24,13 @@ struct sum_of_bytes {
   __host__ __device__ static int finish(int sum) { return sum; }
 };
 
+struct count_of_set {
+  [[nodiscard]] static sk::extent<2> size() { return {4, 1}; }
+  __host__ __device__ static int init(bool /*centre*/) { return 0; }
+  __host__ __device__ static int step(int sum, bool is_set, sk::tap /*at*/) { return sum + (is_set ? 1 : 0); }
+  __host__ __device__ static int finish(int sum) { return sum; }
+};
+
 struct gap_of_bytes {
   __host__ __device__ int operator()(u8 a, u8 b) const { return a - b; }
 };
@@ -71,6 +78,7 @@ TEST_CASE("a value is narrowed to a map's parameter as saturate does") {
 
 TEST_CASE("so is a value for a fold, an operation or a distance") {
   expect<int, int, places::usual>(sum_of_bytes{}, row_of({-1, 1, 256}), border::valid, row_of({1, 256}));
+  expect<float, int, places::usual>(count_of_set{}, row_of({0.5, 0, -0.25, 2}), border::valid, row_of({3}));
 
   const auto where = device().with(sk::grid{1, 32});
   const buffer<u16> src(row_of({5, 256, 1000})), pattern(row_of({257}));

@@ -129,7 +129,7 @@ struct bound_fold {
   using scalar = Scalar;
   using argument = typename fold_argument<Fold, Scalar, Channels>::type;
   // A channel, as a tile holds it. Tiles convert with a plain cast, so they keep what `step` has to narrow.
-  using held = widened<std::conditional_t<may_not_fit<Scalar, scalar_of<argument>>(), Scalar, scalar_of<argument>>>;
+  using held = widened<std::conditional_t<converts_at_call<Scalar, scalar_of<argument>>, Scalar, scalar_of<argument>>>;
   using sum = sum_of<Fold, argument>;
   static constexpr int channels = Channels, stride = stride_of<Fold>;
   static constexpr bool whole_pixel = is_whole_pixel<Fold>, merges = has_merge<Fold, sum> && stride == 1;

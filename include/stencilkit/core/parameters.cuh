@@ -46,6 +46,10 @@ STENCILKIT_INLINE constexpr bool may_not_fit() {
   else return limits<From>::digits > limits<To>::digits || (limits<From>::is_signed && !limits<To>::is_signed);
 }
 
+// Whether a From must be kept as it is until the call, because a cast to To or to int on the way could change it.
+template <class From, class To>
+inline constexpr bool converts_at_call = may_not_fit<From, To>() || std::is_same_v<To, bool>;
+
 template <class Parameter, class Value>
 STENCILKIT_INLINE auto as_argument(const Value& value) {
   constexpr bool are_pixels = is_pixel<Parameter> && is_pixel<Value>;

@@ -78,7 +78,7 @@ inline constexpr bool ignores_offsets<Score, std::void_t<decltype(Score::ignores
 // A distance that is no template says what it takes. One that is gets room to square a difference.
 template <class Score, class Scalar, class Parameter = parameter_of<call_parameters, Score, 0>>
 using distance_argument =
-    std::conditional_t<std::is_void_v<Parameter> || may_not_fit<Scalar, Parameter>(),
+    std::conditional_t<std::is_void_v<Parameter> || converts_at_call<Scalar, Parameter>,
                        std::conditional_t<sizeof(Scalar) == 2, std::int64_t, widened<Scalar>>, Parameter>;
 
 // 255 * 255 * 65536 is below 2^32.

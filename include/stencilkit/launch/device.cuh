@@ -4,6 +4,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <memory>
 #include <stencilkit/launch/launch_plan.cuh>
 #include <stencilkit/launch/scratch_pool.cuh>
@@ -106,7 +107,8 @@ struct cuda_device {
     own_call().check(cudaStreamIsCapturing(stream, &capture), "cannot query the stream");
     char byte = 0;
     const iovec to{&byte, 1}, from{const_cast<void*>(data), 1};
-    return capture != cudaStreamCaptureStatusNone && process_vm_readv(getpid(), &to, 1, &from, 1, 0) < 0;
+    return capture != cudaStreamCaptureStatusNone && process_vm_readv(getpid(), &to, 1, &from, 1, 0) < 0 &&
+           errno == EFAULT;
   }
 };
 

@@ -128,7 +128,7 @@ struct pipeline_of {
   void launch(const output_area& area, int steps, const char* reason, const Links& links, const Sink& sink,
               const Sources&... sources) const {
     on.note_shape(Tuned::shape);
-    const auto planned = unpack(parts_of(sink), [&](const auto&... parts) {
+    auto planned = unpack(parts_of(sink), [&](const auto&... parts) {
       return plan_pipeline(Tuned::shape, Tuned::unrolled, (solid ? 2 : 1) * Tuned::buffer_bytes,
                            {solid,
                             input.part,
@@ -143,6 +143,8 @@ struct pipeline_of {
                             on.where.device.share_of(area.width * area.height * area.depth)},
                            border, reason);
     });
+    planned.work.may_be_in_place = std::apply(
+        [](const Stages&... each) { return ((!has_reach<Stages> && reach_of(each) == margins{}) || ...); }, stages);
     if constexpr (solid) on.flat().template launch<pipeline_strategy<Tuned>>(planned, links, sink, sources...);
     else on.over(area.depth).template launch<pipeline_strategy<Tuned>>(planned, links, sink, sources...);
   }

@@ -31,11 +31,11 @@ struct slab_cuts {
 
 // Calls visit(a, b, index) for the fields of `first` and those in the same places of `second`.
 template <class First, class Second, class Visit, std::size_t... Index>
-void each_pair(const First& first, const Second& second, const Visit& visit, std::index_sequence<Index...> /*all*/) {
+void each_pair(const First& first, Second& second, const Visit& visit, std::index_sequence<Index...> /*all*/) {
   (visit(std::get<Index>(first), std::get<Index>(second), static_cast<int>(Index)), ...);
 }
 template <class... Fields, class Second, class Visit>
-void each_pair(const std::tuple<Fields...>& first, const Second& second, const Visit& visit) {
+void each_pair(const std::tuple<Fields...>& first, Second& second, const Visit& visit) {
   each_pair(first, second, visit, std::index_sequence_for<Fields...>{});
 }
 
@@ -54,6 +54,18 @@ class banded_slab {
     const index_t band_bytes = lay_out(nullptr);
     for (const halo_swap& each : swaps(std::tuple_size_v<Sources>)) message_bytes += each.bytes;
     lay_out(courier_.reserve(band_bytes, message_bytes));
+  }
+
+  // An output that is one of the sources is so in the bands too, because border::fixed treats it differently.
+  void mirror_in_place(const Sources& sources, const Outputs& outputs) {
+    for (band& edge : bands_)
+      each_pair(outputs, edge.outputs, [&](const auto& output, auto& band_output, int /*field*/) {
+        each_pair(sources, edge.sources, [&](const auto& source, const auto& band_source, int /*field*/) {
+          if (footprint(source) == footprint(output))
+            band_output = {reinterpret_cast<decltype(output.data())>(writable(band_source).data()),
+                           band_source.extent(), band_source.pitch()};
+        });
+      });
   }
 
   // Calls visit(sources, outputs, border) for each band.

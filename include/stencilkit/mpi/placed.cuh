@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stencilkit/core/chain.cuh>
-#include <stencilkit/strategy/kernel.cuh>
+#include <stencilkit/strategy/probe.cuh>
 
 namespace stencilkit::detail {
 
@@ -57,11 +57,8 @@ struct placed {
   }
 };
 
-// So that a host-only functor is still an error.
-template <class Functor, class... Patches>
-__device__ __forceinline__ void call_from_device(const placed<Functor>& wrapper, const Patches&... samples) {
-  call_from_device(wrapper.functor, samples...);
-}
+template <class Functor>
+inline constexpr bool wraps_functor<placed<Functor>> = true;
 
 // Only windows have positions, and of those no map or built-in asks.
 template <class Stage>
@@ -69,7 +66,7 @@ auto placed_at(const Stage& stage, [[maybe_unused]] field_place place) {
   if constexpr (is_chain<Stage>)
     return std::apply([&](const auto&... each) { return chain_of(std::tuple(placed_at(each, place)...)); },
                       stage.stages);
-  else if constexpr (!has_reach<Stage> || is_mapping<Stage> || has_recipe<Stage>) return stage;
+  else if constexpr (!has_reach<Stage> || is_mapping<Stage> || has_recipe<Stage> || has_quick_form<Stage>) return stage;
   else if constexpr (is_lambda_functor<Stage>)
     return lambda_functor<typename Stage::reach, placed<Stage>, Stage::whole_pixel>{{stage, place}};
   else return placed<Stage>{stage, place};

@@ -217,7 +217,9 @@ class slabs {
       require_fit(name, std::get<0>(sources).extent(), reach, border);
       at_once = stencilkit::min(steps, reach == 0 ? most_steps_at_once : halo_ / reach);
       rehearse(sources, outputs, border);
-      slab.emplace(cuts(at_once * reach, ring != 0), field_, border, courier()).each_band(rehearse);
+      auto& bands = slab.emplace(cuts(at_once * reach, ring != 0), field_, border, courier());
+      bands.mirror_in_place(sources, outputs);
+      bands.each_band(rehearse);
     });
     auto& ready = *slab;  // NOLINT(bugprone-unchecked-optional-access): or `agree` has thrown
     use(ready, at_once);

@@ -50,6 +50,10 @@ struct unknown_patch {
   STENCILKIT_INLINE Scalar operator()(int x, int y, int c) const { return (*this)(x, y, 0, c); }
 };
 
+// Whether this is a wrapper of ours, whose `functor` is the user's.
+template <class Wrapper>
+inline constexpr bool wraps_functor = false;
+
 template <class Side>
 struct probe {
   const void* const* unknowns;
@@ -95,6 +99,8 @@ struct probe {
   STENCILKIT_INLINE auto of_window(const Functor& functor, std::integer_sequence<int, Field...> fields) const {
     if constexpr (is_upright_window<Functor>) {
       return of_window<Pixels...>(functor.upright, fields);
+    } else if constexpr (wraps_functor<Functor>) {
+      return of_window<Pixels...>(functor.functor, fields);
     } else if constexpr (is_window_pair<Functor>) {
       static_cast<void>(of_window<Pixels...>(functor.row, fields));
       return of_window<passed_pixel<window_result<decltype(functor.row), Pixels...>>>(functor.column, fields);

@@ -6,9 +6,10 @@
 
 namespace stencilkit::detail {
 
+// A functor with no reach may work in place, where its source cannot be read a second time.
 template <class Functor, class... Sources>
 inline constexpr bool needs_checking =
-    has_quick_form<Functor> && sizeof...(Sources) == 1 &&
+    has_quick_form<Functor> && sizeof...(Sources) == 1 && (!is_centre_only<typename Sources::reach> && ...) &&
     ((!is_integer<typename Sources::scalar> && may_be_in_registers<typename Sources::reach>) && ...);
 
 // Inlined, its loops would look to ptxas like the hot code, and the quick form would spill to make room for them.

@@ -78,6 +78,8 @@ struct pipeline_strategy {
   static STENCILKIT_INLINE bool march(const Block& block, const pipeline_work& work, int strip, int begin, int end,
                                       const list<Links...>& links, Sink& sink, const Source& source,
                                       const Sides&... sides) {
+    if constexpr (Kind != block_kind::careful && (Links::runs_quick || ...))
+      if (work.may_be_in_place) return true;
     using team_type = pipeline_team<Tuning, Kind, Block>;
     using value = typename decltype(links.first)::value;
     const int last = end - 1 + work.halo.levels;

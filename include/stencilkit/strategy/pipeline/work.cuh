@@ -136,7 +136,8 @@ struct pipeline_work {
   int tall_bands, tall_levels, short_levels;
   int steps;  // times through the links
   bool wide_loads, wide_stores, has_constant, has_fixed;
-  bool is_plain;  // of the blocks in the hole
+  bool is_plain;         // of the blocks in the hole
+  bool may_be_in_place;  // as a fold has one tap. A block then cannot run twice, so it skips the quick forms.
 };
 
 }  // namespace stencilkit::detail
