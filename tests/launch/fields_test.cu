@@ -136,7 +136,7 @@ TEST_CASE("under the fixed border, a field that is updated in place keeps its ow
     CHECK(other.result().values == numbers{10, 2, 2, 40});
 
     CHECK(refusal([&] {
-            sk::plan(curl{} | sk::map(both_signs{}), fields, sk::zip(h.row(), other.row()), sk::border::fixed, where);
+            sk::apply(curl{} | sk::map(both_signs{}), fields, sk::zip(h.row(), other.row()), sk::border::fixed, where);
           }) ==
           "under border::fixed, a chain updates all of dst's fields in place, or none; write the others in a call of "
           "their own");
