@@ -1,6 +1,8 @@
 // Registers a functor with Google Benchmark, over sizes and variants. No other public header needs that library.
 #pragma once
 
+#include <algorithm>
+#include <memory>
 #include <stencilkit/core/config.cuh>
 
 STENCILKIT_BEGIN_LIBRARY

@@ -217,7 +217,7 @@ TEST_CASE("with the caller's scratch, a graph can be cloned, nested, instantiate
   sk::check(cudaGraphClone(&clone, graph));
   sk::check(cudaGraphCreate(&parent, 0));
   cudaGraphNode_t child = nullptr;
-  sk::check(cudaGraphAddChildGraphNode(&child, parent, nullptr, 0, graph));
+  sk::check(cudaGraphAddChildGraphNode(&child, parent, nullptr, 0, clone));
 
   cudaGraph_t loop = loop_of_one_turn(
       captured.handle, [&] { blur(functor, src, dst, sk::on(captured.handle).scratch(scratch.row().data(), bytes)); });

@@ -73,7 +73,9 @@ int main(int count, char** words) try {
   if (name == "host_constant_offset") on_the_host(slope<mistake::constant_offset>{});
   else if (name == "host_run_time_offset") on_the_host(slope<mistake::run_time_offset>{count});
   else if (name == "host_moved") on_the_host(slope<mistake::moved>{});
+#ifdef __NVCC__  // clang sees the mistake
   else if (name == "host_device_only") on_the_host(device_only{});
+#endif
   else if (name == "gpu_constant_offset") on_the_gpu(slope<mistake::constant_offset>{});
   else if (name == "gpu_run_time_offset") on_the_gpu(slope<mistake::run_time_offset>{count});
   else if (name == "gpu_moved") on_the_gpu(slope<mistake::moved>{});

@@ -21,7 +21,7 @@ image made_harsh(image values, harshness kind, const number_type& type, unsigned
     }
   };
   if (kind == harshness::gaps && type.epsilon > 0) {
-    scatter({NAN, INFINITY, -INFINITY}, 100, 1);
+    scatter({NAN, HUGE_VALL, -HUGE_VALL}, 100, 1);
     scatter({NAN, INFINITY}, 600, 6);
   } else if (kind == harshness::large_mean) {
     for (number& value : values.values) value = std::min(value + type.large_mean, type.highest);

@@ -1,6 +1,7 @@
 // The variants that can serve a call, and what each needs.
 #pragma once
 
+#include <algorithm>
 #include <stencilkit/algorithm/usual_variants.cuh>
 #include <stencilkit/algorithm/variant_table.cuh>
 

@@ -1,6 +1,7 @@
 // How long a call's work takes, and how that compares with a copy.
 #pragma once
 
+#include <algorithm>
 #include <stencilkit/algorithm/timing/snapshot.cuh>
 #include <stencilkit/launch/apply.cuh>
 

@@ -89,7 +89,7 @@ auto total_for(const std::tuple<const Stages&...>* /*stages*/) {
   constexpr std::size_t last = sizeof...(Stages) - 1;
   if constexpr (!std::is_same_v<Op, add>) return total_of<T>{};
   else if constexpr (is_lambda_functor<std::tuple_element_t<last, std::tuple<Stages...>>>)
-    return typename block_sum<void>::type{};
+    return block_sum<void>::type{};
   else return typename block_sum<scalar_of<pixel_before<last + 1, Input, Stages..., centre_only>>>::type{};
 }
 

@@ -1,6 +1,7 @@
 // Times each variant that can serve a call, and ranks those whose results agree.
 #pragma once
 
+#include <algorithm>
 #include <stencilkit/algorithm/list_variants.cuh>
 
 namespace stencilkit {

@@ -1,6 +1,7 @@
 // What `list_variants` and `tune` return.
 #pragma once
 
+#include <algorithm>
 #include <stencilkit/algorithm/measure.cuh>
 
 namespace stencilkit {

@@ -1,7 +1,6 @@
 // Checks on a call's views and borders, made before anything is enqueued.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cmath>
 #include <stencilkit/core/border.cuh>
@@ -91,7 +90,9 @@ class footprints {
   footprints(const std::array<footprint, Count>& all) : first_(all.data()), count_(Count) {}
 
   [[nodiscard]] bool meet(const footprint& other) const {
-    return std::any_of(first_, first_ + count_, [&](const footprint& each) { return overlap(each, other); });
+    for (const footprint* each = first_; each != first_ + count_; ++each)
+      if (overlap(*each, other)) return true;
+    return false;
   }
 
  private:

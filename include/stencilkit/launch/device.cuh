@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <memory>
 #include <stencilkit/launch/launch_plan.cuh>
+#include <stencilkit/launch/owned_memory.cuh>
 #include <stencilkit/launch/scratch_pool.cuh>
 #include <stencilkit/strategy/kernel.cuh>
 #include <stencilkit/strategy/probe.cuh>
@@ -34,15 +34,15 @@ struct cuda_device {
     void* memory = nullptr;
     own_call().check(cudaMallocFromPoolAsync(&memory, static_cast<std::size_t>(bytes), scratch_pool(), stream),
                      "cannot allocate scratch memory");
-    const auto release = [on = stream](void* owned) {
+    return owned_memory(memory, [on = stream](void* owned) {
       const relaxed_capture relaxed_again;
       static_cast<void>(cudaFreeAsync(owned, on));
-    };
-    return std::unique_ptr<void, decltype(release)>(memory, release);
+    });
   }
 
   template <class Stage>
   static void require_runnable() {
+    // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): C++ makes it thread-safe
     static const bool returns = has_shared_memory(reinterpret_cast<const void*>(device_probe<Stage>));
     if (!returns)
       refuse(

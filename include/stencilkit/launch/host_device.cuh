@@ -1,7 +1,6 @@
 // The CPU in a GPU's place. It runs the blocks of a kernel's body, shared among OpenMP threads if there are any.
 #pragma once
 
-#include <memory>
 #include <stencilkit/core/memory_kind.cuh>
 #include <stencilkit/launch/device.cuh>
 #include <stencilkit/strategy/exit_note.cuh>
@@ -22,7 +21,9 @@ struct host_device {
   static void require_runnable() {}  // see host_probe.cuh
 
   // Not zeroed, and aligned as the widest access needs.
-  static auto allocate(index_t bytes) { return std::unique_ptr<char[]>(new char[static_cast<std::size_t>(bytes)]); }
+  static auto allocate(index_t bytes) {
+    return owned_memory(::operator new(static_cast<std::size_t>(bytes)), [](void* owned) { ::operator delete(owned); });
+  }
 
   template <class Strategy, class Work, class Functor, class Sink, class... Sources>
   static void launch(const kernel_launch& plan, const Work& work, const Functor& functor, const Sink& shared_sink,

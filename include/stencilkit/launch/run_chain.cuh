@@ -55,7 +55,7 @@ const char* run_fused([[maybe_unused]] const Schedule& on, [[maybe_unused]] cons
 }
 
 template <bool Full, fusing Fuse = fusing::anything, class Schedule, class Input, class Sink, class... Stages>
-void run_stages(const Schedule& on, const Input& input, const borders& border, const Sink& sink,
+void run_stages(const Schedule& on, const Input& whole, const borders& border, const Sink& sink,
                 const std::tuple<const Stages&...>& stages);
 
 template <bool Full, fusing Fuse, class Schedule, class Input, class Sink, class... Stages>
@@ -71,6 +71,7 @@ void run_in_parts(const Schedule& on, const Input& input, const borders& border,
   constexpr int stride = stride_of<std::tuple_element_t<0, std::tuple<Stages...>>>;
   require_no_strided_region(input.part, stride);
   const auto tail = some_of<length>(stages, std::make_index_sequence<count - length>{});
+  // NOLINTNEXTLINE(misc-const-correctness): only a reduction changes it
   image_part made = image_after(Schedule::view_rank, input.part, reach_of_chain(input, head), stride, border, Full);
   if constexpr (reduces<Sink> && ((stride_of<Stages> != 1) + ...) == 1 && stride != 1)
     if (reach_of_chain(input, tail) == margins{})  // the ring is the head's, and run_stages could not leave it out

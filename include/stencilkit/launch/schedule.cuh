@@ -2,7 +2,6 @@
 // adds up the scratch, so that the real walk can only enqueue.
 #pragma once
 
-#include <algorithm>
 #include <stencilkit/launch/launch.cuh>
 #include <stencilkit/launch/nvtx_range.cuh>
 #include <stencilkit/launch/stage_planner.cuh>
@@ -160,8 +159,7 @@ struct schedule {
     for (index_t first = 0; first < count; first += parcel<Held>::capacity) {
       const index_t length = stencilkit::min(count - first, parcel<Held>::capacity);
       parcel<Held> part{};
-      std::transform(values.begin() + first, values.begin() + first + length, part.values,
-                     [](const auto& value) { return static_cast<Held>(widen(value)); });
+      for (index_t i = 0; i < length; ++i) part.values[i] = static_cast<Held>(widen(values.begin()[first + i]));
       copy_table(length, 1, part, table.from({first}), "the weights go to scratch, where a later launch reads them");
     }
     return table.data;

@@ -4,7 +4,6 @@
 // settings belong to the caller, so the library has pools of its own.
 #pragma once
 
-#include <atomic>
 #include <cstdint>
 #include <stencilkit/launch/relaxed_capture.cuh>
 
@@ -18,18 +17,20 @@ inline int current_device() {
 }
 
 // Null until the current device first needs scratch. The pools last as long as the process.
-inline std::atomic<cudaMemPool_t>& scratch_pool_slot() {
+// The slots are accessed by atomic built-ins, because <atomic> would slow every build.
+inline cudaMemPool_t* scratch_pool_slot() {
+  // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): C++ makes it thread-safe
   static auto* const pools = [] {
     int devices = 0;
     own_call().check(cudaGetDeviceCount(&devices), "no usable GPU");
-    return new std::atomic<cudaMemPool_t>[static_cast<std::size_t>(devices)]();
+    return new cudaMemPool_t[static_cast<std::size_t>(devices)]();
   }();
-  return pools[current_device()];
+  return pools + current_device();
 }
 
 inline cudaMemPool_t own_pool() {
-  std::atomic<cudaMemPool_t>& slot = scratch_pool_slot();
-  cudaMemPool_t pool = slot;
+  cudaMemPool_t* const slot = scratch_pool_slot();
+  cudaMemPool_t pool = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
   if (pool != nullptr) return pool;
 
   constexpr const char* action = "cannot make a pool for scratch memory";
@@ -42,7 +43,7 @@ inline cudaMemPool_t own_pool() {
   cudaMemPool_t made = nullptr;
   own_call().check(cudaMemPoolCreate(&made, &properties), action);
   own_call().check(cudaMemPoolSetAttribute(made, cudaMemPoolAttrReleaseThreshold, &kept_bytes), action);
-  if (slot.compare_exchange_strong(pool, made)) return made;
+  if (__atomic_compare_exchange_n(slot, &pool, made, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) return made;
   cudaMemPoolDestroy(made);  // another thread was first
   return pool;
 }
@@ -60,7 +61,7 @@ inline cudaMemPool_t scratch_pool() {
 /// Gives the current device back the scratch memory that finished calls have left mapped for later ones.
 inline void release_scratch() {
   const detail::relaxed_capture relaxed;
-  if (cudaMemPool_t pool = detail::scratch_pool_slot())
+  if (cudaMemPool_t pool = __atomic_load_n(detail::scratch_pool_slot(), __ATOMIC_ACQUIRE))
     detail::own_call().check(cudaMemPoolTrimTo(pool, 0), "cannot release scratch memory");
 }
 

@@ -49,7 +49,7 @@ struct survey {
 
   [[gnu::cold]] void add(const launch_plan& call) {
     plan.launches.insert(plan.launches.end(), call.launches.begin(), call.launches.end());
-    plan.scratch_bytes = std::max(plan.scratch_bytes, call.scratch_bytes);
+    plan.scratch_bytes = stencilkit::max(plan.scratch_bytes, call.scratch_bytes);
     if (plan.split == nullptr) plan.split = call.split;
   }
 };

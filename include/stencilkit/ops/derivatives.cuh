@@ -21,7 +21,7 @@ using with_headroom =
 // A window whose result is Self::combine<Window>(at), in which each at(dx, dy) counts at most 2^Bits times.
 // Integers are widened as that needs. If floats overflow, they are combined again 2^Bits times smaller.
 template <class Self, int Bits>
-struct with_room_to_add {
+struct with_room_to_add {  // NOLINT(bugprone-crtp-constructor-accessibility): the built-ins are aggregates
   template <class Window>
   STENCILKIT_INLINE auto operator()(const Window& in) const {
     if constexpr (Window::whole_pixel) {
@@ -158,7 +158,7 @@ struct steepest_gradient {
       auto steepest = of(in[0]);
       STENCILKIT_UNROLL
       for (int c = 1; c < Window::channels; ++c)
-        if (const auto other = of(in[c]); is_longer(other, steepest)) steepest = other;
+        if (const auto next = of(in[c]); is_longer(next, steepest)) steepest = next;
       return steepest;
     }
   }

@@ -1,6 +1,7 @@
 // Gaussian blur, with the weights and the default radius of scipy.ndimage, and a level of a Gaussian pyramid.
 #pragma once
 
+#include <cstring>
 #include <stencilkit/ops/separable.cuh>
 
 namespace stencilkit {
@@ -25,7 +26,7 @@ host_table<Real> with_unit_sum(const host_table<double>& exact) {
     if (sum == 1) break;
     scale += (1 - sum) / 2;
     // A sum that is rounded at each step can jump over 1, so each attempt also shakes the weights' last bits.
-    const long double shake = limits<Real>::epsilon() / 16 * static_cast<Real>(1 + attempt / 8);
+    const long double shake = limits<Real>::epsilon() / 16 * (1 + static_cast<Real>(attempt) / 8);
     for (std::size_t i = 0; i <= centre; ++i) {
       const int noise = static_cast<int>((i + 1) * attempt * 5 % 17) - 8;
       table.values[centre - i] = table.values[centre + i] =
@@ -98,8 +99,8 @@ struct gaussian_line {
 
   explicit gaussian_line(double sigma) {
     const host_table<double> exact = gaussian_weights(sigma, count / 2);
-    std::copy_n(exact.values.begin(), count, precise);
-    std::copy_n(with_unit_sum<float>(exact).values.begin(), count, rounded);
+    std::memcpy(precise, exact.values.data(), sizeof precise);
+    std::memcpy(rounded, with_unit_sum<float>(exact).values.data(), sizeof rounded);
   }
 
   [[nodiscard]] host_table<double> table() const { return {{precise, precise + count}, {count / 2, count / 2}}; }

@@ -1,7 +1,6 @@
 // Weights or a mask whose size is known only at run time: a copy of host values, or a view that is read later.
 #pragma once
 
-#include <algorithm>
 #include <initializer_list>
 #include <stencilkit/core/memory_kind.cuh>
 #include <stencilkit/core/stage.cuh>
@@ -65,8 +64,7 @@ struct host_table {
   [[nodiscard]] auto bind([[maybe_unused]] const Tables& tables) const {
     if constexpr (Edition == edition::usual) {
       carried_values<Held, Capacity> carried{};
-      std::transform(values.begin(), values.end(), carried.values,
-                     [](T value) { return static_cast<Held>(widen(value)); });
+      for (std::size_t i = 0; i < values.size(); ++i) carried.values[i] = static_cast<Held>(widen(values[i]));
       return carried;
     } else {
       return tables.template upload<Held>(values);
@@ -77,8 +75,8 @@ struct host_table {
   template <class Real>
   [[nodiscard]] host_table<Real> scaled_down(int bits) const {
     host_table<Real> scaled{std::vector<Real>(values.size()), reach};
-    std::transform(values.begin(), values.end(), scaled.values.begin(),
-                   [factor = std::ldexp(Real{1}, -bits)](T value) { return static_cast<Real>(widen(value)) * factor; });
+    const Real factor = std::ldexp(Real{1}, -bits);
+    for (std::size_t i = 0; i < values.size(); ++i) scaled.values[i] = static_cast<Real>(widen(values[i])) * factor;
     return scaled;
   }
 };

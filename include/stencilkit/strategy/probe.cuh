@@ -11,6 +11,7 @@
 namespace stencilkit::detail {
 
 // Each way to call a user's code.
+// NOLINTBEGIN(bugprone-macro-parentheses): `side` is an attribute
 #define STENCILKIT_CALLS_FROM(side)                                                                         \
   template <int... Index, class F, class... Values>                                                         \
   static side auto call(std::integer_sequence<int, Index...>, const F& function, const Values&... values) { \
@@ -24,6 +25,8 @@ namespace stencilkit::detail {
     if constexpr (Bound::inverts) sum = bound.fold.without(sum, sum);                                       \
     return bound.fold.finish(sum);                                                                          \
   }
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct from_host {
   STENCILKIT_CALLS_FROM(__host__)
@@ -119,7 +122,7 @@ static __global__ void device_probe(const Stage* stage, probe<from_device> calls
   static_assert(std::is_trivially_destructible_v<Stage>,
                 "stencilkit: a functor is copied to the GPU byte for byte, so it cannot own memory as a std::vector "
                 "does; hold an array, or a pointer to device memory");
-  __shared__ int returned;
+  __shared__ int returned;  // NOLINT(bugprone-dynamic-static-initializers)
   static_cast<void>(calls.of(*stage));
   *static_cast<volatile int*>(&returned) = 1;
 #endif

@@ -7,10 +7,13 @@
 namespace stencilkit::detail {
 
 // A functor with no reach may work in place, where its source cannot be read a second time.
+template <class Scalar, class Reach>
+inline constexpr bool is_float_window = !is_integer<Scalar> && !is_centre_only<Reach> && may_be_in_registers<Reach>;
+
 template <class Functor, class... Sources>
-inline constexpr bool needs_checking =
-    has_quick_form<Functor> && sizeof...(Sources) == 1 && (!is_centre_only<typename Sources::reach> && ...) &&
-    ((!is_integer<typename Sources::scalar> && may_be_in_registers<typename Sources::reach>) && ...);
+inline constexpr bool needs_checking = has_quick_form<Functor> && sizeof...(Sources) == 1 &&
+                                       // NOLINTNEXTLINE(readability-redundant-typename): C++17 needs it
+                                       (is_float_window<typename Sources::scalar, typename Sources::reach> && ...);
 
 // Inlined, its loops would look to ptxas like the hot code, and the quick form would spill to make room for them.
 template <class Functor, class Source>

@@ -4,6 +4,7 @@
 #include <benchmark/benchmark.h>
 
 #include <functional>
+#include <memory>
 #include <stencilkit/algorithm/timing/rotation.cuh>
 
 namespace stencilkit::detail {

@@ -1,6 +1,8 @@
 // Buffers of random samples that calls take in turn, so that none finds its own in the cache.
 #pragma once
 
+#include <algorithm>
+#include <memory>
 #include <stencilkit/algorithm/timing/stopwatch.cuh>
 #include <stencilkit/strategy/direct.cuh>
 

@@ -1,6 +1,7 @@
 // A packed copy of a call's buffers, on its device: to put an input back, or to hold other results against.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <stencilkit/algorithm/timing/stopwatch.cuh>
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cstring>
+#include <memory>
 #include <stencilkit/launch/executor.cuh>
 #include <stencilkit/strategy/host.cuh>
 #include <vector>

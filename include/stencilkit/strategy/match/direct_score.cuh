@@ -46,6 +46,7 @@ STENCILKIT_INLINE direct_sums<Scoring> sum_directly(const Job& job, const Scorin
                                                     int sharer, int sharers) {
   using value = typename Scoring::precise;
   const rect area(job.left + left, job.top + top, job.pattern_width, job.pattern_height);
+  // NOLINTNEXTLINE(misc-const-correctness): only some scores set them
   [[maybe_unused]] pixel<value, Scoring::channels> first_found{}, first_expected{};
   if constexpr (Scoring::takes_offsets) {
     int first = 0;

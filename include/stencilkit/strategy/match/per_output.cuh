@@ -43,6 +43,7 @@ struct per_output_strategy {
       window += job.template totals_of<terms>(part)[at.y * job.width + at.x];
       pattern += job.template totals_of<terms>(part)[job.width * job.height];
     }
+    // NOLINTNEXTLINE(misc-const-correctness): only floats are redone
     decltype(scoring.finish(window, pattern)) score[] = {scoring.finish(window, pattern)};
     if constexpr (Scoring::may_be_redone) {
       doubts in;

@@ -51,7 +51,8 @@ struct samples_seen {
     STENCILKIT_UNROLL
     for (int c = 0; c < Channels; ++c) {
       const float size = std::fabs(static_cast<float>(samples[c]));
-      are_in_range &= !(size > 0 && size < 0x1p-40F) && !(size > 0x1p40F && size < limits<float>::infinity());
+      const bool is_tiny = size > 0 && size < 0x1p-40F, is_huge = size > 0x1p40F && size < limits<float>::infinity();
+      are_in_range &= !is_tiny && !is_huge;
     }
   }
 };

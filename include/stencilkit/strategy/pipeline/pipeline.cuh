@@ -78,8 +78,8 @@ struct pipeline_strategy {
   static STENCILKIT_INLINE bool march(const Block& block, const pipeline_work& work, int strip, int begin, int end,
                                       const list<Links...>& links, Sink& sink, const Source& source,
                                       const Sides&... sides) {
-    if constexpr (Kind != block_kind::careful && (Links::runs_quick || ...))
-      if (work.may_be_in_place) return true;
+    if (Kind != block_kind::careful && (Links::runs_quick || ...) && work.may_be_in_place) return true;
+
     using team_type = pipeline_team<Tuning, Kind, Block>;
     using value = typename decltype(links.first)::value;
     const int last = end - 1 + work.halo.levels;
@@ -133,13 +133,20 @@ struct pipeline_strategy {
           relay<0>(team, links, rings[0], values, level, turn, plane, store, sides...);
         } else {
           take_steps(team, links, rings, values, level, turn, plane, sides...);
-          if constexpr (!team_type::careful && feeds_quick_link<sizeof...(Links) - 1, list<Links...>>)
-            block.each_thread([&](int thread) { team.has_suspects |= is_suspect(values[thread].at); });
+          note_suspects<list<Links...>>(team, values);
+
           store(values);
         }
       }
     }
     return team.has_suspects;
+  }
+
+  // After the last step, no quick form follows that would show a suspect result.
+  template <class Links, class Team, class Values>
+  static STENCILKIT_INLINE void note_suspects([[maybe_unused]] Team& team, [[maybe_unused]] const Values& values) {
+    if constexpr (!Team::careful && feeds_quick_link<Links::size - 1, Links>)
+      team.block.each_thread([&](int thread) { team.has_suspects |= is_suspect(values[thread].at); });
   }
 
   // The first results of a march are dropped, but their functors run, and may index a table with what they read. So
