@@ -203,7 +203,7 @@ TEST_CASE("memory that a graph allocates is taken, and pageable memory is still 
   replay_on_flat_images(captured.handle, src, dst);
 }
 
-TEST_CASE("with the caller's scratch, a graph can be cloned, nested, instantiated twice and looped") {
+TEST_CASE("with the caller's scratch, a graph can be cloned, nested and instantiated twice") {
   require_gpu();
   const stream captured;
   const buffer<u8> src(flat(70, 9, 3)), dst(70, 9);
@@ -219,18 +219,32 @@ TEST_CASE("with the caller's scratch, a graph can be cloned, nested, instantiate
   cudaGraphNode_t child = nullptr;
   sk::check(cudaGraphAddChildGraphNode(&child, parent, nullptr, 0, clone));
 
-  cudaGraph_t loop = loop_of_one_turn(
-      captured.handle, [&] { blur(functor, src, dst, sk::on(captured.handle).scratch(scratch.row().data(), bytes)); });
-
   std::vector<cudaGraphExec_t> replays;
-  for (cudaGraph_t each : {graph, graph, clone, parent, loop}) {
+  for (cudaGraph_t each : {graph, graph, clone, parent}) {
     sk::check(cudaGraphInstantiate(&replays.emplace_back(), each));
     fill(dst, 0, captured.handle);
     sk::check(cudaGraphLaunch(replays.back(), captured.handle));
     CHECK(dst.result().values == flat(70, 9, 3).values);
   }
   for (cudaGraphExec_t each : replays) cudaGraphExecDestroy(each);
-  for (cudaGraph_t each : {graph, clone, parent, loop}) cudaGraphDestroy(each);
+  for (cudaGraph_t each : {graph, clone, parent}) cudaGraphDestroy(each);
+}
+
+TEST_CASE("with the caller's scratch, a call can be the body of a graph's loop", "[conditional]") {
+  require_gpu();
+  const stream captured;
+  const buffer<u8> src(flat(70, 9, 3)), dst(70, 9);
+  const auto functor = sk::gaussian(through_scratch);
+  const sk::index_t bytes = sk::plan(functor, src.view(), dst.view(), sk::border::replicate, 0).scratch_bytes;
+  const buffer<u8> scratch(bytes, 1);
+  cudaGraph_t loop = loop_of_one_turn(
+      captured.handle, [&] { blur(functor, src, dst, sk::on(captured.handle).scratch(scratch.row().data(), bytes)); });
+  cudaGraphExec_t replay = nullptr;
+  sk::check(cudaGraphInstantiate(&replay, loop));
+  sk::check(cudaGraphLaunch(replay, captured.handle));
+  CHECK(dst.result().values == flat(70, 9, 3).values);
+  cudaGraphExecDestroy(replay);
+  cudaGraphDestroy(loop);
 }
 
 TEST_CASE("a pointer to weights in device memory is refused") {

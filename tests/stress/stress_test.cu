@@ -11,7 +11,10 @@ using namespace test;
 
 namespace {
 
-constexpr int threads = on_gpu ? 8 : 1;
+std::size_t threads() {
+  const char* given = std::getenv("STENCILKIT_STRESS_THREADS");
+  return given != nullptr ? std::stoul(given) : (on_gpu ? 8 : 1);
+}
 
 // Under a sanitizer the whole takes too long.
 double share() {
@@ -30,7 +33,7 @@ class campaign {
   // Each thread takes the next seed, on a stream of its own, until done().
   template <class Done>
   void run_until(const Done& done) {
-    std::thread workers[threads];
+    std::vector<std::thread> workers(threads());
     for (std::thread& each : workers)
       each = std::thread([&] {
         const auto own = on_gpu ? std::make_unique<stream>() : nullptr;
