@@ -78,26 +78,30 @@ class searcher {
   void run(const Score& score, int sign) {
     const sk::view<const std::uint8_t, 2> mask(mask_.data(), pattern_.view.extent());
     const sk::extent<2> size(image_.view.width() - mask.width() + 1, image_.view.height() - mask.height() + 1);
-    found_.map.resize(asked_.wants_map ? static_cast<std::size_t>(size.width * size.height) : 0);
-    const sk::view<double, 2> map(found_.map.data(), size);
+    std::vector<Number> all(asked_.wants_map ? static_cast<std::size_t>(size.width * size.height) : 0);
+    const sk::view<Number, 2> map(all.data(), size);
     sk::match_result<Number> best{};
 
     if (asked_.on_gpu) {
       found_.device = gpu_name();
       const device_image<Pixel> image(image_.view), pattern(pattern_.view);
       const device_image<std::uint8_t> device_mask(mask);
-      const device_image<double> scores(asked_.wants_map ? size : sk::extent<2>(1, 1));
+      const device_image<Number> scores(asked_.wants_map ? size : sk::extent<2>(1, 1));
       const device_image<std::uint8_t> result(sk::extent<2>(sizeof best, 1));
       enqueue(score, image.view, pattern.view, device_mask.view, scores.view,
               static_cast<decltype(&best)>(result.memory.get()), nullptr);
-      sk::check(cudaMemcpy(&best, result.memory.get(), sizeof best, cudaMemcpyDefault), "the search failed");
       if (asked_.wants_map) copy(scores.view, map);
+      else sk::check(cudaMemcpy(&best, result.memory.get(), sizeof best, cudaMemcpyDefault), "the search failed");
     } else {
       found_.device = "CPU";
       enqueue(score, image_.view, pattern_.view, mask, map, &best, sk::host);
     }
 
-    for (double& each : found_.map) each = sign * each + 0;  // adding 0 turns -0 into 0
+    if (asked_.wants_map) {
+      const auto least = std::min_element(all.begin(), all.end());
+      best = {(least - all.begin()) % size.width, (least - all.begin()) / size.width, *least};
+    }
+    for (const Number each : all) found_.map.push_back(sign * static_cast<double>(each) + 0);  // + 0 turns -0 into 0
     std::ostringstream text;
     text << std::setprecision(9) << sign * best.score + 0;
     found_.score = text.str();
@@ -106,19 +110,23 @@ class searcher {
     found_.y = static_cast<std::size_t>(best.y);
   }
 
-  template <class Score, class Result, class Where>
+  template <class Score, class Number, class Where>
   void enqueue(const Score& score, sk::view<const Pixel, 2> image, sk::view<const Pixel, 2> pixels,
-               [[maybe_unused]] sk::view<const std::uint8_t, 2> mask, sk::view<double, 2> map, Result* best,
-               const Where& where) {
+               [[maybe_unused]] sk::view<const std::uint8_t, 2> mask, sk::view<Number, 2> map,
+               sk::match_result<Number>* best, const Where& where) {
     const auto pattern = [&] {
       if constexpr (Masked) return sk::masked(pixels, mask);
       else return pixels;
     }();
     std::ostringstream plan;
-    plan << sk::plan_match(score, image, pattern, best, where);
+    if (asked_.wants_map) {
+      plan << sk::plan_match(score, image, pattern, map, where);
+      sk::match(score, image, pattern, map, where);
+    } else {
+      plan << sk::plan_match(score, image, pattern, best, where);
+      sk::best_match(score, image, pattern, best, where);
+    }
     found_.plan = plan.str();
-    sk::best_match(score, image, pattern, best, where);
-    if (asked_.wants_map) sk::match(score, image, pattern, map, where);
   }
 
   const search& asked_;
