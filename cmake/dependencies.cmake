@@ -1,56 +1,17 @@
-# What the examples, tests and benchmarks need: an installed copy, else conda-forge's, else a pinned download.
+# The test and benchmark frameworks: an installed copy, or else a pinned download.
 include(FetchContent)
 
-macro(stencilkit_find package version)
-  set(conda_prefix ${PROJECT_BINARY_DIR}/conda/${package})
-  list(APPEND CMAKE_PREFIX_PATH ${conda_prefix})
-  find_package(${package} ${version} QUIET)
-  find_program(STENCILKIT_MICROMAMBA micromamba)
-  if(NOT ${package}_FOUND AND STENCILKIT_MICROMAMBA)
-    message(STATUS "Installing ${package} from conda-forge")
-    execute_process(COMMAND ${STENCILKIT_MICROMAMBA} create --yes --quiet --no-deps --prefix ${conda_prefix}
-                            --channel conda-forge ${ARGN})
-    find_package(${package} ${version} QUIET)
-  endif()
-endmacro()
-
-function(stencilkit_fetch name repository tag)
-  FetchContent_Declare(${name} GIT_REPOSITORY https://github.com/${repository}.git GIT_TAG ${tag} GIT_SHALLOW ON SYSTEM
-                       ${ARGN})
-  FetchContent_MakeAvailable(${name})
-  set(${name}_SOURCE_DIR ${${name}_SOURCE_DIR} PARENT_SCOPE)
-endfunction()
-
 macro(stencilkit_need_catch2)
-  # conda-forge's later builds do not link with g++ 12.
-  stencilkit_find(Catch2 3.3 catch2=3.4.0)
-  if(NOT Catch2_FOUND)
-    stencilkit_fetch(catch2 catchorg/Catch2 v3.4.0)
-    list(APPEND CMAKE_MODULE_PATH ${catch2_SOURCE_DIR}/extras)
-  endif()
+  FetchContent_Declare(Catch2 GIT_REPOSITORY https://github.com/catchorg/Catch2.git GIT_TAG v3.4.0 GIT_SHALLOW ON SYSTEM
+                       FIND_PACKAGE_ARGS 3.3)
+  FetchContent_MakeAvailable(Catch2)
+  list(APPEND CMAKE_MODULE_PATH ${Catch2_DIR} ${catch2_SOURCE_DIR}/extras)
 endmacro()
 
 macro(stencilkit_need_benchmark)
-  find_package(benchmark 1.7 QUIET)
-  if(NOT benchmark_FOUND)
-    set(BENCHMARK_ENABLE_TESTING OFF)
-    set(BENCHMARK_ENABLE_INSTALL OFF)
-    stencilkit_fetch(benchmark google/benchmark v1.8.3)
-  endif()
-endmacro()
-
-macro(stencilkit_need_png)
-  stencilkit_find(PNG 1.6 libpng zlib libzlib)
-  if(NOT PNG_FOUND)
-    # Sources only: libpng's own build cannot use a zlib that is not yet installed.
-    stencilkit_fetch(zlib madler/zlib v1.3.1 SOURCE_SUBDIR none)
-    stencilkit_fetch(libpng pnggroup/libpng v1.6.43 SOURCE_SUBDIR none)
-    configure_file(${libpng_SOURCE_DIR}/scripts/pnglibconf.h.prebuilt ${PROJECT_BINARY_DIR}/png/pnglibconf.h COPYONLY)
-    file(GLOB png_sources ${zlib_SOURCE_DIR}/*.c ${libpng_SOURCE_DIR}/png*.c)
-    list(FILTER png_sources EXCLUDE REGEX "/(gz[a-z]*|pngtest)\\.c$")
-    add_library(stencilkit_png STATIC ${png_sources})
-    target_compile_definitions(stencilkit_png PRIVATE PNG_ARM_NEON_OPT=0)
-    target_include_directories(stencilkit_png SYSTEM PUBLIC ${zlib_SOURCE_DIR} ${libpng_SOURCE_DIR} ${PROJECT_BINARY_DIR}/png)
-    add_library(PNG::PNG ALIAS stencilkit_png)
-  endif()
+  set(BENCHMARK_ENABLE_TESTING OFF)
+  set(BENCHMARK_ENABLE_INSTALL OFF)
+  FetchContent_Declare(benchmark GIT_REPOSITORY https://github.com/google/benchmark.git GIT_TAG v1.8.3 GIT_SHALLOW ON SYSTEM
+                       FIND_PACKAGE_ARGS 1.7)
+  FetchContent_MakeAvailable(benchmark)
 endmacro()

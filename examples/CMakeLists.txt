@@ -1,5 +1,5 @@
-stencilkit_need_png()
 find_package(CUDAToolkit REQUIRED)
+find_package(OpenMP COMPONENTS CXX)
 
 # -O3 would double the time that the filters' host code takes to compile. Kernels are optimised regardless.
 set(CMAKE_CUDA_FLAGS_RELEASE "-O2 -DNDEBUG")
@@ -7,21 +7,49 @@ if(STENCILKIT_NO_GPU)
   set(CMAKE_CUDA_FLAGS_RELEASE "-DNDEBUG -fdevice-syntax-only")
 endif()
 
-add_library(picture STATIC picture/netpbm.cpp picture/orientation.cpp picture/output.cpp picture/picture.cpp picture/png.cpp)
+add_library(picture STATIC picture/depth.cpp picture/netpbm.cpp picture/orientation.cpp picture/output.cpp picture/picture.cpp)
 target_include_directories(picture PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(picture PRIVATE PNG::PNG stencilkit_warnings)
+target_link_libraries(picture PRIVATE stencilkit_warnings)
+
+# A format whose library is missing is refused at run time, so the demo needs none of them.
+foreach(format PNG JPEG TIFF)
+  find_package(${format})
+  if(${format}_FOUND)
+    string(TOLOWER ${format} file)
+    target_sources(picture PRIVATE picture/${file}.cpp)
+    target_compile_definitions(picture PRIVATE STENCILKIT_WITH_${format})
+    target_link_libraries(picture PRIVATE ${format}::${format})
+  endif()
+endforeach()
 
 add_library(common STATIC common/command_line.cpp common/target.cu)
 target_link_libraries(common PUBLIC picture PRIVATE stencilkit_warnings)
 
-stencilkit_program(filter
-  filter/operations/box.cu filter/operations/edges.cu filter/operations/gaussian.cu filter/operations/median.cu filter/operations/morphology.cu
-  filter/operations/sobel.cu filter/operations/weights.cu
-  filter/alpha.cpp filter/main.cpp filter/numbers.cpp filter/options.cpp filter/run.cu)
-target_link_libraries(filter PRIVATE common)
+# With OpenMP, sk::host uses every core.
+add_library(on_every_core INTERFACE)
+target_link_libraries(on_every_core INTERFACE stencilkit::stencilkit stencilkit_warnings common)
+if(OpenMP_CXX_FOUND)
+  target_compile_options(on_every_core INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fopenmp>)
+  target_link_libraries(on_every_core INTERFACE OpenMP::OpenMP_CXX)
+endif()
+# Without a GPU, only these programs are worth optimising.
+target_compile_options(on_every_core INTERFACE $<$<AND:$<BOOL:${STENCILKIT_NO_GPU}>,$<COMPILE_LANGUAGE:CUDA>>:-O1>)
+
+# `filter` has every operation. The demo builds `filter_FAMILY`, which has one family of them.
+add_library(filter_main OBJECT filter/alpha.cpp filter/main.cpp filter/numbers.cpp filter/options.cpp filter/run.cu)
+target_link_libraries(filter_main PUBLIC on_every_core)
+add_executable(filter)
+target_link_libraries(filter PRIVATE filter_main)
+foreach(family box edges gaussian median morphology sobel weights)
+  add_library(${family}_operations OBJECT filter/operations/${family}.cu)
+  target_link_libraries(${family}_operations PRIVATE on_every_core)
+  target_link_libraries(filter PRIVATE ${family}_operations)
+  add_executable(filter_${family} EXCLUDE_FROM_ALL)
+  target_link_libraries(filter_${family} PRIVATE filter_main ${family}_operations)
+endforeach()
 
 stencilkit_program(match match/any.cu match/colour_bytes.cu match/grey_bytes.cu match/grey.cpp match/main.cpp match/pictures.cpp)
-target_link_libraries(match PRIVATE common)
+target_link_libraries(match PRIVATE on_every_core)
 
 stencilkit_program(bilateral bilateral.cu)
 stencilkit_program(blur_rgba_doubles blur_rgba_doubles.cu)
@@ -32,10 +60,8 @@ stencilkit_program(variants variants.cu)
 
 stencilkit_program(cpu_vs_gpu cpu_vs_gpu.cu)
 target_link_libraries(cpu_vs_gpu PRIVATE common CUDA::cublas)
-
-# Only these run without a GPU.
 if(STENCILKIT_NO_GPU)
-  set_property(TARGET filter match cpu_vs_gpu APPEND PROPERTY COMPILE_OPTIONS $<$<COMPILE_LANGUAGE:CUDA>:-O1>)
+  target_compile_options(cpu_vs_gpu PRIVATE -O1)
 endif()
 
 foreach(name harris_corners heat life poisson unsharp_mask wave)

@@ -3,6 +3,9 @@ stencilkit_need_benchmark()
 include(Catch)
 find_package(CUDAToolkit REQUIRED)
 find_package(OpenMP COMPONENTS CXX)
+find_package(PNG REQUIRED)
+find_package(JPEG QUIET)
+find_package(TIFF QUIET)
 find_package(Threads REQUIRED)
 
 # Assertions stay on. The host side of a test is not worth optimising; kernels are optimised regardless.
@@ -90,6 +93,13 @@ target_link_libraries(gpu_tests PRIVATE benchmark::benchmark)
 stencilkit_tests(host 0 algorithm/match_plan_test.cu core/core_test.cu examples/picture_test.cpp launch/field_refusals_test.cu launch/planner_test.cu launch/refusals_test.cu
   examples/output_files_test.cpp examples/png_display_test.cpp
   ops/parameters_test.cu support/nvtx_spy.cpp)
+
+if(JPEG_FOUND)
+  target_sources(host_tests PRIVATE examples/jpeg_test.cpp)
+endif()
+if(TIFF_FOUND)
+  target_sources(host_tests PRIVATE examples/tiff_test.cpp)
+endif()
 
 if(TARGET CUDA::nppist)
   target_sources(gpu_tests PRIVATE algorithm/match_npp_test.cu)

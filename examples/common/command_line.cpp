@@ -2,13 +2,21 @@
 
 #include <getopt.h>
 
+#include <cctype>
 #include <cstdio>
 #include <stdexcept>
 
+std::string trimmed(const std::string& text) {
+  constexpr const char* spaces = " \t\r\n\v\f";
+  const std::size_t start = text.find_first_not_of(spaces);
+  return start == std::string::npos ? "" : text.substr(start, text.find_last_not_of(spaces) + 1 - start);
+}
+
 std::string one_of(const std::string& what, const std::string& value, const std::vector<std::string>& allowed) {
-  std::string list;
+  std::string plain = trimmed(value), list;
+  for (char& each : plain) each = each == '-' ? '_' : static_cast<char>(std::tolower(static_cast<unsigned char>(each)));
   for (const std::string& name : allowed) {
-    if (value == name) return value;
+    if (plain == name) return name;
     list += (list.empty() ? "" : ", ") + name;
   }
   throw std::runtime_error(what + " is '" + value + "', but must be one of: " + list);

@@ -4,6 +4,9 @@
 #include <string>
 #include <vector>
 
+std::string trimmed(const std::string& text);
+
+// It gives the allowed name, whatever the value's case, the spaces round it, and hyphens for its underscores.
 std::string one_of(const std::string& what, const std::string& value, const std::vector<std::string>& allowed);
 
 std::string file_name(const std::string& option, const std::string& value);

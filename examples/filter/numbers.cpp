@@ -7,15 +7,11 @@
 #include <sstream>
 #include <stdexcept>
 
+#include "common/command_line.hpp"
+
 namespace {
 
 bool has(const std::string& text, const char* pattern) { return std::regex_search(text, std::regex(pattern)); }
-
-std::string trimmed(const std::string& text) {
-  constexpr const char* spaces = " \t\n\v\f";
-  const std::size_t start = text.find_first_not_of(spaces);
-  return start == std::string::npos ? "" : text.substr(start, text.find_last_not_of(spaces) + 1 - start);
-}
 
 std::vector<std::string> split(const std::string& text, char separator) {
   std::vector<std::string> parts(1);
@@ -23,6 +19,27 @@ std::vector<std::string> split(const std::string& text, char separator) {
     if (each == separator) parts.emplace_back();
     else parts.back() += each;
   return parts;
+}
+
+// Turns a list as Python, NumPy, C or MATLAB writes it into rows that end in semicolons.
+std::string without_brackets(const std::string& what, std::string text) {
+  if (!has(text, R"([\[\](){}])")) return text;
+  const auto replace = [&](const char* pattern, const char* with) {
+    text = std::regex_replace(text, std::regex(pattern), with);
+  };
+  replace(R"([({])", "[");
+  replace(R"([)}])", "]");
+  replace(R"((,\s*)?\])", "]");
+  // In a list of lists, a line end only wraps a long row.
+  if (has(text, R"(\]\s*[,;]?\s*\[)")) replace(R"(\s+)", " ");
+  replace(R"(\]\s*[,;]?\s*\[)", ";");
+  const auto count = [&](char bracket) { return std::count(text.begin(), text.end(), bracket); };
+  const bool is_balanced = count('[') == count(']');
+  replace(R"(^[\s\[]+|\][\s\]]*;?\s*$)", "");
+  if (!is_balanced || has(text, R"([\[\]])")) throw std::runtime_error(what + " has brackets that do not make rows");
+  // No language has decimal commas in a list that commas alone divide.
+  if (!has(text, R"([\d.][ \t]+[-+.\d])")) replace(",", ", ");
+  return text;
 }
 
 // Empty lines between the rows stay, and so do the tabs round a row, since they may be blank cells.
@@ -87,23 +104,36 @@ std::vector<double> parse_row(const std::string& what, const std::vector<std::st
 }  // namespace
 
 double finite_number(const std::string& what, const std::string& text) {
-  char* end = nullptr;
-  const double value = std::strtod(text.c_str(), &end);
-  if (end == text.c_str() || *end != '\0' || !std::isfinite(static_cast<float>(value)))
+  const auto number = [](const std::string& part) {
+    const std::string digits = trimmed(part);
+    char* end = nullptr;
+    const double value = std::strtod(digits.c_str(), &end);
+    return digits.empty() || *end != '\0' || std::isinf(value) ? NAN : value;
+  };
+  const std::size_t slash = text.find('/');
+  const double value =
+      number(text.substr(0, slash)) / (slash == std::string::npos ? 1 : number(text.substr(slash + 1)));
+  if (!std::isfinite(static_cast<float>(value)))
     throw std::runtime_error(what + " is '" + text + "', but must be a finite number such as 0.25");
   return value;
 }
 
-int positive_whole_number(const std::string& what, const std::string& text) {
-  if (!std::regex_match(text, std::regex(R"(\+?0*[1-9]\d{0,8})")))
-    throw std::runtime_error(what + " is '" + text + "', but must be a whole number from 1 to 999999999");
-  return std::stoi(text);
+window_size parse_size(const std::string& what, const std::string& text) {
+  const std::string side = R"(\s*\+?0*([1-9]\d{0,8})\s*)";
+  std::smatch found;
+  if (std::regex_match(text, found, std::regex(side + "(?:(?:[xX]|\xC3\x97)" + side + ")?"))) {
+    const window_size size{std::stoi(found[1]), std::stoi(found[found[2].matched ? 2 : 1])};
+    if (std::max(size.width, size.height) <= longest_side) return size;
+  }
+  throw std::runtime_error(what + " is '" + text + "', but must be a whole number from 1 to " +
+                           std::to_string(longest_side) + ", or two as in 3x5");
 }
 
 weight_table parse_weights(const std::string& what, const std::string& text) {
   // Text pasted from a file or a page may have a byte order mark, no-break spaces and typographic minus signs.
   std::string plain = std::regex_replace(text, std::regex("\xEF\xBB\xBF|\xC2\xA0"), " ");
   plain = std::regex_replace(plain, std::regex("\xE2\x88\x92"), "-");
+  plain = without_brackets(what, plain);
   if (trimmed(plain).empty())
     throw std::runtime_error(what + " is empty, but needs weights such as \"1 2 1; 2 4 2; 1 2 1\"");
   const std::vector<std::string> rows = split_rows(what, plain);

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <stencilkit/stencils.cuh>
 
 #include "filter/options.hpp"
+#include "picture/picture.hpp"
 
 namespace sk = stencilkit;
 
@@ -74,10 +76,16 @@ inline sk::index_t before_centre(sk::index_t others, const options& chosen) {
   return (others + (chosen.op == "convolve" ? 0 : 1)) / 2;
 }
 
-operation sobel_operation(const options& chosen);
-operation gaussian_operation(const options& chosen);
-operation edges_operation(const options& chosen, unsigned maxval);
-operation box_operation(const options& chosen);
-operation median_operation(const options& chosen);
-operation morphology_operation(const options& chosen);
-operation weights_operation(const options& chosen, sk::extent<2> picture_size);
+// Each family's file adds its operations as the program starts, so that a program may link only the family it needs.
+using operation_maker = operation (*)(const options& chosen, const picture& input);
+
+inline std::map<std::string, operation_maker>& operations() {
+  static std::map<std::string, operation_maker> by_name;
+  return by_name;
+}
+
+struct offer {
+  offer(std::initializer_list<const char*> names, operation_maker make) noexcept {
+    for (const char* name : names) operations()[name] = make;
+  }
+};

@@ -11,7 +11,7 @@
 
 const char* const usage = R"(usage: filter OP [INPUT [OUTPUT]] [OPTIONS]
 
-Filters a PGM, PPM or PNG picture. With no INPUT it draws one. The extension of OUTPUT picks its format.
+Filters a PNG, JPEG, TIFF, PGM or PPM picture. With no INPUT it draws one. The extension of OUTPUT picks its format.
 Results are rounded, and limited to the range from 0 to the picture's maxval.
 Alpha is copied. In a mean a colour counts by its alpha, and elsewhere a wholly transparent one does not count.
 
@@ -19,17 +19,17 @@ OP
   sobel            |Gx| + |Gy|
     --scale S      multiply it by S first
   gaussian         a blur that reaches 4 sigma each way
-    --sigma S      in pixels
+    --sigma S      in pixels, up to 1000
   edges            white where |Gx| + |Gy| of a 5x5 blur passes a threshold, in one pass
     --sigma S      of the blur (the default is 1.1)
     --threshold T  in sample values (the default is a quarter of the maxval)
-  box              the mean of a square
+  box              the mean of a rectangle
   median           its middle value, for a size of 3 or 5
   erode, dilate    its least or its greatest value
-    --size N       the square's side (the default is 3)
+    --size N       its side, or WIDTHxHEIGHT, up to 8001 (the default is 3)
   correlate        the weighted sum, centred at half the size of the weights
   convolve         the same with the weights flipped
-    --weights W    such as "1 2 1; 2 4 2; 1 2 1", with spaces or commas, and decimal points
+    --weights W    such as "1 2 1; 2 4 2; 1 2 1", "[[1, 2], [3, 4]]" or "0.25 1/2 0.25"
     --divisor D    divide the sum by D
 
 OPTIONS
@@ -63,7 +63,9 @@ void require_fitting(const options& chosen, const std::set<std::string>& given) 
     throw std::runtime_error("--tune picks the strategy, so it cannot go with --strategy " + chosen.strategy);
   if (chosen.tune && chosen.target == "cpu" && !chosen.compare)
     throw std::runtime_error("--tune is for the GPU, so it cannot go with --target cpu");
-  if (chosen.op == "median") one_of("the median's --size", std::to_string(chosen.size), {"3", "5"});
+  if (const auto [width, height] = chosen.size; chosen.op == "median")
+    one_of("the median's --size", std::to_string(width) + (width == height ? "" : "x" + std::to_string(height)),
+           {"3", "5"});
 }
 
 }  // namespace
@@ -104,14 +106,15 @@ options parse_options(int argc, char** argv) {
         break;
       case 'g':
         chosen.sigma = finite_number("--sigma", optarg);
-        if (chosen.sigma < 0)
-          throw std::runtime_error("--sigma is '" + std::string(optarg) + "', but must not be negative");
+        if (chosen.sigma < 0 || chosen.sigma > largest_sigma)
+          throw std::runtime_error("--sigma is '" + std::string(optarg) + "', but must be from 0 to " +
+                                   std::to_string(largest_sigma));
         break;
       case 'e':
         chosen.threshold = finite_number("--threshold", optarg);
         break;
       case 'n':
-        chosen.size = positive_whole_number("--size", optarg);
+        chosen.size = parse_size("--size", optarg);
         break;
       case 'w':
         chosen.weights = parse_weights("--weights", optarg);

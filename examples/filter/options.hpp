@@ -12,7 +12,7 @@ struct options {
   std::string border = "replicate", strategy = "auto", target = "auto";
   std::optional<double> scale, threshold;
   double sigma = 1.1, divisor = 1;
-  int size = 3;
+  window_size size;
   weight_table weights;
   bool compare = false, tune = false, ascii = false, help = false;
 };

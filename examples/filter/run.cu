@@ -151,13 +151,9 @@ outcome run_planes(const plane_filter<Sample>& filter, const picture& input, con
 }
 
 operation operation_for(const options& chosen, const picture& input) {
-  if (chosen.op == "sobel") return sobel_operation(chosen);
-  if (chosen.op == "gaussian") return gaussian_operation(chosen);
-  if (chosen.op == "edges") return edges_operation(chosen, input.maxval);
-  if (chosen.op == "box") return box_operation(chosen);
-  if (chosen.op == "median") return median_operation(chosen);
-  if (chosen.op == "erode" || chosen.op == "dilate") return morphology_operation(chosen);
-  return weights_operation(chosen, {input.width, input.height});
+  const auto found = operations().find(chosen.op);
+  if (found == operations().end()) throw std::runtime_error("this program was built without " + chosen.op);
+  return found->second(chosen, input);
 }
 
 outcome run_on_colours(const picture& input, const options& chosen, processor where) {

@@ -14,7 +14,8 @@ namespace {
 
 const char* const usage = R"(usage: match IMAGE PATTERN [OPTIONS]
 
-Finds PATTERN in IMAGE, which are PGM, PPM or PNG pictures. The last line is X Y SCORE of the best place's top-left corner.
+Finds PATTERN in IMAGE, which are PNG, JPEG, TIFF, PGM or PPM pictures.
+The last line is X Y SCORE of the best place's top-left corner.
 Pixels of PATTERN that are wholly transparent do not count. If one picture is grey, the other is turned grey too.
 
 OPTIONS
@@ -94,7 +95,7 @@ void match(const options& chosen) {
   picture image = original, pattern = read_picture(chosen.pattern);
   require_comparable(image, pattern);
   require_distinct(chosen);
-  if (!chosen.map.empty()) require_writable(chosen.map, {});
+  if (!chosen.map.empty()) require_writable(chosen.map, {image.width, image.height, 1, 65535, {}, {}, false});
   if (!chosen.mark.empty()) require_writable(chosen.mark, original);
 
   const bool on_gpu = runs_on_gpu(chosen.target);

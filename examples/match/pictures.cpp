@@ -17,9 +17,7 @@ void require_comparable(const picture& image, picture& pattern) {
   if (pattern.width > image.width || pattern.height > image.height)
     throw std::runtime_error("the pattern is " + size_of(pattern) + " and the image is " + size_of(image) +
                              ", but the pattern must fit in the image");
-  if (image.maxval != pattern.maxval)
-    throw std::runtime_error("the image has a maxval of " + std::to_string(image.maxval) + " and the pattern of " +
-                             std::to_string(pattern.maxval) + "; save both at one depth");
+  set_maxval(pattern, image.maxval);
 
   const auto hidden = static_cast<std::size_t>(std::count(pattern.alpha.begin(), pattern.alpha.end(), 0));
   if (hidden == 0) pattern.alpha.clear();

@@ -75,6 +75,17 @@ bool is_netpbm(std::string_view start) {
   return start.size() >= 2 && start[0] == 'P' && std::string_view("2356").find(start[1]) != std::string_view::npos;
 }
 
+void require_netpbm_within_limit(std::string_view start) {
+  scanner text{without_byte_order_mark(start).substr(2)};
+  std::size_t sides[2] = {};
+  try {
+    for (std::size_t& side : sides) side = text.field("size");
+  } catch (const std::runtime_error&) {
+    return;
+  }
+  require_within_limit(sides[0], sides[1]);
+}
+
 picture decode_netpbm(std::string_view bytes) {
   bytes = without_byte_order_mark(bytes);
   picture image;
@@ -96,6 +107,7 @@ picture decode_netpbm(std::string_view bytes) {
     throw std::runtime_error("truncated: the header claims " + size + " pixels, but only " +
                              std::to_string(text.rest.size()) + " bytes follow it");
 
+  require_within_limit(image.width, image.height);
   image.samples.resize(pixels * channels);
   const auto* raster = reinterpret_cast<const unsigned char*>(text.rest.data());
   for (std::size_t i = 0; i < image.samples.size(); ++i) {

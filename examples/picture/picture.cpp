@@ -5,13 +5,41 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
-#include <iterator>
+#include <sstream>
 #include <stdexcept>
 
 #include "picture/formats.hpp"
 #include "picture/output.hpp"
 
 namespace {
+
+// Its functions are null if the program was built without the library.
+struct codec {
+  const char *format, *library;
+  picture (*decode)(std::string_view) = nullptr;
+  std::string (*encode)(const picture&) = nullptr;
+
+  [[nodiscard]] const codec& built() const {
+    if (decode != nullptr) return *this;
+    throw std::runtime_error(std::string(format) + " needs " + library + ", which this program was built without");
+  }
+};
+
+constexpr codec png{"PNG", "libpng",
+#ifdef STENCILKIT_WITH_PNG
+                    decode_png, encode_png
+#endif
+};
+constexpr codec jpeg{"JPEG", "libjpeg-turbo",
+#ifdef STENCILKIT_WITH_JPEG
+                     decode_jpeg, encode_jpeg
+#endif
+};
+constexpr codec tiff{"TIFF", "libtiff",
+#ifdef STENCILKIT_WITH_TIFF
+                     decode_tiff, encode_tiff
+#endif
+};
 
 std::string extension_of(const std::string& path) {
   std::string extension = std::filesystem::path(path).extension();
@@ -20,19 +48,47 @@ std::string extension_of(const std::string& path) {
   return extension;
 }
 
+// Null for PGM and PPM, which need no library.
+const codec* codec_for(const std::string& extension) {
+  if (extension == ".png") return &png.built();
+  if (extension == ".jpg" || extension == ".jpeg") return &jpeg.built();
+  if (extension == ".tif" || extension == ".tiff") return &tiff.built();
+  if (extension == ".pgm" || extension == ".ppm" || extension == ".pnm") return nullptr;
+  throw std::runtime_error("the extension picks the format, and must be .png, .jpg, .tif, .pgm, .ppm or .pnm");
+}
+
+// The file's start is enough to refuse a foreign or a huge one, however long it is.
+auto decoder_for(std::string_view start) {
+  if (is_png(start)) return png.built().decode;
+  if (is_jpeg(start)) return jpeg.built().decode;
+  if (is_tiff(start)) return tiff.built().decode;
+  if (!is_netpbm(start)) throw std::runtime_error("not a PNG, JPEG, TIFF, PGM or PPM file");
+  require_netpbm_within_limit(start);
+  return decode_netpbm;
+}
+
 picture decode_file(const std::string& path) {
   std::ifstream file(path, std::ios::binary);
-  std::string bytes(8, '\0');
-  file.read(bytes.data(), static_cast<std::streamsize>(bytes.size()));
+  std::string start(4096, '\0');
+  file.read(start.data(), static_cast<std::streamsize>(start.size()));
   if (!file.is_open() || file.bad()) throw std::runtime_error(std::strerror(errno));
-  bytes.resize(static_cast<std::size_t>(file.gcount()));
-  if (bytes.empty()) throw std::runtime_error("the file is empty");
+  start.resize(static_cast<std::size_t>(file.gcount()));
+  if (start.empty()) throw std::runtime_error("the file is empty");
 
-  // Judged by its start, so that a foreign file is refused at once however long it is.
-  const bool png = is_png(bytes);
-  if (!png && !is_netpbm(bytes)) throw std::runtime_error("not a PGM, PPM or PNG file");
-  bytes.append(std::istreambuf_iterator<char>(file), {});
-  return png ? decode_png(bytes) : decode_netpbm(bytes);
+  const auto decode = decoder_for(start);
+  std::ostringstream rest;
+  rest << file.rdbuf();
+  return decode(start + rest.str());
+}
+
+void require_nothing_lost(const std::string& extension, const picture& image) {
+  const codec* const format = codec_for(extension);
+  if (!image.alpha.empty() && format != &png && format != &tiff)
+    throw std::runtime_error("the picture has alpha, which only .png and .tif keep");
+  if (extension == ".pgm" && image.channels != 1) throw std::runtime_error("the picture has colour, which .pgm lacks");
+  if (format == &jpeg && image.is_16_bit()) throw std::runtime_error("the picture has over 8 bits, which .jpg lacks");
+  if (format == &jpeg && std::max(image.width, image.height) > 65500)
+    throw std::runtime_error("a JPEG has at most 65500 pixels along a side");
 }
 
 }  // namespace
@@ -50,14 +106,12 @@ picture read_picture(const std::string& path) {
 bool keeps_colour(const std::string& path) { return extension_of(path) != ".pgm"; }
 
 void require_writable(const std::string& path, const picture& image) {
-  const std::string extension = extension_of(path);
-  const auto refuse = [&](const char* cause) { throw std::runtime_error("cannot write " + path + ": " + cause); };
   require_writable_file(path);
-  if (extension == ".png") return;
-  if (extension != ".pgm" && extension != ".ppm" && extension != ".pnm")
-    refuse("the extension picks the format, and must be .pgm, .ppm, .pnm or .png");
-  if (!image.alpha.empty()) refuse("the picture has alpha, which only .png keeps");
-  if (!keeps_colour(path) && image.channels != 1) refuse("the picture has colour, which only .ppm and .png keep");
+  try {
+    require_nothing_lost(extension_of(path), image);
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error("cannot write " + path + ": " + error.what());
+  }
 }
 
 void write_picture(const std::string& path, const picture& image) { write_pictures({{path, image}}); }
@@ -67,8 +121,9 @@ void write_pictures(const std::vector<picture_file>& files) {
   for (const auto& [path, image] : files) {
     require_writable(path, image);
     const std::string extension = extension_of(path);
-    encoded.push_back({path, extension == ".png" ? encode_png(image)
-                                                 : encode_netpbm(image, extension == ".ppm" ? 3 : image.channels)});
+    const codec* const format = codec_for(extension);
+    encoded.push_back({path, format != nullptr ? format->encode(image)
+                                               : encode_netpbm(image, extension == ".ppm" ? 3 : image.channels)});
   }
   write_files(encoded);
 }

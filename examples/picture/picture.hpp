@@ -1,20 +1,30 @@
-// Picture files for the examples: PGM, PPM and PNG, as raw samples with no gamma applied.
+// Picture files for the examples: PNG, JPEG, TIFF, PGM and PPM, as raw samples with no gamma applied.
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
 
-// A PNG may say how it is to be shown, and a PNG that is made from it says the same.
+// A file may say how it is to be shown, and one that is made from it says the same.
 struct display_settings {
   struct {
     std::uint32_t x = 0, y = 0;  // pixels per unit, or 0 if the file does not say
-    int unit = 0;
+    int unit = 0;                // 1 for a metre; 0 gives only a pixel's shape
   } resolution;
-  std::map<std::string, std::string> colour_chunks;  // the gamma, the profile and their like, by the chunk's name
-  int profile_channels = 0;                          // 0 with no ICC profile; one suits either grey or RGB
+  std::map<std::string, std::string> colour_chunks;  // a PNG's gamma, profile and their like, by the chunk's name
+  std::string profile;                               // ICC
+  int profile_channels = 0;                          // 0 with no profile; one suits either grey or RGB
+
+  // In pixels for each unit of so many `metres`, which are 0 if there is no unit.
+  void set_density(double across, double down, double metres) {
+    const auto per_metre = [&](double density) {
+      return static_cast<std::uint32_t>(std::fmin(std::fmax(std::round(density / (metres == 0 ? 1 : metres)), 1), 2e9));
+    };
+    if (across > 0 && down > 0) resolution = {per_metre(across), per_metre(down), metres == 0 ? 0 : 1};
+  }
 };
 
 struct picture {
@@ -30,6 +40,9 @@ struct picture {
   [[nodiscard]] std::uint16_t opaque() const { return is_16_bit() ? 65535 : 255; }
 };
 
+// Scales the samples, so that black and white stay black and white.
+void set_maxval(picture& image, unsigned maxval);
+
 struct picture_file {
   std::string path;
   const picture& image;
@@ -43,5 +56,5 @@ picture read_picture(const std::string& path);
 void write_picture(const std::string& path, const picture& image);
 void write_pictures(const std::vector<picture_file>& files);
 bool keeps_colour(const std::string& path);
-// Throws if the file cannot be written, or its format is unknown or would lose colour or alpha.
+// Throws if the file cannot be written, or its format is unknown or would lose colour, depth or alpha.
 void require_writable(const std::string& path, const picture& image);

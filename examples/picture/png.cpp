@@ -1,5 +1,6 @@
 // PNG through libpng's full interface, because the simplified one applies gamma.
 #include <png.h>
+#include <zlib.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -87,13 +88,38 @@ void require_still(const chunk_map& before_pixels) {
     throw std::runtime_error("the file is an animated PNG; save each frame in a file of its own");
 }
 
+// The chunk has a name, two zeros and a zlib stream. A profile starts with its size. A broken one gives nothing.
+std::string profile_in(const std::string& chunk) {
+  const std::string stream = chunk.substr(std::min(std::strlen(chunk.c_str()) + 2, chunk.size()));
+  const auto inflated = [&](uLongf size) {
+    std::string bytes(size, '\0');
+    const int status = uncompress(reinterpret_cast<Bytef*>(bytes.data()), &size,
+                                  reinterpret_cast<const Bytef*>(stream.data()), stream.size());
+    return std::pair(bytes, status == Z_OK && size == bytes.size());
+  };
+  constexpr uLongf largest = 255 * 65519;  // that a JPEG can hold
+  const uLongf size = png_get_uint_32(reinterpret_cast<png_const_bytep>(inflated(4).first.data()));
+  const auto [profile, is_whole] = inflated(std::min(size, largest));
+  return is_whole ? profile : "";
+}
+
+std::string chunk_of(const std::string& profile) {
+  uLongf size = compressBound(profile.size());
+  std::string stream(size, '\0');
+  compress(reinterpret_cast<Bytef*>(stream.data()), &size, reinterpret_cast<const Bytef*>(profile.data()),
+           profile.size());
+  return std::string("ICC profile\0\0", 13) + stream.substr(0, size);
+}
+
 display_settings read_display(const codec<true>& file, const chunk_map& chunks, int stored_channels) {
   display_settings display;
   png_get_pHYs(file.png, file.info, &display.resolution.x, &display.resolution.y, &display.resolution.unit);
   for (int i = 0; i < colour_chunk_count; ++i)
     if (const auto chunk = chunks.find(reinterpret_cast<const char*>(raw_chunks[i])); chunk != chunks.end())
       display.colour_chunks.insert(*chunk);
-  if (chunks.count("iCCP") != 0) display.profile_channels = stored_channels;
+  if (chunks.count("iCCP") == 0) return display;
+  display.profile = profile_in(chunks.at("iCCP"));
+  display.profile_channels = stored_channels;
   return display;
 }
 
@@ -111,7 +137,9 @@ void write_header(const codec<false>& file, const picture& image, int channels, 
   const auto& resolution = image.display.resolution;
   if (resolution.x != 0) png_set_pHYs(file.png, file.info, resolution.x, resolution.y, resolution.unit);
   png_write_info(file.png, file.info);
-  for (const auto& [name, data] : image.display.colour_chunks)
+  chunk_map chunks = image.display.colour_chunks;
+  if (!image.display.profile.empty()) chunks.emplace("iCCP", chunk_of(image.display.profile));
+  for (const auto& [name, data] : chunks)
     png_write_chunk(file.png, reinterpret_cast<png_const_bytep>(name.c_str()),
                     reinterpret_cast<png_const_bytep>(data.data()), data.size());
 }
@@ -124,10 +152,6 @@ int depth_for(const picture& image, int channels) {
 }
 
 }  // namespace
-
-bool is_png(std::string_view start) {
-  return start.size() >= 4 && png_sig_cmp(reinterpret_cast<png_const_bytep>(start.data()), 0, start.size()) == 0;
-}
 
 picture decode_png(std::string_view bytes) {
   const codec<true> file;
@@ -142,6 +166,7 @@ picture decode_png(std::string_view bytes) {
   picture image;
   image.width = png_get_image_width(file.png, file.info);
   image.height = png_get_image_height(file.png, file.info);
+  require_within_limit(image.width, image.height);
   constexpr std::size_t best_deflate_ratio = 1032;
   if (png_get_rowbytes(file.png, file.info) > bytes.size() * best_deflate_ratio / image.height)
     throw std::runtime_error("truncated: the header claims " + std::to_string(image.width) + "x" +
@@ -197,10 +222,8 @@ std::string encode_png(const picture& image) {
   for (std::size_t y = 0; y < image.height; ++y) {
     std::string row;
     for (std::size_t x = 0; x < image.width; ++x, sample += image.channels) {
-      for (int c = 0; c < channels; ++c) {
-        const unsigned scaled = (sample[c % image.channels] * white + image.maxval / 2) / image.maxval;
-        append_sample(row, static_cast<std::uint16_t>(scaled), image.is_16_bit());
-      }
+      for (int c = 0; c < channels; ++c)
+        append_sample(row, rescaled(sample[c % image.channels], image.maxval, white), image.is_16_bit());
       if (!image.alpha.empty()) append_sample(row, *alpha++, image.is_16_bit());
     }
     png_write_row(file.png, reinterpret_cast<png_const_bytep>(row.data()));

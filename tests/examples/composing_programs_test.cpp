@@ -57,7 +57,8 @@ TEST_CASE("heat follows its analytic solution, and saves a picture") {
   CHECK(std::fabs(number_after("amplitude after 2000 steps: ", output) - 0.455) < 1e-3);
   CHECK(number_after("largest error: ", output) < 1e-4);
   CHECK(read_picture(folder / "heat.png").samples[127UL * 256] == 69);
-  CHECK_THAT(run("heat " + folder / "heat.gif").output, ContainsSubstring("must be .pgm, .ppm, .pnm or .png"));
+  CHECK_THAT(run("heat " + folder / "heat.gif").output,
+             ContainsSubstring("must be .png, .jpg, .tif, .pgm, .ppm or .pnm"));
 }
 
 TEST_CASE("poisson lowers its residual") {

@@ -110,6 +110,8 @@ TEST_CASE("match takes a pattern however it was saved") {
   CHECK(match.last_line(grey, row({2, 2, 2, 4, 4, 4}, 255, 3, {255, 255})) == "2 0 1");
   CHECK(match.last_line(row({9, 0, 0, 2, 2, 3}, 255, 3), row({2})) == "1 0 0");
   CHECK(match.last_line(grey, row({1, 99, 3}, 255, 1, {255, 0, 128})) == "1 0 0");
+  CHECK(match.last_line(grey, row({2 * 257, 3 * 257}, 65535)) == "2 0 0");
+  CHECK(match.last_line(row({3, 3 * 257, 9}, 65535), row({3})) == "1 0 0");
   CHECK(match.last_line(row({0, 0, 1}, 65535), row({65535, 65535}, 65535)) == "1 0 8589541381");
 }
 
@@ -141,7 +143,6 @@ TEST_CASE("match names the cause of bad input, and leaves no file") {
   };
   const std::string map = "--map " + match.folder / "map.png";
   expect(row({1, 2, 3}), map, "the pattern is 3x1 and the image is 2x1, but the pattern must fit in the image");
-  expect(row({1}, 65535), "", "the image has a maxval of 255 and the pattern of 65535");
   expect(row({1}, 255, 1, {0}), "", "every pixel of the pattern is transparent");
   expect(row({1}), "--score best", "--score is 'best', but must be one of: ssd, ");
   expect(row({1}), "--target gpu", "no usable GPU");

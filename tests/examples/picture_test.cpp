@@ -3,6 +3,7 @@
 #include <catch2/generators/catch_generators.hpp>
 #include <catch2/matchers/catch_matchers_string.hpp>
 
+#include "examples/png_chunks.hpp"
 #include "picture/formats.hpp"
 #include "support/files.hpp"
 
@@ -98,6 +99,11 @@ TEST_CASE("a PNG header that claims more than the file holds is refused") {
   const std::string large = encode_png({4000, 4000, 1, 255, samples(16'000'000), {}, false});
   CHECK_THROWS_WITH(decode_png(large.substr(0, 100)),
                     "truncated: the header claims 4000x4000 pixels, which a file of 100 bytes cannot hold");
+}
+
+TEST_CASE("a PNG past the limit is refused from its header") {
+  CHECK_THROWS_WITH(decode_png(test::png_file(300000000, 1, 8, test::png_type::grey, "")),
+                    "the picture is 300000000x1, but the limit is 268435456 pixels, as in 16384x16384");
 }
 
 TEST_CASE("PngSuite files give their stored samples, with no gamma") {

@@ -90,6 +90,22 @@ TEST_CASE("each operation of filter, on grey and on colour") {
             .samples == expected.samples);
 }
 
+TEST_CASE("filter reads values as people type them") {
+  const auto [typed, plain] = GENERATE(table<std::string, std::string>({
+      {"correlate --weights '[[1, 2], [3, -4]]'", "correlate --weights '1 2; 3 -4'"},
+      {"correlate --weights '{{1,2,},\n {3,-4}};'", "correlate --weights '1 2; 3 -4'"},
+      {"correlate --weights '[[ 1.  2.]\n [ 3. -4.]]'", "correlate --weights '1 2; 3 -4'"},
+      {"correlate --weights '[1 2\n3 -4]'", "correlate --weights '1 2; 3 -4'"},
+      {"correlate --weights '1/4 1/2 1/4'", "correlate --weights '0.25 0.5 0.25'"},
+      {"box --size '1 x 3 '", "correlate --weights '1;1;1' --divisor 3"},
+      {"Gaussian --sigma '3/2 ' --border 'REFLECT-101 '", "gaussian --sigma 1.5 --border reflect_101"},
+  }));
+  const test::scratch_folder folder;
+  folder.write("in.pgm", "P2 3 3 255 1 20 3 40 5 60 7 8 9");
+  CHECK(filtered(folder / "in.pgm", folder / "typed.pgm", typed).samples ==
+        filtered(folder / "in.pgm", folder / "plain.pgm", plain).samples);
+}
+
 TEST_CASE("filter keeps alpha on its pixels when even weights crop the picture") {
   const test::scratch_folder folder;
   write_picture(folder / "in.png", {3, 1, 1, 255, {1, 2, 3}, {7, 8, 9}, false});
@@ -157,10 +173,11 @@ TEST_CASE("filter names the cause of bad input, and leaves no file") {
   const test::scratch_folder folder;
   const auto [contents, arguments, cause] = GENERATE(table<std::string, std::string, std::string>({
       {"", "out.pgm", "the file is empty"},
-      {"GIF89a", "out.pgm", "not a PGM, PPM or PNG file"},
-      {"P5 100000 100000 255 abc", "out.pgm", "the header claims 100000x100000 pixels, but only 3 bytes follow it"},
-      {"P6 1 1 255 abc", "out.pgm", "the picture has colour, which only .ppm and .png keep"},
-      {"P5 1 1 255 a", "out.jpg", "must be .pgm, .ppm, .pnm or .png"},
+      {"GIF89a", "out.pgm", "not a PNG, JPEG, TIFF, PGM or PPM file"},
+      {"P5 10000 10000 255 abc", "out.pgm", "the header claims 10000x10000 pixels, but only 3 bytes follow it"},
+      {"P5 30000 30000 255 abc", "out.pgm", "is 30000x30000, but the limit is 268435456 pixels, as in 16384x16384"},
+      {"P6 1 1 255 abc", "out.pgm", "the picture has colour, which .pgm lacks"},
+      {"P5 1 1 255 a", "out.gif", "must be .png, .jpg, .tif, .pgm, .ppm or .pnm"},
       {"P5 1 1 255 a", "missing/out.pgm", "No such file or directory"},
       {"P5 1 1 255 a", "out.pgm --border valid", "of 3x3 do not fit in an image of 1x1"},
       {"P5 1 1 255 a", "out.pgm --border mirror", "reflect_101, wrap, valid, fixed"},
@@ -179,13 +196,20 @@ TEST_CASE("filter names the cause of bad input, and leaves no file") {
 TEST_CASE("filter names a bad parameter of an operation") {
   const auto [arguments, cause] = GENERATE(table<std::string, std::string>({
       {"gaussian", "gaussian needs --sigma; see --help"},
-      {"gaussian --sigma -1", "--sigma is '-1', but must not be negative"},
+      {"gaussian --sigma -1", "--sigma is '-1', but must be from 0 to 1000"},
+      {"gaussian --sigma 1e8", "--sigma is '1e8', but must be from 0 to 1000"},
+      {"gaussian --sigma 1/0", "--sigma is '1/0', but must be a finite number such as 0.25"},
+      {"box --size 3x9000", "--size is '3x9000', but must be a whole number from 1 to 8001, or two as in 3x5"},
+      {"median --size 3x5", "the median's --size is '3x5', but must be one of: 3, 5"},
+      {"correlate --weights '[[1, 2], [3, 4]'", "--weights has brackets that do not make rows"},
+      {"correlate --weights '[1, [2, 3]]'", "--weights has brackets that do not make rows"},
+      {"correlate --weights '[]'", "--weights is empty, but needs weights such as \"1 2 1; 2 4 2; 1 2 1\""},
       {"gaussian --sigma nan", "--sigma is 'nan', but must be a finite number such as 0.25"},
       {"gaussian --sigma 1 --size 5", "--size is not an option of gaussian; see --help"},
       {"sobel --tune --strategy tile", "--tune picks the strategy, so it cannot go with --strategy tile"},
       {"sobel --tune --target cpu", "--tune is for the GPU, so it cannot go with --target cpu"},
-      {"box --size 2.5", "--size is '2.5', but must be a whole number from 1 to 999999999"},
-      {"erode --size 0", "--size is '0', but must be a whole number from 1 to 999999999"},
+      {"box --size 2.5", "--size is '2.5', but must be a whole number from 1 to 8001, or two as in 3x5"},
+      {"erode --size 0", "--size is '0', but must be a whole number from 1 to 8001, or two as in 3x5"},
       {"median --size 7", "the median's --size is '7', but must be one of: 3, 5"},
       {"convolve", "convolve needs --weights; see --help"},
       {"correlate --weights '1 2 1; 2 4; 1 2 1'", "row 2 of --weights has 2 weights, but row 1 has 3"},
@@ -211,6 +235,7 @@ TEST_CASE("filter refuses weights that may have decimal commas") {
       {"0,25 0,5 0,25", "row 1 of --weights has '0,25'"},
       {"0,25, 0,5, 0,25", "row 1 of --weights has '0,25'"},
       {"1\t1\n1\t-1,5", "row 2 of --weights has '-1,5'"},
+      {"[0,25 0,5 0,25]", "row 1 of --weights has '0,25'"},
       {"0,25;0,5;0,25", "row 1 of --weights has '0,25'"},
       {"1\r\n2,5E-01\r\n", "row 2 of --weights has '2,5'"},
       {"0,05,0,9,0,05", "row 1 of --weights has '0,05'"},

@@ -1,3 +1,11 @@
 #include "filter/operation.cuh"
 
-operation box_operation(const options& chosen) { return operation::of_mean(sk::box(chosen.size)); }
+namespace {
+
+operation make(const options& chosen, const picture& /*input*/) {
+  return operation::of_mean(sk::box({chosen.size.width, chosen.size.height}));
+}
+
+const offer offered({"box"}, make);
+
+}  // namespace

@@ -1,3 +1,11 @@
 #include "filter/operation.cuh"
 
-operation gaussian_operation(const options& chosen) { return operation::of_mean(sk::gaussian(chosen.sigma)); }
+namespace {
+
+operation make(const options& chosen, const picture& /*input*/) {
+  return operation::of_mean(sk::gaussian(chosen.sigma));
+}
+
+const offer offered({"gaussian"}, make);
+
+}  // namespace

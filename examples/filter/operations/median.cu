@@ -1,5 +1,11 @@
 #include "filter/operation.cuh"
 
-operation median_operation(const options& chosen) {
-  return chosen.size == 3 ? operation::of(sk::median<3>{}) : operation::of(sk::median<5>{});
+namespace {
+
+operation make(const options& chosen, const picture& /*input*/) {
+  return chosen.size.width == 3 ? operation::of(sk::median<3>{}) : operation::of(sk::median<5>{});
 }
+
+const offer offered({"median"}, make);
+
+}  // namespace

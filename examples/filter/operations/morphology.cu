@@ -1,5 +1,12 @@
 #include "filter/operation.cuh"
 
-operation morphology_operation(const options& chosen) {
-  return chosen.op == "erode" ? operation::of(sk::erode(chosen.size)) : operation::of(sk::dilate(chosen.size));
+namespace {
+
+operation make(const options& chosen, const picture& /*input*/) {
+  const sk::extent<2> size(chosen.size.width, chosen.size.height);
+  return chosen.op == "erode" ? operation::of(sk::erode(size)) : operation::of(sk::dilate(size));
 }
+
+const offer offered({"erode", "dilate"}, make);
+
+}  // namespace

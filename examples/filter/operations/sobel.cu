@@ -1,5 +1,11 @@
 #include "filter/operation.cuh"
 
-operation sobel_operation(const options& chosen) {
+namespace {
+
+operation make(const options& chosen, const picture& /*input*/) {
   return chosen.scale ? operation::of(sk::sobel{}.scaled(*chosen.scale)) : operation::of(sk::sobel{});
 }
+
+const offer offered({"sobel"}, make);
+
+}  // namespace

@@ -14,15 +14,18 @@ struct divide {
   }
 };
 
-}  // namespace
-
-operation weights_operation(const options& chosen, sk::extent<2> picture_size) {
+operation make(const options& chosen, const picture& input) {
   const weight_table& table = chosen.weights;
   const sk::extent<2> size(table.width, table.values.size() / table.width);
   const auto sum = chosen.op == "convolve" ? sk::convolve(table.values, size) : sk::correlate(table.values, size);
   const bool fixed = chosen.border == "fixed";
   const sk::extent<2> lost = fixed ? sk::extent<2>(size.width - 1, size.height - 1) : sk::extent<2>{};
   const sk::rect sums(before_centre(lost.width, chosen), before_centre(lost.height, chosen),
-                      picture_size.width - lost.width, picture_size.height - lost.height);
+                      static_cast<sk::index_t>(input.width) - lost.width,
+                      static_cast<sk::index_t>(input.height) - lost.height);
   return operation::of_mean(sum | divide{chosen.divisor, sums});
 }
+
+const offer offered({"correlate", "convolve"}, make);
+
+}  // namespace
