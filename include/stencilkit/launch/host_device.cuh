@@ -25,9 +25,10 @@ struct host_device {
     return owned_memory(::operator new(static_cast<std::size_t>(bytes)), [](void* owned) { ::operator delete(owned); });
   }
 
+  // It is `hot` for the same reason as the loop in host.cuh.
   template <class Strategy, class Work, class Functor, class Sink, class... Sources>
-  static void launch(const kernel_launch& plan, const Work& work, const Functor& functor, const Sink& shared_sink,
-                     const Sources&... sources) {
+  [[gnu::hot, gnu::noinline]] static void launch(const kernel_launch& plan, const Work& work, const Functor& functor,
+                                                 const Sink& shared_sink, const Sources&... sources) {
 #ifdef _OPENMP
 #pragma omp parallel
 #endif

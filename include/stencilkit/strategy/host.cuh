@@ -55,9 +55,10 @@ struct host_strategy {
 
  private:
   // A loop that the host compiler vectorises. It works on copies, because a byte store might change anything else.
+  // Without `hot`, g++ 13 guesses from the checks before it that it is rarely run, and optimises it for size.
   template <class Functor, class Sink, class... Patches>
-  [[gnu::flatten]] static void compute_run(point at, int count, const Functor functor, Sink sink,
-                                           const Patches... patches) {
+  [[gnu::flatten, gnu::hot, gnu::noinline]] static void compute_run(point at, int count, const Functor functor,
+                                                                    Sink sink, const Patches... patches) {
     int x = 0;
     if constexpr (needs_checking<Functor, Patches...>) {
       constexpr int batch = 32;
