@@ -38,8 +38,8 @@ inline constexpr const char* several_pictures = "the file holds more than one pi
 std::string encode_netpbm(const picture& image, int channels);
 // These have no maxval, so samples are scaled to the range of their depth.
 std::string encode_png(const picture& image);
-std::string encode_jpeg(const picture& image);
-std::string encode_tiff(const picture& image);
+std::string encode_jpeg(const picture& original);
+std::string encode_tiff(const picture& original);
 
 // With a maxval of 255 or 65535, and in RGB if its profile is for that.
 picture as_stored(picture image);

@@ -248,9 +248,8 @@ picture decode_tiff(std::string_view bytes) {
 std::string encode_tiff(const picture& original) {
   const picture image = as_stored(original);
   // The classic format has 32-bit offsets, and LZW can make noise half as large again.
-  tiff_file file({}, image.samples.size() + image.alpha.size() < 1U << 30
-                         ? "w"
-                         : "w8");  // NOLINT(misc-const-correctness): libtiff changes it
+  const char* const mode = image.samples.size() + image.alpha.size() < 1U << 30 ? "w" : "w8";
+  tiff_file file({}, mode);  // NOLINT(misc-const-correctness): libtiff changes it
   write_fields(file, image);
 
   auto sample = image.samples.begin(), alpha = image.alpha.begin();

@@ -10,7 +10,7 @@ using Catch::Matchers::ContainsSubstring;
 using test::run;
 using samples = std::vector<std::uint16_t>;
 
-TEST_CASE("filter edges marks a step in white") {
+TEST_CASE("filter edges marks a step in white", "[program]") {
   const test::scratch_folder folder;
   picture step{16, 16, 1, 1000, samples(256), {}, false};
   for (std::size_t i = 0; i < 256; ++i) step.samples[i] = i % 16 < 8 ? 0 : 100;
@@ -42,16 +42,16 @@ double number_after(const std::string& words, const std::string& output) {
 
 }  // namespace
 
-TEST_CASE("unsharp_mask overshoots on both sides of a step") {
+TEST_CASE("unsharp_mask overshoots on both sides of a step", "[program]") {
   CHECK(run("unsharp_mask").output == "100 100 100 100 96 78 172 154 150 150 150 150\n");
 }
 
-TEST_CASE("harris_corners finds those of a rectangle in one pass") {
+TEST_CASE("harris_corners finds those of a rectangle in one pass", "[program]") {
   CHECK_THAT(run("harris_corners").output, Catch::Matchers::StartsWith("pipeline: ") && !ContainsSubstring("; then") &&
                                                ContainsSubstring("corners: (20, 10) (50, 10) (20, 30) (50, 30)\n"));
 }
 
-TEST_CASE("heat follows its analytic solution, and saves a picture") {
+TEST_CASE("heat follows its analytic solution, and saves a picture", "[program]") {
   const test::scratch_folder folder;
   const std::string output = run("heat " + folder / "heat.png").output;
   CHECK(std::fabs(number_after("amplitude after 2000 steps: ", output) - 0.455) < 1e-3);
@@ -61,15 +61,17 @@ TEST_CASE("heat follows its analytic solution, and saves a picture") {
              ContainsSubstring("must be .png, .jpg, .tif, .pgm, .ppm or .pnm"));
 }
 
-TEST_CASE("poisson lowers its residual") {
+TEST_CASE("poisson lowers its residual", "[program]") {
   const std::string output = run("poisson").output;
   CHECK(number_after("after 0 sweeps: ", output) == 31);
   CHECK(number_after("after 1500 sweeps: ", output) < number_after("after 500 sweeps: ", output) / 50);
 }
 
-TEST_CASE("life takes a glider round the torus") {
+TEST_CASE("life takes a glider round the torus", "[program]") {
   CHECK(run("life").output == "276 generations in 23 passes\nalive: (6, 5) (7, 6) (5, 7) (6, 7) (7, 7)\n");
 }
 
-TEST_CASE("wave carries a plane wave") { CHECK(number_after("after 200 steps: ", run("wave").output) < 2e-3); }
+TEST_CASE("wave carries a plane wave", "[program]") {
+  CHECK(number_after("after 200 steps: ", run("wave").output) < 2e-3);
+}
 #endif

@@ -29,7 +29,7 @@ samples visible(const picture& image) {
 
 }  // namespace
 
-TEST_CASE("white beside transparent black stays white") {
+TEST_CASE("white beside transparent black stays white", "[program]") {
   const std::string operation = GENERATE("box", "gaussian --sigma 1", "convolve --weights '1 2 1' --divisor 4");
   const auto [channels, white] = GENERATE(table<int, std::uint16_t>({{3, 255}, {1, 65535}}));
   INFO(operation);
@@ -41,7 +41,7 @@ TEST_CASE("white beside transparent black stays white") {
   CHECK(output.alpha == image.alpha);
 }
 
-TEST_CASE("in a mean, a colour counts by its alpha") {
+TEST_CASE("in a mean, a colour counts by its alpha", "[program]") {
   const auto [operation, answer] = GENERATE(table<std::string, samples>({
       {"box", {191, 183, 40}},
       {"box --strategy texture", {191, 183, 40}},
@@ -57,7 +57,7 @@ TEST_CASE("in a mean, a colour counts by its alpha") {
   CHECK(visible(filtered(image, operation)) == answer);
 }
 
-TEST_CASE("the colour of a transparent pixel reaches no pixel that shows") {
+TEST_CASE("the colour of a transparent pixel reaches no pixel that shows", "[program]") {
   const auto [operation, answer] = GENERATE(table<std::string, samples>({
       {"erode", {80, 80, 120}},
       {"dilate", {90, 90, 120}},

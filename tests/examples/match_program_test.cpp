@@ -46,12 +46,12 @@ struct match_run {
 
 }  // namespace
 
-TEST_CASE("match finds a patch of the cat at its own place") {
+TEST_CASE("match finds a patch of the cat at its own place", "[program]") {
   const picture cat = read_picture(test::data_file("chelsea.png"));
   CHECK(match_run{}.last_line(cat, crop(cat, 150, 95, 48, 40)) == "150 95 0");
 }
 
-TEST_CASE("match finds a patch of the cat when only one of the two is grey") {
+TEST_CASE("match finds a patch of the cat when only one of the two is grey", "[program]") {
   const picture cat = read_picture(test::data_file("chelsea.png"));
   // These are Pillow's integer weights.
   picture grey{cat.width, cat.height, 1, 255, {}, {}, false};
@@ -62,7 +62,7 @@ TEST_CASE("match finds a patch of the cat when only one of the two is grey") {
   CHECK_THAT(match_run{}.last_line(grey, crop(cat, 50, 40, 32, 32)), Catch::Matchers::StartsWith("50 40 "));
 }
 
-TEST_CASE("match finds the formula by which a grey copy was made") {
+TEST_CASE("match finds the formula by which a grey copy was made", "[program]") {
   const auto [red, green, name] = GENERATE(table<std::uint16_t, std::uint16_t, std::string>({
       {76, 150, "Rec. 601 luma"},
       {54, 182, "Rec. 709 luma"},
@@ -80,7 +80,7 @@ TEST_CASE("match finds the formula by which a grey copy was made") {
   CHECK(match.last_line(row({r, g, red, green}), crop(colour, 2, 0, 2, 1), "--score sad") == "2 0 0");
 }
 
-TEST_CASE("match takes a grey picture as grey however it is stored") {
+TEST_CASE("match takes a grey picture as grey however it is stored", "[program]") {
   const match_run match;
   const picture colour = row({80, 80, 80, 255, 0, 0, 0, 0, 255}, 255, 3);
   CHECK(match.last_line(colour, row({76, 76, 76}, 255, 3)) == "1 0 0");
@@ -91,7 +91,7 @@ TEST_CASE("match takes a grey picture as grey however it is stored") {
   CHECK(match.last_line(row({255, 0, 0, 76, 76, 76}, 255, 3), row({76})) == "1 0 0");
 }
 
-TEST_CASE("each score of match") {
+TEST_CASE("each score of match", "[program]") {
   const auto [name, answer] = GENERATE(table<std::string, std::string>({
       {"ssd", "0 0 10"},
       {"sad", "0 0 4"},
@@ -104,7 +104,7 @@ TEST_CASE("each score of match") {
   CHECK(match_run{}.last_line(row({2, 7, 250, 6, 8}), row({3, 4}), "--score " + name) == answer);
 }
 
-TEST_CASE("match takes a pattern however it was saved") {
+TEST_CASE("match takes a pattern however it was saved", "[program]") {
   const match_run match;
   const picture grey = row({9, 1, 2, 3, 7});
   CHECK(match.last_line(grey, row({2, 2, 2, 4, 4, 4}, 255, 3, {255, 255})) == "2 0 1");
@@ -115,7 +115,7 @@ TEST_CASE("match takes a pattern however it was saved") {
   CHECK(match.last_line(row({0, 0, 1}, 65535), row({65535, 65535}, 65535)) == "1 0 8589541381");
 }
 
-TEST_CASE("match saves the map and the outline") {
+TEST_CASE("match saves the map and the outline", "[program]") {
   const match_run match;
   const picture image{4, 3, 1, 255, {0, 5, 5, 5, 0, 5, 200, 5, 0, 5, 5, 5}, {}, false};
   const picture pattern{3, 3, 1, 255, {5, 5, 5, 5, 200, 5, 5, 5, 5}, {}, false};
@@ -133,7 +133,7 @@ TEST_CASE("match saves the map and the outline") {
 }
 
 #if !STENCILKIT_TEST_ON_GPU
-TEST_CASE("match names the cause of bad input, and leaves no file") {
+TEST_CASE("match names the cause of bad input, and leaves no file", "[program]") {
   const match_run match;
   const auto expect = [&](const picture& pattern, const std::string& options, const std::string& cause) {
     const auto [status, output] = match.run(row({1, 2}), pattern, options);

@@ -25,7 +25,7 @@ picture filtered(const std::string& input, const std::string& output, const std:
 
 }  // namespace
 
-TEST_CASE("filter gives the published Sobel of the teapot") {
+TEST_CASE("filter gives the published Sobel of the teapot", "[program]") {
   const test::scratch_folder folder;
   const picture expected = read_picture(test::data_file("teapot512_sobel_ref.pgm"));
   for (const std::string strategy : {"auto", "grid_stride", "tile", "texture"})
@@ -33,7 +33,7 @@ TEST_CASE("filter gives the published Sobel of the teapot") {
            expected.samples));
 }
 
-TEST_CASE("filter keeps depth, maxval and alpha, and takes its options") {
+TEST_CASE("filter keeps depth, maxval and alpha, and takes its options", "[program]") {
   const test::scratch_folder folder;
   write_picture(folder / "in.pgm", {4, 1, 1, 1023, {0, 10, 300, 300}, {}, true});
   const picture deep = filtered(folder / "in.pgm", folder / "out.pgm");
@@ -51,7 +51,7 @@ TEST_CASE("filter keeps depth, maxval and alpha, and takes its options") {
   CHECK(centre.alpha == samples{5});
 }
 
-TEST_CASE("each operation of filter, on grey and on colour") {
+TEST_CASE("each operation of filter, on grey and on colour", "[program]") {
   const test::scratch_folder folder;
   const auto [operation, answer] = GENERATE(table<std::string, samples>({
       {"gaussian --sigma 0.5", {1, 17, 73, 23, 31}},
@@ -90,7 +90,7 @@ TEST_CASE("each operation of filter, on grey and on colour") {
             .samples == expected.samples);
 }
 
-TEST_CASE("filter reads values as people type them") {
+TEST_CASE("filter reads values as people type them", "[program]") {
   const auto [typed, plain] = GENERATE(table<std::string, std::string>({
       {"correlate --weights '[[1, 2], [3, -4]]'", "correlate --weights '1 2; 3 -4'"},
       {"correlate --weights '{{1,2,},\n {3,-4}};'", "correlate --weights '1 2; 3 -4'"},
@@ -106,7 +106,7 @@ TEST_CASE("filter reads values as people type them") {
         filtered(folder / "in.pgm", folder / "plain.pgm", plain).samples);
 }
 
-TEST_CASE("filter keeps alpha on its pixels when even weights crop the picture") {
+TEST_CASE("filter keeps alpha on its pixels when even weights crop the picture", "[program]") {
   const test::scratch_folder folder;
   write_picture(folder / "in.png", {3, 1, 1, 255, {1, 2, 3}, {7, 8, 9}, false});
   const picture correlated =
@@ -116,7 +116,7 @@ TEST_CASE("filter keeps alpha on its pixels when even weights crop the picture")
   CHECK((convolved.samples == samples{1, 2} && convolved.alpha == samples{7, 8}));
 }
 
-TEST_CASE("filter draws its own picture, and compares where it can") {
+TEST_CASE("filter draws its own picture, and compares where it can", "[program]") {
   const test::scratch_folder folder;
   const finished result = run("filter sobel --compare --output " + folder / "out.pgm");
   CHECK(result.status == 0);
@@ -129,7 +129,7 @@ TEST_CASE("filter draws its own picture, and compares where it can") {
   else CHECK_THAT(result.output, ContainsSubstring("No usable GPU"));
 }
 
-TEST_CASE("filter --tune ranks the strategies, and gives the same picture") {
+TEST_CASE("filter --tune ranks the strategies, and gives the same picture", "[program]") {
   const test::scratch_folder folder;
   write_picture(folder / "in.ppm", {2, 1, 3, 255, {0, 10, 20, 5, 30, 20}, {}, false});
   const finished result = run("filter sobel --tune " + folder / "in.ppm" + " " + folder / "out.ppm");
@@ -141,7 +141,7 @@ TEST_CASE("filter --tune ranks the strategies, and gives the same picture") {
   else CHECK_THAT(result.output, ContainsSubstring("with nothing to tune"));
 }
 
-TEST_CASE("cpu_vs_gpu times the product wherever it can") {
+TEST_CASE("cpu_vs_gpu times the product wherever it can", "[program]") {
   const finished result = run("cpu_vs_gpu");
   CHECK(result.status == 0);
   CHECK_THAT(result.output, ContainsSubstring("CPU (1 thread)\n"));
@@ -150,14 +150,14 @@ TEST_CASE("cpu_vs_gpu times the product wherever it can") {
 }
 
 #if STENCILKIT_TEST_ON_GPU
-TEST_CASE("variants ranks the usual ones and its own") {
+TEST_CASE("variants ranks the usual ones and its own", "[program]") {
   const finished result = run("variants");
   CHECK(result.status == 0);
   CHECK_THAT(result.output, ContainsSubstring("of a copy's speed") && ContainsSubstring("\ngrid_stride:8x2:16x16 ") &&
                                 ContainsSubstring("\ngrid_stride:grid1024x256 ") && ContainsSubstring("\nfastest: "));
 }
 
-TEST_CASE("the tutorials print their answers") {
+TEST_CASE("the tutorials print their answers", "[program]") {
   CHECK(run("counts_from_offsets").output == "counts: 2 6 3 2 2 1\n");
   CHECK_THAT(run("custom_stencil").output, ContainsSubstring("\n -40  10   0   0   0   0   0  10\n"));
   CHECK_THAT(run("blur_rgba_doubles").output, ContainsSubstring("1000x600 gives 992x592") &&
@@ -169,7 +169,7 @@ TEST_CASE("the tutorials print their answers") {
                                       "enqueue, 10 of 10 patterns found\n){3}"));
 }
 #else
-TEST_CASE("filter names the cause of bad input, and leaves no file") {
+TEST_CASE("filter names the cause of bad input, and leaves no file", "[program]") {
   const test::scratch_folder folder;
   const auto [contents, arguments, cause] = GENERATE(table<std::string, std::string, std::string>({
       {"", "out.pgm", "the file is empty"},
@@ -193,7 +193,7 @@ TEST_CASE("filter names the cause of bad input, and leaves no file") {
   CHECK(folder.count() == 1);
 }
 
-TEST_CASE("filter names a bad parameter of an operation") {
+TEST_CASE("filter names a bad parameter of an operation", "[program]") {
   const auto [arguments, cause] = GENERATE(table<std::string, std::string>({
       {"gaussian", "gaussian needs --sigma; see --help"},
       {"gaussian --sigma -1", "--sigma is '-1', but must be from 0 to 1000"},
@@ -230,7 +230,7 @@ TEST_CASE("filter names a bad parameter of an operation") {
   CHECK(result.output == "filter: " + cause + "\n");
 }
 
-TEST_CASE("filter refuses weights that may have decimal commas") {
+TEST_CASE("filter refuses weights that may have decimal commas", "[program]") {
   const auto [weights, place] = GENERATE(table<std::string, std::string>({
       {"0,25 0,5 0,25", "row 1 of --weights has '0,25'"},
       {"0,25, 0,5, 0,25", "row 1 of --weights has '0,25'"},
@@ -246,7 +246,7 @@ TEST_CASE("filter refuses weights that may have decimal commas") {
         "filter: " + place + ", which may have a decimal comma; write a decimal point, or a space after every comma\n");
 }
 
-TEST_CASE("filter names a blank cell among the weights") {
+TEST_CASE("filter names a blank cell among the weights", "[program]") {
   const auto [weights, place] = GENERATE(table<std::string, std::string>({
       {"1\t\t\r\n\t1\t\r\n\t\t1\r\n", "cell 2 in row 1"},
       {"\t1\n1\t", "cell 1 in row 1"},
@@ -261,7 +261,7 @@ TEST_CASE("filter names a blank cell among the weights") {
   CHECK(result.output == "filter: " + place + " of --weights is blank; write 0 for no weight\n");
 }
 
-TEST_CASE("filter --target gpu fails without one") {
+TEST_CASE("filter --target gpu fails without one", "[program]") {
   const finished result = run("filter sobel --target gpu");
   CHECK(result.status == 1);
   CHECK_THAT(result.output, ContainsSubstring("filter: no usable GPU: "));

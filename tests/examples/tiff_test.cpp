@@ -13,7 +13,7 @@ using namespace std::string_literals;
 
 namespace {
 
-enum tag : std::uint16_t {
+enum tag : std::uint16_t {  // NOLINT(readability-enum-initial-value): the others follow in order
   subfile = 254,
   width = 256,
   height,
