@@ -76,7 +76,8 @@ function(stencilkit_tests place on_gpu)
   target_link_libraries(${name} PRIVATE reference picture Catch2::Catch2WithMain Threads::Threads)
   target_include_directories(${name} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(${name} PRIVATE
-    STENCILKIT_TEST_ON_GPU=${on_gpu} STENCILKIT_EXAMPLES_DIR="$<TARGET_FILE_DIR:filter>")
+    STENCILKIT_TEST_ON_GPU=${on_gpu} STENCILKIT_EXAMPLES_DIR="$<TARGET_FILE_DIR:filter>"
+    STENCILKIT_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda>)
   if(STENCILKIT_NO_GPU)
     target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-fdevice-syntax-only>)
@@ -90,7 +91,7 @@ endfunction()
 stencilkit_tests(gpu 1 benchmark_test.cu launch/large_test.cu launch/scratch_test.cu launch/streams_test.cu launch/texture_test.cu
   strategy/own_kernels_test.cu)
 target_link_libraries(gpu_tests PRIVATE benchmark::benchmark)
-stencilkit_tests(host 0 algorithm/match_plan_test.cu core/core_test.cu examples/picture_test.cpp launch/field_refusals_test.cu launch/planner_test.cu launch/refusals_test.cu
+stencilkit_tests(host 0 algorithm/match_plan_test.cu core/core_test.cu examples/picture_test.cpp launch/field_refusals_test.cu launch/planner_test.cu launch/refusals_test.cu plan/h100_plans_test.cu
   examples/output_files_test.cpp examples/png_display_test.cpp
   ops/parameters_test.cu support/nvtx_spy.cpp)
 

@@ -1,4 +1,5 @@
-// One call for each kind of kernel, to be compiled for other cards, toolkits and standards.
+// These calls instantiate every kernel body, as `./run kernels check` verifies. The tests compile them for other cards,
+// toolkits and standards.
 #include <stencilkit/stencilkit.cuh>
 
 namespace sk = stencilkit;
@@ -24,8 +25,12 @@ void every_kernel(sk::view<std::uint8_t, 2> bytes, sk::view<__half, 2> halves, s
   sk::apply(sk::box(9), bytes, floats, border, stream);
   sk::apply(sk::correlate(floats), halves, floats, border, by(sk::strategy::tile));
   sk::apply(sk::laplacian{} | sk::sobel_x{}, floats, halves, border, by(sk::strategy::pipeline));
+  sk::apply(sk::laplacian{} | sk::sobel_x{}, floats, halves, border, by(sk::strategy::tile));
   sk::apply(diffuse{}, volume, volume, border, stream);
+  sk::apply(sk::erode({3, 3, 3}), volume, volume, border, by(sk::strategy::grid_stride));
   sk::reduce(sk::laplacian{}, halves, floats.data(), border, by(sk::strategy::grid_stride));
   sk::best_match(sk::score::ssd, bytes, bytes, best, by(sk::strategy::tensor));
+  sk::match(sk::score::sad, bytes, bytes, floats, by(sk::strategy::tile));
+  sk::match(sk::score::correlation, floats, floats, floats, by(sk::strategy::tile));
   sk::tune(sk::sobel{}, bytes, bytes, border, stream, sk::variant_list(sk::strategy::grid_stride));
 }

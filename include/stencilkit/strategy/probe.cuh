@@ -117,7 +117,7 @@ struct probe {
 
 // nvcc deletes the code after a call to a host function. So this kernel has shared memory only if the stage returns.
 template <class Stage>
-static __global__ void device_probe(const Stage* stage, probe<from_device> calls) {
+static __global__ void device_probe([[maybe_unused]] const Stage* stage, [[maybe_unused]] probe<from_device> calls) {
 #ifdef __CUDA_ARCH__  // the host sees nvcc's stand-in for a lambda, which has a destructor
   static_assert(std::is_trivially_destructible_v<Stage>,
                 "stencilkit: a functor is copied to the GPU byte for byte, so it cannot own memory as a std::vector "

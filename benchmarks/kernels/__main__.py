@@ -1,0 +1,24 @@
+import argparse
+from pathlib import Path
+
+from . import __doc__ as purpose
+from .compare import compare
+from .registers import check, record
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="./run kernels", description=purpose)
+    commands = parser.add_subparsers(dest="command", required=True)
+    commands.add_parser("compare", help="list the kernels whose code differs from a commit's").add_argument("commit")
+    commands.add_parser("check", help="fail on a new spill, or if fewer blocks fit than are recorded")
+    commands.add_parser("record", help="record the registers and spills anew")
+    asked = parser.parse_args()
+
+    root = Path(__file__).resolve().parents[2]
+    if asked.command == "record":
+        record(root)
+    elif faults := check(root) if asked.command == "check" else compare(root, asked.commit):
+        raise SystemExit("\n".join(faults))
+
+
+main()
