@@ -2,7 +2,7 @@
 // Rows are named WORKLOAD/VARIANT.
 #pragma once
 
-#include <stencilkit/algorithm/timing/benchmark_row.cuh>
+#include <stencilkit/measure/benchmark_row.cuh>
 
 #include "weights.hpp"
 

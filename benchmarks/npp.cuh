@@ -3,7 +3,7 @@
 
 #include <nppdefs.h>
 
-#include <stencilkit/core/error.cuh>
+#include <stencilkit/stencils.cuh>
 
 namespace bench {
 

@@ -3,8 +3,8 @@
 #include <cublas_v2.h>
 
 #include <cstdio>
-#include <stencilkit/launch/generate.cuh>
 #include <stencilkit/measure.cuh>
+#include <stencilkit/stencils.cuh>
 #include <vector>
 
 #include "common/gpu.cuh"

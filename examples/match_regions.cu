@@ -1,9 +1,9 @@
 // Ten regions, each with its own pattern, matched three ways: on one stream, on ten, and as one batch.
 #include <array>
 #include <cstdio>
-#include <stencilkit/launch/generate.cuh>
 #include <stencilkit/match.cuh>
 #include <stencilkit/measure.cuh>
+#include <stencilkit/stencils.cuh>
 
 #include "common/gpu.cuh"
 

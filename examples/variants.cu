@@ -1,7 +1,7 @@
 // Which kernel is fastest for a stencil of your own, on this GPU.
 #include <iostream>
-#include <stencilkit/launch/generate.cuh>
 #include <stencilkit/measure.cuh>
+#include <stencilkit/stencils.cuh>
 
 #include "common/gpu.cuh"
 

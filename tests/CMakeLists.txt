@@ -13,22 +13,22 @@ set(CMAKE_CUDA_FLAGS_RELEASE "")
 
 # Compiled twice: for the GPU, and for the host target and the emulator under the sanitizers.
 set(everywhere
-  algorithm/adjacent_difference_test.cu
-  algorithm/best_match_test.cu
-  algorithm/iterate_test.cu
-  algorithm/match_batch_test.cu
-  algorithm/match_bytes_test.cu
-  algorithm/match_wider_test.cu
-  algorithm/measure_test.cu
-  algorithm/reduce_test.cu
-  algorithm/tune_test.cu
+  calls/adjacent_difference_test.cu
+  calls/best_match_test.cu
+  calls/iterate_test.cu
+  calls/match_batch_test.cu
+  engines/match_bytes_test.cu
+  engines/match_wider_test.cu
+  measure/measure_test.cu
+  calls/reduce_test.cu
+  measure/tune_test.cu
   examples/composing_programs_test.cpp
   examples/filter_alpha_test.cpp
   examples/match_program_test.cpp
   examples/programs_test.cpp
-  launch/fields_test.cu
-  launch/generate_test.cu
-  launch/stacks_test.cu
+  calls/fields_test.cu
+  calls/generate_test.cu
+  calls/stacks_test.cu
   misuse/at_run_time_test.cpp
   ops/box_test.cu
   ops/correlate_test.cu
@@ -42,16 +42,16 @@ set(everywhere
   ops/separable_test.cu
   ops/sobel_test.cu
   ops/squared_distance_test.cu
-  strategy/arguments_test.cu
-  strategy/bricks_test.cu
-  strategy/chain_test.cu
-  strategy/fold_test.cu
-  strategy/functor_forms_test.cu
-  strategy/grids_test.cu
-  strategy/pipeline_test.cu
-  strategy/shapes_test.cu
-  strategy/sources_and_sinks_test.cu
-  strategy/stride_and_full_test.cu
+  core/arguments_test.cu
+  engines/bricks_test.cu
+  engines/chain_test.cu
+  engines/fold_test.cu
+  core/functor_forms_test.cu
+  engines/grids_test.cu
+  engines/pipeline_test.cu
+  engines/shapes_test.cu
+  memory/sources_and_sinks_test.cu
+  engines/stride_and_full_test.cu
   stress/algorithms.cu
   stress/folds.cu
   stress/stress_test.cu
@@ -88,10 +88,10 @@ function(stencilkit_tests place on_gpu)
   catch_discover_tests(${name} TEST_SPEC "[stress]" TEST_PREFIX "${place}: " PROPERTIES ${properties} RUN_SERIAL ${on_gpu})
 endfunction()
 
-stencilkit_tests(gpu 1 benchmark_test.cu launch/large_test.cu launch/scratch_test.cu launch/streams_test.cu launch/texture_test.cu
-  strategy/own_kernels_test.cu)
+stencilkit_tests(gpu 1 measure/benchmark_test.cu calls/large_test.cu runtime/scratch_test.cu runtime/streams_test.cu runtime/texture_test.cu
+  memory/own_kernels_test.cu)
 target_link_libraries(gpu_tests PRIVATE benchmark::benchmark)
-stencilkit_tests(host 0 algorithm/match_plan_test.cu core/core_test.cu examples/picture_test.cpp launch/field_refusals_test.cu launch/planner_test.cu launch/refusals_test.cu plan/h100_plans_test.cu
+stencilkit_tests(host 0 plan/match_plan_test.cu core/core_test.cu examples/picture_test.cpp calls/field_refusals_test.cu plan/planner_test.cu calls/refusals_test.cu plan/h100_plans_test.cu
   examples/output_files_test.cpp examples/png_display_test.cpp
   ops/parameters_test.cu support/nvtx_spy.cpp)
 
@@ -103,7 +103,7 @@ if(TIFF_FOUND)
 endif()
 
 if(TARGET CUDA::nppist)
-  target_sources(gpu_tests PRIVATE algorithm/match_npp_test.cu)
+  target_sources(gpu_tests PRIVATE engines/match_npp_test.cu)
   target_link_libraries(gpu_tests PRIVATE CUDA::nppist CUDA::nppc)
 endif()
 

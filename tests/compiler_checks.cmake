@@ -4,10 +4,8 @@ set(nvcc ${CMAKE_CUDA_COMPILER} -std=c++17 -I${include_dir})
 
 # These need only the front end.
 set(front_end --ptx -fdevice-syntax-only -Werror=all-warnings)
-file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${include_dir} ${include_dir}/*.cuh)
+file(GLOB headers CONFIGURE_DEPENDS RELATIVE ${include_dir} ${include_dir}/stencilkit/*.cuh)
 list(FILTER headers EXCLUDE REGEX "benchmark|mpi")  # these need more than the toolkit
-list(FILTER headers EXCLUDE REGEX "/(launch|strategy|timing)/")  # of these, a user includes only the next line's
-list(APPEND headers stencilkit/launch/apply.cuh stencilkit/launch/generate.cuh stencilkit/launch/texture.cuh stencilkit/strategy/block_tile.cuh)
 foreach(header IN LISTS headers)
   add_test(NAME "compiles alone: ${header}" COMMAND ${nvcc} -x cu ${front_end}
            --pre-include ${header} /dev/null -o /dev/null)

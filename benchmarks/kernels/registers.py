@@ -60,10 +60,10 @@ def regressions(recorded: Rows, found: Rows) -> list[str]:
 
 
 def missing_bodies(root: Path, kernels: list[Kernel]) -> list[str]:
-    """A kernel body is a struct whose name ends in _strategy. Matching has inner loops whose names end in _engine."""
-    headers = "".join(each.read_text() for each in root.glob("include/stencilkit/strategy/**/*.cuh"))
-    signatures = "".join(kernel.signature for kernel in kernels)
-    bodies = set(re.findall(r"^struct (\w+_(?:strategy|engine))\b", headers, re.MULTILINE)) - {"host_strategy"}
+    """A kernel body is a struct whose name ends in _kernel. Matching has inner loops whose names end in _dot."""
+    paths = [each for folder in ("engines", "memory") for each in root.glob(f"include/stencilkit/{folder}/**/*.cuh")]
+    headers, signatures = "".join(each.read_text() for each in paths), "".join(each.signature for each in kernels)
+    bodies = set(re.findall(r"^struct (\w+_(?:kernel|dot))\b", headers, re.MULTILINE)) - {"host_kernel"}
     return [f"{EVERY_KERNEL} does not instantiate {body}" for body in sorted(bodies) if f"::{body}" not in signatures]
 
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <memory>
-#include <stencilkit/core/view.cuh>
+#include <stencilkit/stencils.cuh>
 #include <string>
 
 namespace sk = stencilkit;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <memory>
-#include <stencilkit/core/view.cuh>
+#include <stencilkit/stencils.cuh>
 
 namespace sk = stencilkit;
 

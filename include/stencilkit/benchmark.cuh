@@ -6,11 +6,11 @@
 #include <stencilkit/core/config.cuh>
 
 STENCILKIT_BEGIN_LIBRARY
-#include <stencilkit/algorithm/list_variants.cuh>
-#include <stencilkit/algorithm/timing/benchmark_row.cuh>
+#include <stencilkit/measure/benchmark_row.cuh>
+#include <stencilkit/measure/list_variants.cuh>
 #include <stencilkit/stencils.cuh>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 
 /// A source of random pixels, with a tight pitch. It and dst start that many pixels past an aligned address.
 struct benchmark_image {
@@ -55,7 +55,7 @@ struct benchmark_case {
       std::vector<decltype(on_buffers({}))> calls;
       for (int i = 0; i < buffers.turns(); ++i) {
         calls.push_back(on_buffers(buffers[i]));
-        with_executor(on(nullptr).with(choice), [&](const auto& where) { survey_call(calls.back(), where); });
+        with_executor(on(nullptr).with(choice), [&](const auto& where) { record_call(calls.back(), where); });
       }
       return [=](turn at, cudaStream_t stream) {
         with_executor(on(stream).with(choice), calls[static_cast<std::size_t>(at.index)]);
@@ -107,6 +107,6 @@ void register_benchmarks(const std::string& name, const Functor& functor, const 
   }
 }
 
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE
 
 STENCILKIT_END_LIBRARY

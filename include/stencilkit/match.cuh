@@ -4,5 +4,5 @@
 #include <stencilkit/core/config.cuh>
 
 STENCILKIT_BEGIN_LIBRARY
-#include <stencilkit/algorithm/match.cuh>
+#include <stencilkit/calls/match.cuh>
 STENCILKIT_END_LIBRARY

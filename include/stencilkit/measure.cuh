@@ -4,5 +4,5 @@
 #include <stencilkit/core/config.cuh>
 
 STENCILKIT_BEGIN_LIBRARY
-#include <stencilkit/algorithm/tune.cuh>
+#include <stencilkit/measure/tune.cuh>
 STENCILKIT_END_LIBRARY

@@ -4,5 +4,5 @@
 #include <stencilkit/core/config.cuh>
 
 STENCILKIT_BEGIN_LIBRARY
-#include <stencilkit/algorithm/reduce.cuh>
+#include <stencilkit/calls/reduce.cuh>
 STENCILKIT_END_LIBRARY

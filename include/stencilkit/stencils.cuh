@@ -4,10 +4,11 @@
 #include <stencilkit/core/config.cuh>
 
 STENCILKIT_BEGIN_LIBRARY
-#include <stencilkit/algorithm/adjacent_difference.cuh>
-#include <stencilkit/algorithm/iterate.cuh>
-#include <stencilkit/launch/apply.cuh>
-#include <stencilkit/launch/generate.cuh>
+#include <stencilkit/calls/adjacent_difference.cuh>
+#include <stencilkit/calls/apply.cuh>
+#include <stencilkit/calls/generate.cuh>
+#include <stencilkit/calls/iterate.cuh>
+#include <stencilkit/memory/block_tile.cuh>
 #include <stencilkit/ops/box.cuh>
 #include <stencilkit/ops/correlate.cuh>
 #include <stencilkit/ops/derivatives.cuh>
@@ -16,5 +17,4 @@ STENCILKIT_BEGIN_LIBRARY
 #include <stencilkit/ops/morphology.cuh>
 #include <stencilkit/ops/separable.cuh>
 #include <stencilkit/ops/squared_distance.cuh>
-#include <stencilkit/strategy/block_tile.cuh>
 STENCILKIT_END_LIBRARY

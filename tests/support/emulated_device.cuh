@@ -67,7 +67,7 @@ struct emulated_device {
   static auto fetched(const Source& source) {
     if constexpr (stencilkit::detail::is_texture_source<Source>) {
       using reader = fetching_reader<typename Source::scalar, Source::channels>;
-      return stencilkit::detail::image_source<reader, typename Source::reach, Source::roams>{
+      return stencilkit::detail::image_source<reader, typename Source::reach, Source::centre_may_be_outside>{
           {{source.image.read.memory, source.image.x.size, source.image.y.size}, source.image.x, source.image.y},
           source.first_centre};
     } else {

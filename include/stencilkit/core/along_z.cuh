@@ -3,12 +3,12 @@
 
 #include <stencilkit/core/stage.cuh>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 // The x-z plane through a window's centre, as a patch.
 template <class Window, class Reach>
-struct upright_patch {
+struct xz_patch {
   using scalar = typename Window::scalar_type;
   using reach = Reach;
   static constexpr int channels = Window::channels;
@@ -20,41 +20,41 @@ struct upright_patch {
 };
 
 template <class Functor>
-struct upright_window {
+struct xz_window {
   using flat = typename Functor::reach;
   using reach = stencilkit::reach<range<-flat::left, flat::right>, range<0, 0>, range<-flat::up, flat::down>>;
   static constexpr bool whole_pixel = is_whole_pixel<Functor>;
-  Functor upright;
+  Functor functor;
 
   template <class Window>
   STENCILKIT_INLINE auto operator()(const Window& in) const {
-    using patch = upright_patch<Window, flat>;
-    if constexpr (Window::whole_pixel) return evaluate(upright, 0, 0, patch{in, in.position()});
-    else return upright(window<patch, false>({in, in.position()}, 0, 0, in.channel()));
+    using patch = xz_patch<Window, flat>;
+    if constexpr (Window::whole_pixel) return evaluate(functor, 0, 0, patch{in, in.position()});
+    else return functor(window<patch, false>({in, in.position()}, 0, 0, in.channel()));
   }
 };
 
 template <class F>
-inline constexpr bool is_upright_window = false;
+inline constexpr bool is_xz_window = false;
 template <class Functor>
-inline constexpr bool is_upright_window<upright_window<Functor>> = true;
+inline constexpr bool is_xz_window<xz_window<Functor>> = true;
 
 // Such a stage is run as the stages that it holds. It is bound only to learn its result type, and
 // `for_pixels<Scalar>()` gives the stage that runs.
-struct volume_recipe : recipe {};
+struct unbound_volume_stage : unbound_stage {};
 
 template <class Stage>
-struct upright_recipe : volume_recipe {
+struct xz_stage : unbound_volume_stage {
   Stage stage;
 
-  [[nodiscard]] margins reach() const { return swap_y_and_z(reach_of(stage)); }
+  [[nodiscard]] margins reach() const { return swap_yz(reach_of(stage)); }
 
   template <class Scalar>
-  [[nodiscard]] upright_recipe for_pixels() const {
+  [[nodiscard]] xz_stage for_pixels() const {
     return *this;
   }
 
-  template <class Scalar, int Channels, edition Edition, class Tables>
+  template <class Scalar, int Channels, size_class SizeClass, class Tables>
   [[nodiscard]] auto bind(const Tables& tables) const {
     return detail::bind<Scalar, Channels>(stage, tables);
   }
@@ -62,9 +62,9 @@ struct upright_recipe : volume_recipe {
 
 // A filter on the slices, then one along z. Only the source has a border, so the two equal the dense filter.
 template <class Slices, class Depth>
-struct separable_volume : volume_recipe {
+struct separable_volume : unbound_volume_stage {
   Slices slices;
-  upright_recipe<Depth> depth;
+  xz_stage<Depth> depth;
   long double gain;  // of `slices` on a flat image
 
   [[nodiscard]] margins reach() const { return reach_of(slices) + depth.reach(); }
@@ -74,19 +74,19 @@ struct separable_volume : volume_recipe {
     return *this;
   }
 
-  template <class Scalar, int Channels, edition Edition, class Tables>
+  template <class Scalar, int Channels, size_class SizeClass, class Tables>
   [[nodiscard]] auto bind(const Tables& tables) const {
     return detail::bind<typename stage_output<Slices, Scalar, Channels>::scalar, Channels>(depth, tables);
   }
 };
 
 template <class Functor, int Field>
-struct pixel_parameter<upright_window<Functor>, Field> : pixel_parameter<Functor, Field> {};
+struct pixel_parameter<xz_window<Functor>, Field> : pixel_parameter<Functor, Field> {};
 template <class Stage, int Field>
-struct pixel_parameter<upright_recipe<Stage>, Field> : pixel_parameter<Stage, Field> {};
+struct pixel_parameter<xz_stage<Stage>, Field> : pixel_parameter<Stage, Field> {};
 
 template <class Stage, class = void>
-inline constexpr bool reaches_along_z = std::is_base_of_v<volume_recipe, Stage>;
+inline constexpr bool reaches_along_z = std::is_base_of_v<unbound_volume_stage, Stage>;
 template <class Stage>
 inline constexpr bool reaches_along_z<Stage, std::enable_if_t<has_reach<Stage>>> = Stage::reach::depth > 1;
 
@@ -98,9 +98,9 @@ auto along_z(const Stage& stage) {
   using namespace detail;
   static_assert(is_stage<Stage> && !reaches_along_z<Stage> && stride_of<Stage> == 1,
                 "stencilkit: along_z takes one stage for images, with no stride");
-  if constexpr (has_recipe<Stage>) return along_z(stage.as_recipe());
-  else if constexpr (has_reach<Stage>) return upright_window<Stage>{stage};
-  else return upright_recipe<Stage>{{}, stage};
+  if constexpr (has_unbound_form<Stage>) return along_z(stage.as_unbound());
+  else if constexpr (has_reach<Stage>) return xz_window<Stage>{stage};
+  else return xz_stage<Stage>{{}, stage};
 }
 
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <stencilkit/core/saturate.cuh>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 
 enum class border_mode : unsigned char { constant, replicate, reflect, reflect_101, wrap, valid, fixed };
 
@@ -128,4 +128,4 @@ inline constexpr full_t full{};
 
 }  // namespace border
 
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

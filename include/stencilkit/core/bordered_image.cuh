@@ -1,10 +1,11 @@
-// An image continued past its edges by its borders. Every strategy reads the outside through this.
+// An image continued past its edges by its borders. Every kernel reads the outside through this.
 #pragma once
 
 #include <stencilkit/core/border.cuh>
 #include <stencilkit/core/view.cuh>
 
-namespace stencilkit::detail {
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
 
 // Reads pixels in memory. A view's type is reduced to this, so uchar4 and pixel<uint8_t, 4> share their kernels.
 template <class Scalar, int Channels>
@@ -145,4 +146,5 @@ STENCILKIT_INLINE auto with_borders(const view<T, Rank>& image, const borders& b
   return with_borders(reader_of(image), image.width(), image.height(), border);
 }
 
-}  // namespace stencilkit::detail
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

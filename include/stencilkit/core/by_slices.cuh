@@ -4,7 +4,7 @@
 #include <stencilkit/core/along_z.cuh>
 #include <stencilkit/core/chain.cuh>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 // Only such built-ins have the member.
@@ -45,4 +45,4 @@ auto by_slices(const Functor& functor) {
   else return functor;
 }
 
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

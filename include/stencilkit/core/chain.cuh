@@ -4,7 +4,7 @@
 #include <stencilkit/core/stage.cuh>
 #include <tuple>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 
 /// Gives what its stages give one after another, through images of each one's result type. So the border applies afresh
 /// to each stage's input.
@@ -44,7 +44,7 @@ auto operator|(const A& first, const B& second) {
 namespace detail {
 using stencilkit::operator|;
 }  // namespace detail
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE
 
 // So that two functors of a user's find it. It takes no other types.
 using stencilkit::operator|;  // NOLINT(google-global-names-in-headers)

@@ -40,8 +40,18 @@
 #define STENCILKIT_END_LIBRARY
 #endif
 
-namespace stencilkit::detail {
+// The version is part of every symbol, so two releases can share a process.
+#define STENCILKIT_BEGIN_NAMESPACE \
+  namespace stencilkit {           \
+  inline namespace v0_2 {
+#define STENCILKIT_END_NAMESPACE \
+  }                              \
+  }
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
 
 STENCILKIT_INLINE bool rarely(bool condition) { return __builtin_expect(static_cast<long>(condition), 0) != 0; }
 
-}  // namespace stencilkit::detail
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

@@ -5,10 +5,11 @@
 
 #include <cstdio>
 #include <stdexcept>
+#include <stencilkit/core/config.cuh>
 #include <string>
 #include <type_traits>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 
 /// Misuse, found before anything was enqueued.
 class invalid_argument : public std::invalid_argument {
@@ -82,4 +83,4 @@ template <class... Parts>
 }
 
 }  // namespace detail
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

@@ -4,7 +4,7 @@
 #include <stencilkit/core/view.cuh>
 #include <tuple>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 
 /// Images of one size and pitch, `stride_bytes` apart. Each has its own borders, and `position().item` numbers them.
 template <class T>
@@ -58,4 +58,4 @@ shifted_field<Field> shifted(const Field& field, point offset) {
   return {field, offset};
 }
 
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

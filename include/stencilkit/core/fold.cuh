@@ -10,7 +10,7 @@
 #include <stencilkit/core/parameters.cuh>
 #include <stencilkit/core/quick_form.cuh>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 
 /// The tap that lies on the centre, counted from the top left.
 struct anchor {
@@ -265,4 +265,4 @@ template <class Bound, class Reach, bool Exact>
 inline constexpr bool has_quick_form<fold_as_window<Bound, Reach, Exact>> = Bound::sums_floats;
 
 }  // namespace detail
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

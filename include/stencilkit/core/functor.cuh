@@ -3,7 +3,7 @@
 
 #include <stencilkit/core/window.cuh>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 template <class F, class = void>
@@ -111,4 +111,4 @@ detail::lambda_functor<Reach, Lambda, true> whole_pixel_stencil(Lambda lambda) {
   return {lambda};
 }
 
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

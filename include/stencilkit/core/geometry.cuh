@@ -7,7 +7,7 @@
 #include <string>
 #include <type_traits>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 
 using index_t = std::int64_t;
 
@@ -143,4 +143,4 @@ std::string size_text(extent<Rank> size) {
 }
 
 }  // namespace detail
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <stencilkit/core/pixel.cuh>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 
 /// What the window of a functor with a `byte_bound` may yield in place of int. It has +, -, multiplication by an int,
 /// abs, min and max, and an int converts to it.
@@ -89,4 +89,4 @@ STENCILKIT_INLINE lanes min(lanes a, lanes b) { return lanes::of(__hmin2(a.halve
 STENCILKIT_INLINE lanes max(lanes a, lanes b) { return lanes::of(__hmax2(a.halves(), b.halves())); }
 #endif
 
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

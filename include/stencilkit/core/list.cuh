@@ -3,7 +3,8 @@
 
 #include <stencilkit/core/config.cuh>
 
-namespace stencilkit::detail {
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
 
 template <class... Items>
 struct list {
@@ -41,4 +42,5 @@ STENCILKIT_INLINE auto unpack([[maybe_unused]] const List& items, const Use& use
   else return unpack(items.rest, use, earlier..., items.first);
 }
 
-}  // namespace stencilkit::detail
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

@@ -4,7 +4,7 @@
 #include <stencilkit/core/functor.cuh>
 #include <stencilkit/core/parameters.cuh>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 template <class Function>
@@ -48,4 +48,4 @@ detail::mapping<Function> map(Function function) {
 template <class T>
 inline constexpr detail::mapping<detail::narrowing<detail::scalar_of<T>>> as{};
 
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

@@ -7,7 +7,8 @@
 #include <optional>
 #include <stencilkit/core/error.cuh>
 
-namespace stencilkit::detail {
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
 
 // Any call to the runtime would start the driver, so this asks the driver, and only if it is loaded.
 inline bool cuda_has_started() {
@@ -37,4 +38,5 @@ inline void require_host_values(const char* what, const void* values) {
            ", but the host copies them; pass host values, or where a view is taken, sk::view(pointer, size)");
 }
 
-}  // namespace stencilkit::detail
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

@@ -4,7 +4,8 @@
 #include <stencilkit/core/list.cuh>
 #include <stencilkit/core/saturate.cuh>
 
-namespace stencilkit::detail {
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
 
 template <class Result, class... Parameters>
 list<std::decay_t<Parameters>...> parameters_in(Result (*)(Parameters...));
@@ -76,4 +77,5 @@ inline constexpr bool rounds_floats = is_integer_number<scalar_of<Parameter>> &&
 template <class Stage, int Field>
 struct pixel_parameter : parameter<step_parameters, Stage, 1> {};
 
-}  // namespace stencilkit::detail
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

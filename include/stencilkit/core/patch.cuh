@@ -7,7 +7,8 @@
 #include <stencilkit/core/bordered_image.cuh>
 #include <stencilkit/core/reach.cuh>
 
-namespace stencilkit::detail {
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
 
 // Stands in where only a functor's types are wanted.
 template <class Pixel, class Reach>
@@ -42,11 +43,11 @@ struct memory_patch {
 
 // The source indices of Count centres and their halo along one axis. Resolving the halo up front leaves the reads
 // free of branches, so that they are all in flight together. A halo too wide for registers is resolved at each read.
-// If Roams, the centres may lie outside too.
-template <int Before, int Count, int After, bool Roams = false>
+// If CentreMayBeOutside, the centres may lie outside too.
+template <int Before, int Count, int After, bool CentreMayBeOutside = false>
 class axis_indices {
   static constexpr int widest_kept_halo = 16;
-  static constexpr int plain = Roams ? 0 : Count;
+  static constexpr int plain = CentreMayBeOutside ? 0 : Count;
   static constexpr int kept = Before + After <= widest_kept_halo ? Before + Count - plain + After : 0;
 
  public:
@@ -60,28 +61,29 @@ class axis_indices {
 
   template <class Axis>
   STENCILKIT_INLINE index_t operator()([[maybe_unused]] const Axis& axis, index_t first, int offset) const {
-    if (!Roams && offset >= 0 && offset < Count) return first + offset;
+    if (!CentreMayBeOutside && offset >= 0 && offset < Count) return first + offset;
     if constexpr (kept > 0) return resolved_[(offset < 0 ? offset : offset - plain) + Before];
     else return resolve(axis, first, offset);
   }
 
   template <class Axis, class Scalar>
   static STENCILKIT_INLINE Scalar overlay(const Axis& axis, index_t first, int offset, Scalar value, int c) {
-    return axis.overlay(value, c, first + offset, Roams || offset < 0, Roams || offset >= Count);
+    return axis.overlay(value, c, first + offset, CentreMayBeOutside || offset < 0,
+                        CentreMayBeOutside || offset >= Count);
   }
 
  private:
   template <class Axis>
   static STENCILKIT_INLINE index_t resolve(const Axis& axis, index_t first, int offset) {
-    return axis.resolve(first + offset, Roams || offset < 0, Roams || offset >= Count);
+    return axis.resolve(first + offset, CentreMayBeOutside || offset < 0, CentreMayBeOutside || offset >= Count);
   }
 
   index_t resolved_[kept > 0 ? kept : 1] = {};
 };
 
-// Anywhere in an image, for Width x Height centres that lie inside it unless it Roams.
+// Anywhere in an image, for Width x Height centres that lie inside it unless it CentreMayBeOutside.
 // `Image` is a bordered_image or a reference.
-template <class Image, class Reach, int Width = 1, int Height = 1, bool Roams = false>
+template <class Image, class Reach, int Width = 1, int Height = 1, bool CentreMayBeOutside = false>
 struct bordered_patch {
   using scalar = typename std::decay_t<Image>::scalar;
   using reach = Reach;
@@ -89,8 +91,8 @@ struct bordered_patch {
 
   Image image;
   point origin;
-  axis_indices<Reach::left, Width, Reach::right, Roams> columns;
-  axis_indices<Reach::up, Height, Reach::down, Roams> rows;
+  axis_indices<Reach::left, Width, Reach::right, CentreMayBeOutside> columns;
+  axis_indices<Reach::up, Height, Reach::down, CentreMayBeOutside> rows;
 
   STENCILKIT_INLINE bordered_patch(const Image& source, point first_centre)
       : image(source), origin(first_centre), columns(source.x, first_centre.x), rows(source.y, first_centre.y) {}
@@ -114,12 +116,12 @@ struct bordered_patch {
 };
 
 // The same in a volume. Where constants meet, the one in front or behind wins.
-template <class Volume, class Reach, int Width = 1, int Height = 1, int Depth = 1, bool Roams = false>
-struct volume_patch : bordered_patch<Volume, Reach, Width, Height, Roams> {
-  using flat = bordered_patch<Volume, Reach, Width, Height, Roams>;
+template <class Volume, class Reach, int Width = 1, int Height = 1, int Depth = 1, bool CentreMayBeOutside = false>
+struct volume_patch : bordered_patch<Volume, Reach, Width, Height, CentreMayBeOutside> {
+  using flat = bordered_patch<Volume, Reach, Width, Height, CentreMayBeOutside>;
   using typename flat::scalar;
 
-  axis_indices<Reach::front, Depth, Reach::back, Roams> slices;
+  axis_indices<Reach::front, Depth, Reach::back, CentreMayBeOutside> slices;
 
   STENCILKIT_INLINE volume_patch(const Volume& source, point first_centre)
       : flat(source, first_centre), slices(source.z, first_centre.z) {}
@@ -155,4 +157,5 @@ struct centred_patch {
   STENCILKIT_INLINE auto operator()(int dx, int dy, int c) const { return patch(x + dx, y + dy, z, c); }
 };
 
-}  // namespace stencilkit::detail
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

@@ -8,7 +8,7 @@
 #include <stencilkit/core/config.cuh>
 #include <type_traits>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 
 template <class T, int N>
 struct pixel {
@@ -213,4 +213,4 @@ STENCILKIT_INLINE auto max(const A& a, const B& b) {
   return detail::element_wise(a, b, [](auto x, auto y) { return stencilkit::max(x, y); });
 }
 
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

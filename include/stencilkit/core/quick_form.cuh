@@ -10,7 +10,8 @@
 
 #include <stencilkit/core/functor.cuh>
 
-namespace stencilkit::detail {
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
 
 // Each built-in sets it for its own type, so that a user's functor that derives from one keeps its own call operator.
 template <class Functor>
@@ -131,4 +132,5 @@ STENCILKIT_INLINE void change_in_a_loop(Result (&results)[Count], const Change& 
   }
 }
 
-}  // namespace stencilkit::detail
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

@@ -4,7 +4,8 @@
 #include <cmath>
 #include <stencilkit/core/pixel.cuh>
 
-namespace stencilkit::detail {
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
 
 // An integer type takes `nearest` from it. A float type, and the next stage of a chain, take it as a double.
 template <class Whole>
@@ -41,4 +42,5 @@ __host__ __device__ __noinline__ quotient<Whole> divide(Sum sum, int count) {
   return {static_cast<Whole>(sum < 0 ? -nearest : nearest), sum < 0 ? -rest : rest};
 }
 
-}  // namespace stencilkit::detail
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

@@ -5,7 +5,7 @@
 #include <stencilkit/core/config.cuh>
 #include <type_traits>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 
 /// The offsets Low..High along one axis, both included.
 template <int Low, int High>
@@ -110,7 +110,7 @@ constexpr margins reach_at(reaches<Each...> /*each*/, std::size_t field) {
   return all[field];
 }
 
-constexpr margins swap_y_and_z(margins m) { return {m.left, m.right, m.front, m.back, m.up, m.down}; }
+constexpr margins swap_yz(margins m) { return {m.left, m.right, m.front, m.back, m.up, m.down}; }
 
 }  // namespace detail
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

@@ -6,7 +6,7 @@
 #include <stencilkit/core/quotient.cuh>
 #include <utility>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 template <class T>
@@ -93,4 +93,4 @@ STENCILKIT_INLINE To saturate(const From& value) {
                                        std::make_integer_sequence<int, detail::channels_of<To>>{});
 }
 
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

@@ -3,7 +3,7 @@
 
 #include <stencilkit/core/parameters.cuh>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 
 /// With I a sample of the image, and T the pattern's that lies on it. A score may need one of the first three.
 enum class sum : unsigned char {
@@ -240,4 +240,4 @@ struct scoring {
 };
 
 }  // namespace detail
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

@@ -4,7 +4,8 @@
 
 #include <stencilkit/core/fold.cuh>
 
-namespace stencilkit::detail {
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
 
 // Results that wait in registers for the next functor. Row 0 is the first centre's.
 template <class Result, class Reach, int Width, int Height>
@@ -168,4 +169,5 @@ bound_fold<row_then_one_tap<Row, Column>, typename Row::scalar, Row::channels> a
   return {{pair}, pair.row.reach};
 }
 
-}  // namespace stencilkit::detail
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

@@ -1,12 +1,13 @@
-// A stage is a window, a fold or a recipe. Binding it to a pixel type gives what a kernel runs.
+// A stage is a window, a fold or an unbound built-in. Binding it to a pixel type gives what a kernel runs.
 #pragma once
 
 #include <stencilkit/core/separable.cuh>
 
-namespace stencilkit::detail {
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
 
-// What a recipe binds to. Each edition is a type with kernels of its own, and serves all that the ones before it do.
-enum class edition : unsigned char {
+// An unbound stage binds to one type for each size class. A class has its own kernels, and serves the smaller ones too.
+enum class size_class : unsigned char {
   usual,  // the weights travel in the functor
   large,  // for many taps: the weights are uploaded
   wide    // the sums are wider, too
@@ -15,44 +16,44 @@ enum class edition : unsigned char {
 // A built-in that owns host data, or picks its sum's type by the pixel's. It stays on the host, and has:
 //   reach()                                   its margins
 //   bind<Scalar, Channels, Edition>(tables)   a bound_fold or a fold_pair; `tables` gets weights to the device
-// One that has more editions than the usual hides the members below.
-struct recipe {
+// One that has more size classes than the usual hides the members below.
+struct unbound_stage {
   template <class Scalar>
   static constexpr bool has_large = false;
   template <class Scalar>
   static constexpr bool has_wide = false;
 
   template <class Scalar>
-  [[nodiscard]] edition needs() const {
-    return edition::usual;
+  [[nodiscard]] size_class needs() const {
+    return size_class::usual;
   }
 };
 
 template <class F>
-inline constexpr bool is_recipe = std::is_base_of_v<recipe, F>;
+inline constexpr bool is_unbound = std::is_base_of_v<unbound_stage, F>;
 template <class F>
-inline constexpr bool is_stage = has_reach<F> || is_fold<F> || is_recipe<F>;
+inline constexpr bool is_stage = has_reach<F> || is_fold<F> || is_unbound<F>;
 
-// A window that can also be given as a recipe, which is faster once the window outgrows the registers.
+// Such a window has an unbound form too, which is faster once the window outgrows the registers.
 template <class F, class = void>
-inline constexpr bool has_recipe = false;
+inline constexpr bool has_unbound_form = false;
 template <class F>
-inline constexpr bool has_recipe<F, std::void_t<decltype(std::declval<const F&>().as_recipe())>> = true;
+inline constexpr bool has_unbound_form<F, std::void_t<decltype(std::declval<const F&>().as_unbound())>> = true;
 
-// What says which editions a stage has.
+// This type says which size classes a stage has.
 template <class Stage>
-using editions_of = std::conditional_t<is_recipe<Stage>, Stage, recipe>;
+using size_classes_of = std::conditional_t<is_unbound<Stage>, Stage, unbound_stage>;
 
 template <class Scalar, class Stage>
-edition edition_for([[maybe_unused]] const Stage& stage) {
-  if constexpr (is_recipe<Stage>) return stage.template needs<Scalar>();
-  else if constexpr (has_recipe<Stage>) return edition_for<Scalar>(stage.as_recipe());
-  else return edition::usual;
+size_class size_class_for([[maybe_unused]] const Stage& stage) {
+  if constexpr (is_unbound<Stage>) return stage.template needs<Scalar>();
+  else if constexpr (has_unbound_form<Stage>) return size_class_for<Scalar>(stage.as_unbound());
+  else return size_class::usual;
 }
 
 template <class Stage>
 margins reach_of([[maybe_unused]] const Stage& stage) {
-  if constexpr (is_recipe<Stage>) return stage.reach();
+  if constexpr (is_unbound<Stage>) return stage.reach();
   else if constexpr (is_fold<Stage>) return margins_round("the fold", stage.size(), anchor_of(stage));
   else return margins_of<typename Stage::reach>();
 }
@@ -93,10 +94,10 @@ struct no_tables {
   void require_runnable() const {}
 };
 
-template <class Scalar, int Channels, edition Edition = edition::usual, class Stage, class Tables>
+template <class Scalar, int Channels, size_class SizeClass = size_class::usual, class Stage, class Tables>
 auto bind(const Stage& stage, const Tables& tables) {
-  if constexpr (is_recipe<Stage>) {
-    return stage.template bind<Scalar, Channels, Edition>(tables);
+  if constexpr (is_unbound<Stage>) {
+    return stage.template bind<Scalar, Channels, SizeClass>(tables);
   } else if constexpr (is_fold<Stage>) {
     static_assert(fold_fits<Stage, Scalar, Channels>());
     tables.template require_runnable<bound_fold<Stage, Scalar, Channels>>();
@@ -137,4 +138,5 @@ auto pixel_after() {
 template <class Stage, class... Pixels>
 using output_of_stage = decltype(pixel_after<Stage, Pixels...>());
 
-}  // namespace stencilkit::detail
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

@@ -6,7 +6,8 @@
 #include <cstdlib>
 #include <stencilkit/core/config.cuh>
 
-namespace stencilkit::detail {
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
 
 // Prints the message, and ends the kernel or the process as a failed assertion does.
 [[noreturn]] STENCILKIT_INLINE void stop(const char* message) {
@@ -19,4 +20,5 @@ namespace stencilkit::detail {
 #endif
 }
 
-}  // namespace stencilkit::detail
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

@@ -6,7 +6,7 @@
 #include <stencilkit/core/geometry.cuh>
 #include <stencilkit/core/pixel.cuh>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 
 template <class T, int Rank>
 class region;
@@ -154,4 +154,4 @@ class region {
   area_type area_;
 };
 
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

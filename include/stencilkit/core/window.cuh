@@ -6,7 +6,7 @@
 #include <stencilkit/core/patch.cuh>
 #include <stencilkit/core/stop.cuh>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 struct offset {
@@ -149,4 +149,4 @@ STENCILKIT_INLINE auto per_channel(const Functor& functor, const Windows&... in)
   return all;
 }
 
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

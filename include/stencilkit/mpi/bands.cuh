@@ -10,12 +10,13 @@
 #pragma once
 
 #include <climits>
-#include <stencilkit/launch/call.cuh>
-#include <stencilkit/mpi/courier.cuh>
+#include <stencilkit/calls/call.cuh>
+#include <stencilkit/mpi/halo_exchange.cuh>
 #include <stencilkit/mpi/placed.cuh>
 #include <stencilkit/mpi/rows.cuh>
 
-namespace stencilkit::detail {
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
 
 // A slab among the others. Side 0 is before its first row, and side 1 after its last.
 struct slab_cuts {
@@ -40,11 +41,11 @@ void each_pair(const std::tuple<Fields...>& first, Second& second, const Visit& 
 }
 
 // Sources and Outputs are tuples of views. The bands have the same types, so they compile no kernels of their own.
-template <int Rank, class Sources, class Outputs, class Courier>
+template <int Rank, class Sources, class Outputs, class Exchange>
 class banded_slab {
  public:
-  banded_slab(const slab_cuts& cuts, extent<Rank> size, const borders& border, Courier courier)
-      : cuts_(cuts), size_(size), border_(border), courier_(std::move(courier)) {
+  banded_slab(const slab_cuts& cuts, extent<Rank> size, const borders& border, Exchange exchange)
+      : cuts_(cuts), size_(size), border_(border), exchange_(std::move(exchange)) {
     const index_t rows = cuts.own.count();
     if (!cuts.has_interior()) add_band({0, rows});
     if (cuts.has_interior() && cuts.is_cut(0)) add_band({0, cuts.depth});
@@ -53,7 +54,7 @@ class banded_slab {
     index_t message_bytes = 0;
     const index_t band_bytes = lay_out(nullptr);
     for (const halo_swap& each : swaps(std::tuple_size_v<Sources>)) message_bytes += each.bytes;
-    lay_out(courier_.reserve(band_bytes, message_bytes));
+    lay_out(exchange_.reserve(band_bytes, message_bytes));
   }
 
   // An output that is one of the sources is so in the bands too, because border::fixed treats it differently.
@@ -81,23 +82,23 @@ class banded_slab {
     for (const band& edge : bands_) {
       const row_range inner{stencilkit::max(edge.held.begin, 0), stencilkit::min(edge.held.end, cuts_.own.count())};
       each_pair(sources, edge.sources, [&](const auto& slab, const auto& copy, int field) {
-        if (field < changed) courier_.copy(rows_of(slab, inner), writable(rows_of(copy, inner - edge.held.begin)));
+        if (field < changed) exchange_.copy(rows_of(slab, inner), writable(rows_of(copy, inner - edge.held.begin)));
       });
     }
     Outputs results = outputs;
-    courier_.swap_during(swaps(changed), [&] {
+    exchange_.swap_during(swaps(changed), [&] {
       const row_range all{0, cuts_.own.count()};
       if (cuts_.has_interior()) results = run(sources, outputs, place_of(all), border_of(all));
     });
     for (const band& edge : bands_)
       each_pair(run(edge.sources, edge.outputs, place_of(edge.held), border_of(edge.held)), results,
                 [&](const auto& mended, const auto& slab, int /*field*/) {
-                  courier_.copy(rows_of(mended, edge.mends - edge.held.begin), rows_of(slab, edge.mends));
+                  exchange_.copy(rows_of(mended, edge.mends - edge.held.begin), rows_of(slab, edge.mends));
                 });
     return results;
   }
 
-  void finish() const { courier_.finish(); }
+  void finish() const { exchange_.finish(); }
 
  private:
   struct band {
@@ -169,8 +170,9 @@ class banded_slab {
   slab_cuts cuts_;
   extent<Rank> size_;
   borders border_;
-  Courier courier_;
+  Exchange exchange_;
   std::vector<band> bands_;
 };
 
-}  // namespace stencilkit::detail
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

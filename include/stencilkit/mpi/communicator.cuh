@@ -12,7 +12,7 @@
 #include <utility>
 #include <vector>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 namespace mpi {
 
 /// An MPI call failed, on a communicator whose error handler lets it return.
@@ -157,4 +157,4 @@ class communicator {
 };
 
 }  // namespace detail
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

@@ -2,9 +2,10 @@
 #pragma once
 
 #include <stencilkit/core/chain.cuh>
-#include <stencilkit/strategy/probe.cuh>
+#include <stencilkit/gpu/probe.cuh>
 
-namespace stencilkit::detail {
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
 
 // Where a view's row 0 lies in the field. A halo that came round a wrapped edge keeps its place at the far side.
 struct field_place {
@@ -66,10 +67,12 @@ auto placed_at(const Stage& stage, [[maybe_unused]] field_place place) {
   if constexpr (is_chain<Stage>)
     return std::apply([&](const auto&... each) { return chain_of(std::tuple(placed_at(each, place)...)); },
                       stage.stages);
-  else if constexpr (!has_reach<Stage> || is_mapping<Stage> || has_recipe<Stage> || has_quick_form<Stage>) return stage;
+  else if constexpr (!has_reach<Stage> || is_mapping<Stage> || has_unbound_form<Stage> || has_quick_form<Stage>)
+    return stage;
   else if constexpr (is_lambda_functor<Stage>)
     return lambda_functor<typename Stage::reach, placed<Stage>, Stage::whole_pixel>{{stage, place}};
   else return placed<Stage>{stage, place};
 }
 
-}  // namespace stencilkit::detail
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

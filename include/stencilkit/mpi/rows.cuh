@@ -5,7 +5,8 @@
 #include <stencilkit/core/reach.cuh>
 #include <stencilkit/core/view.cuh>
 
-namespace stencilkit::detail {
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
 
 struct row_range {
   index_t begin, end;
@@ -58,4 +59,5 @@ int rows_reached(margins reach) {
                    : (Rank == 2 ? greatest(reach.up, reach.down) : greatest(reach.front, reach.back));
 }
 
-}  // namespace stencilkit::detail
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

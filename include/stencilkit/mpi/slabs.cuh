@@ -2,11 +2,11 @@
 #pragma once
 
 #include <optional>
-#include <stencilkit/algorithm/iterate.cuh>
-#include <stencilkit/launch/apply.cuh>
+#include <stencilkit/calls/apply.cuh>
+#include <stencilkit/calls/iterate.cuh>
 #include <stencilkit/mpi/bands.cuh>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 template <int Rank, class T>
@@ -190,11 +190,11 @@ class slabs {
   }
 
   template <class Executor>
-  auto courier_for(const Executor& on) {
+  auto exchange_for(const Executor& on) {
     if (on.given_scratch)
       detail::refuse("slabs take no scratch of the caller's, because a band may need more than its slab");
-    if constexpr (Executor::is_cpu) return detail::host_courier{ranks_, memory_};
-    else return detail::device_courier(ranks_, memory_, on.stream(), staged_);
+    if constexpr (Executor::is_cpu) return detail::host_halo_exchange{ranks_, memory_};
+    else return detail::device_halo_exchange(ranks_, memory_, on.stream(), staged_);
   }
 
   // Makes the bands, and plans every part on every rank before any starts. Then calls use(slab, steps per exchange).
@@ -208,16 +208,16 @@ class slabs {
       plan_part(at_once, from, to, sides);
       if (at_once > 0 && steps % at_once != 0) plan_part(steps % at_once, from, to, sides);
     };
-    const auto courier = [&] {
-      return detail::with_executor(where, [&](const auto& on) { return this->courier_for(on); });
+    const auto exchange = [&] {
+      return detail::with_executor(where, [&](const auto& on) { return this->exchange_for(on); });
     };
-    std::optional<detail::banded_slab<Dimensions, Sources, Outputs, decltype(courier())>> slab;
+    std::optional<detail::banded_slab<Dimensions, Sources, Outputs, decltype(exchange())>> slab;
     ranks_.agree({{"steps", steps}, {"the reach", reach}, {"whether the border wraps", ring}}, [&] {
       reach = rows_reached_by(functor);
       require_fit(name, std::get<0>(sources).extent(), reach, border);
       at_once = stencilkit::min(steps, reach == 0 ? most_steps_at_once : halo_ / reach);
       rehearse(sources, outputs, border);
-      auto& bands = slab.emplace(cuts(at_once * reach, ring != 0), field_, border, courier());
+      auto& bands = slab.emplace(cuts(at_once * reach, ring != 0), field_, border, exchange());
       bands.mirror_in_place(sources, outputs);
       bands.each_band(rehearse);
     });
@@ -234,4 +234,4 @@ class slabs {
 };
 
 }  // namespace mpi
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

@@ -3,7 +3,8 @@
 
 #include <stencilkit/core/saturate.cuh>
 
-namespace stencilkit::detail {
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
 
 STENCILKIT_INLINE constexpr int ceil_log2(int count) {
   int bits = 0;
@@ -38,4 +39,5 @@ STENCILKIT_INLINE T multiply_add(T a, T b, T sum) {
   else return std::fma(a, b, sum);
 }
 
-}  // namespace stencilkit::detail
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

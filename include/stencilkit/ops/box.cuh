@@ -4,7 +4,7 @@
 #include <stencilkit/core/along_z.cuh>
 #include <stencilkit/ops/table.cuh>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 // A mean of integers keeps its fraction, in a type so precise that it rounds as the exact one does.
@@ -60,7 +60,7 @@ struct float_mean_fold {
   }
 };
 
-struct box_filter : recipe {
+struct box_filter : unbound_stage {
   margins window;
   bool names_axes;
 
@@ -70,20 +70,20 @@ struct box_filter : recipe {
   static constexpr bool has_wide = is_integer<Scalar> && sizeof(Scalar) <= 2;
 
   template <class Scalar>
-  [[nodiscard]] edition needs() const {
+  [[nodiscard]] size_class needs() const {
     const int count = window.width() * window.height();
     if constexpr (has_wide<Scalar>)
-      if (count >= 1 << (31 - magnitude_bits<Scalar>)) return edition::wide;
-    return has_large<Scalar> && count >= 1 << 16 ? edition::large : edition::usual;  // past a float's precision
+      if (count >= 1 << (31 - magnitude_bits<Scalar>)) return size_class::wide;
+    return has_large<Scalar> && count >= 1 << 16 ? size_class::large : size_class::usual;  // past a float's precision
   }
 
   [[nodiscard]] margins reach() const { return window; }
 
-  template <class Scalar, int Channels, edition Edition, class Tables>
+  template <class Scalar, int Channels, size_class SizeClass, class Tables>
   [[nodiscard]] auto bind(const Tables& /*tables*/) const {
     if constexpr (is_integer<Scalar>) {
-      using whole = exact_integer<has_wide<Scalar> && Edition != edition::wide ? 31 : magnitude_bits<Scalar> + 31>;
-      using real = std::conditional_t<has_large<Scalar> && Edition == edition::usual, float, double>;
+      using whole = exact_integer<has_wide<Scalar> && SizeClass != size_class::wide ? 31 : magnitude_bits<Scalar> + 31>;
+      using real = std::conditional_t<has_large<Scalar> && SizeClass == size_class::usual, float, double>;
       return bound_fold<mean_fold<Scalar, whole, real>, Scalar, Channels>{{window.width() * window.height()}, window};
     } else {
       using fold = float_mean_fold<real_for<Scalar>>;
@@ -104,4 +104,4 @@ inline detail::separable_volume<detail::box_filter, detail::box_filter> box(cons
   return {{}, box({size.x, size.y}), {{}, box({1, size.z})}, 1};
 }
 
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

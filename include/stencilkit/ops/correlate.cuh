@@ -4,28 +4,28 @@
 #include <stencilkit/ops/taps.cuh>
 #include <stencilkit/ops/weighted_fold.cuh>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 template <class Table>
-struct dense_weights : recipe {
+struct dense_weights : unbound_stage {
   Table weights;
 
   template <class Scalar>
   static constexpr bool has_large = Table::on_host;
   template <class Scalar>
-  static constexpr bool has_wide = weighting<Scalar, edition::usual, Table>::has_wide;
+  static constexpr bool has_wide = weighting<Scalar, size_class::usual, Table>::has_wide;
 
   template <class Scalar>
-  [[nodiscard]] edition needs() const {
-    return weighting<Scalar, edition::usual, Table>::needs(carried_in_square, weights);
+  [[nodiscard]] size_class needs() const {
+    return weighting<Scalar, size_class::usual, Table>::needs(carried_in_square, weights);
   }
 
   [[nodiscard]] margins reach() const { return weights.reach; }
 
-  template <class Scalar, int Channels, edition Edition, class Tables>
+  template <class Scalar, int Channels, size_class SizeClass, class Tables>
   [[nodiscard]] auto bind(const Tables& tables) const {
-    using sums = weighting<Scalar, Edition, Table>;
+    using sums = weighting<Scalar, SizeClass, Table>;
     auto fold = sums::template fold<Scalar, typename sums::result, carried_in_square>(weights, tables);
     return bound_fold<decltype(fold), Scalar, Channels>{fold, reach()};
   }
@@ -110,4 +110,4 @@ STENCILKIT_RUN_TIME_TABLE_OVERLOADS(correlate, "the weights", detail::run_time_c
 STENCILKIT_TABLE_OVERLOADS(convolve, detail::convolution)
 STENCILKIT_RUN_TIME_TABLE_OVERLOADS(convolve, "the weights", detail::run_time_convolution)
 
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

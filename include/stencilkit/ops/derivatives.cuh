@@ -9,7 +9,7 @@
 #include <stencilkit/ops/accumulator.cuh>
 #include <stencilkit/ops/vector_length.cuh>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 // What a window yields, or a wider integer if Bits more could overflow that.
@@ -223,4 +223,4 @@ template <>
 inline constexpr bool has_quick_form<laplacian> = true;
 
 }  // namespace detail
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

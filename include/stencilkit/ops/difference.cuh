@@ -4,7 +4,8 @@
 #include <stencilkit/core/functor.cuh>
 #include <stencilkit/ops/accumulator.cuh>
 
-namespace stencilkit::detail {
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
 
 // The difference for a dst of Stored. Integers wrap into their own type, as the unsigned ones do in
 // std::adjacent_difference. For any other type it is exact, or as precise as that type.
@@ -65,4 +66,5 @@ inline constexpr bool wraps_callable<neighbour_difference<Earlier, Op>> = true;
 template <class Op, class Scalar>
 inline constexpr bool wraps_callable<closed_difference<Op, Scalar>> = true;
 
-}  // namespace stencilkit::detail
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

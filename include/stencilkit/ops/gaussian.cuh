@@ -4,7 +4,7 @@
 #include <cstring>
 #include <stencilkit/ops/separable.cuh>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 inline constexpr index_t largest_gaussian_radius = (index_t{1} << 29) - 1;
@@ -58,7 +58,7 @@ inline index_t default_radius(double sigma) {
   return static_cast<index_t>(std::floor(4 * sigma + 0.5));
 }
 
-struct gaussian_blur : recipe {
+struct gaussian_blur : unbound_stage {
   host_table<double> row, column;
   bool names_axes = true;
 
@@ -70,18 +70,18 @@ struct gaussian_blur : recipe {
   static constexpr bool has_wide = is_integer<Scalar> && sizeof(Scalar) == 2;
 
   template <class Scalar>
-  [[nodiscard]] edition needs() const {
-    if (has_wide<Scalar> && row.values.size() + column.values.size() > most_float_taps) return edition::wide;
-    return row.fits(carried_in_line) && column.fits(carried_in_line) ? edition::usual : edition::large;
+  [[nodiscard]] size_class needs() const {
+    if (has_wide<Scalar> && row.values.size() + column.values.size() > most_float_taps) return size_class::wide;
+    return row.fits(carried_in_line) && column.fits(carried_in_line) ? size_class::usual : size_class::large;
   }
 
   [[nodiscard]] margins reach() const { return row.reach + margins{0, 0, column.reach.left, column.reach.right}; }
 
-  template <class Scalar, int Channels, edition Edition, class Tables>
+  template <class Scalar, int Channels, size_class SizeClass, class Tables>
   [[nodiscard]] auto bind(const Tables& tables) const {
-    using real = std::conditional_t<Edition == edition::wide, double, real_for<Scalar>>;
+    using real = std::conditional_t<SizeClass == size_class::wide, double, real_for<Scalar>>;
     const auto fold = [&](const host_table<double>& weights) {
-      return float_fold<Scalar, real, carried_in_line, Edition>(with_unit_sum<real>(weights), tables);
+      return float_fold<Scalar, real, carried_in_line, SizeClass>(with_unit_sum<real>(weights), tables);
     };
     const auto along = fold(row);
     return pair_of<Scalar, Channels>(along, fold(column), reach());
@@ -137,7 +137,7 @@ template <int Radius>
 struct gaussian_window : window_pair<gaussian_line<radius<Radius, 0>>, gaussian_line<radius<0, Radius>>> {
   bool names_axes;
 
-  [[nodiscard]] gaussian_blur as_recipe() const { return {{}, this->row.table(), this->column.table()}; }
+  [[nodiscard]] gaussian_blur as_unbound() const { return {{}, this->row.table(), this->column.table()}; }
 };
 
 template <int Radius>
@@ -200,4 +200,4 @@ struct pyramid_down {
   }
 };
 
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

@@ -7,7 +7,7 @@
 #include <stencilkit/core/quick_form.cuh>
 #include <stencilkit/ops/order.cuh>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 template <class T, int N>
@@ -149,4 +149,4 @@ template <int Size>
 inline constexpr bool has_quick_form<median<Size>> = true;
 
 }  // namespace detail
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

@@ -5,7 +5,7 @@
 #include <stencilkit/ops/order.cuh>
 #include <stencilkit/ops/table.cuh>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 enum class extreme : unsigned char { least, greatest };
@@ -40,13 +40,13 @@ struct masked_extreme_fold {
 };
 
 template <extreme Which>
-struct extreme_of_rectangle : recipe {
+struct extreme_of_rectangle : unbound_stage {
   margins window;
   bool names_axes;
 
   [[nodiscard]] margins reach() const { return window; }
 
-  template <class Scalar, int Channels, edition Edition, class Tables>
+  template <class Scalar, int Channels, size_class SizeClass, class Tables>
   [[nodiscard]] bound_fold<extreme_fold<Which, Scalar>, Scalar, Channels> bind(const Tables& /*tables*/) const {
     return {{}, window};
   }
@@ -56,22 +56,22 @@ template <extreme Which>
 using extreme_of_cuboid = separable_volume<extreme_of_rectangle<Which>, extreme_of_rectangle<Which>>;
 
 template <extreme Which, class Table>
-struct extreme_under_mask : recipe {
+struct extreme_under_mask : unbound_stage {
   Table mask;
 
   template <class Scalar>
   static constexpr bool has_large = Table::on_host;
 
   template <class Scalar>
-  [[nodiscard]] edition needs() const {
-    return mask.fits(carried_in_square) ? edition::usual : edition::large;
+  [[nodiscard]] size_class needs() const {
+    return mask.fits(carried_in_square) ? size_class::usual : size_class::large;
   }
 
   [[nodiscard]] margins reach() const { return mask.reach; }
 
-  template <class Scalar, int Channels, edition Edition, class Tables>
+  template <class Scalar, int Channels, size_class SizeClass, class Tables>
   [[nodiscard]] auto bind(const Tables& tables) const {
-    auto values = mask.template bind<typename Table::value_type, carried_in_square, Edition>(tables);
+    auto values = mask.template bind<typename Table::value_type, carried_in_square, SizeClass>(tables);
     return bound_fold<masked_extreme_fold<Which, Scalar, decltype(values)>, Scalar, Channels>{{values}, mask.reach};
   }
 };
@@ -109,4 +109,4 @@ inline detail::extreme_of_cuboid<detail::extreme::greatest> dilate(const detail:
 STENCILKIT_RUN_TIME_TABLE_OVERLOADS(erode, "the mask", detail::under_mask<detail::extreme::least>)
 STENCILKIT_RUN_TIME_TABLE_OVERLOADS(dilate, "the mask", detail::under_mask<detail::extreme::greatest>)
 
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

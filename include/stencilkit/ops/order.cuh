@@ -4,7 +4,8 @@
 #include <cmath>
 #include <stencilkit/core/lanes.cuh>
 
-namespace stencilkit::detail {
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
 
 // Before sm_80, halves have no instruction for it. But pixels in lanes can be subtracted exactly, stopping at 0.
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
@@ -34,4 +35,5 @@ STENCILKIT_INLINE T other_than_lesser(T a, T b) {
   else return greater(a, b);
 }
 
-}  // namespace stencilkit::detail
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

@@ -3,7 +3,7 @@
 
 #include <stencilkit/core/score.cuh>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 // top / sqrt(square), from the hardware's estimate of a reciprocal root. The operators have branches for extreme
@@ -179,4 +179,4 @@ inline constexpr correlation_coefficient_t correlation_coefficient{};
 inline constexpr correlation_coefficient_normalized_t correlation_coefficient_normalized{};
 
 }  // namespace score
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

@@ -4,7 +4,7 @@
 #include <stencilkit/core/along_z.cuh>
 #include <stencilkit/ops/weighted_fold.cuh>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 // The power of two that brings this gain down to 1. The slow path absorbs a little more, as rounded weights have.
@@ -15,41 +15,41 @@ inline int bits_of_gain(double gain) {
 }
 
 template <class RowTable, class ColumnTable>
-struct separable_weights : recipe {
+struct separable_weights : unbound_stage {
   RowTable row;
   ColumnTable column;  // as a row too
   int exponent = 0;    // on floats, the result is 2^exponent times larger
 
-  template <class Scalar, edition Edition = edition::usual>
-  using sums = weighting<Scalar, Edition, RowTable, ColumnTable>;
+  template <class Scalar, size_class SizeClass = size_class::usual>
+  using sums = weighting<Scalar, SizeClass, RowTable, ColumnTable>;
   template <class Scalar>
   static constexpr bool has_large = RowTable::on_host || ColumnTable::on_host;
   template <class Scalar>
-  static constexpr bool has_wide = sums<Scalar>::exact && weighting<Scalar, edition::usual, RowTable>::has_wide;
+  static constexpr bool has_wide = sums<Scalar>::exact && weighting<Scalar, size_class::usual, RowTable>::has_wide;
 
   [[nodiscard]] margins reach() const { return row.reach + margins{0, 0, column.reach.left, column.reach.right}; }
 
   template <class Scalar>
-  [[nodiscard]] edition needs() const {
+  [[nodiscard]] size_class needs() const {
     if constexpr (has_wide<Scalar>)
-      if (weighting<Scalar, edition::usual, RowTable>::overflows(row)) return edition::wide;
+      if (weighting<Scalar, size_class::usual, RowTable>::overflows(row)) return size_class::wide;
     return sums<Scalar>::needs(carried_in_line, row, column);
   }
 
-  template <class Scalar, int Channels, edition Edition, class Tables>
+  template <class Scalar, int Channels, size_class SizeClass, class Tables>
   [[nodiscard]] auto bind(const Tables& tables) const {
-    using both = sums<Scalar, Edition>;
+    using both = sums<Scalar, SizeClass>;
     if constexpr (!is_integer<Scalar>) {
       // The column may cancel what would overflow in a row, so the row's gain moves to the column.
       using real = typename both::real;
       const auto fold = [&](const auto& table, int bits) {
-        return float_fold<Scalar, real, carried_in_line, Edition>(table.template scaled_down<real>(bits), tables);
+        return float_fold<Scalar, real, carried_in_line, SizeClass>(table.template scaled_down<real>(bits), tables);
       };
       const int moved = bits_of_gain(row.float_gain());
       const auto along = fold(row, moved);
       return pair_of<Scalar, Channels>(along, fold(column, -moved - exponent), reach());
     } else {
-      using first = std::conditional_t<both::exact, weighting<Scalar, Edition, RowTable>, both>;
+      using first = std::conditional_t<both::exact, weighting<Scalar, SizeClass, RowTable>, both>;
       using sum = typename first::sum;
       if constexpr (both::exact && !both::has_wide)
         if (both::overflows(row, column))
@@ -78,13 +78,13 @@ struct weighted_volume : separable_volume<Slices, Depth> {
 };
 
 template <class Row, class Column>
-struct separable_folds : recipe {
+struct separable_folds : unbound_stage {
   Row row;
   Column column;
 
   [[nodiscard]] margins reach() const { return reach_of(row) + reach_of(column); }
 
-  template <class Scalar, int Channels, edition Edition, class Tables>
+  template <class Scalar, int Channels, size_class SizeClass, class Tables>
   [[nodiscard]] auto bind(const Tables& tables) const {
     using between = stage_output<Row, Scalar, Channels>;
     const auto first = detail::bind<Scalar, Channels>(row, tables);
@@ -139,9 +139,9 @@ auto separable(const Row& row, const Column& column, const Depth& depth) {
                 "stencilkit: the weights of a 3-D separable filter are on the host");
   const std::decay_t<decltype(*std::data(depth))> one[] = {1};
   static_cast<void>(detail::table_of("the depth weights", depth, std::nullopt));
-  const auto upright = detail::separable_tables(one, depth, std::nullopt);
-  return detail::weighted_volume<std::decay_t<decltype(slices)>, std::decay_t<decltype(upright)>>{
-      {{}, slices, {{}, upright}, slices.row.sum() * slices.column.sum()}};
+  const auto xz = detail::separable_tables(one, depth, std::nullopt);
+  return detail::weighted_volume<std::decay_t<decltype(slices)>, std::decay_t<decltype(xz)>>{
+      {{}, slices, {{}, xz}, slices.row.sum() * slices.column.sum()}};
 }
 template <class T>
 auto separable(std::initializer_list<T> row, std::initializer_list<T> column, std::initializer_list<T> depth) {
@@ -165,4 +165,4 @@ auto separable(const Row& row, const Column& column) {
   }
 }
 
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

@@ -4,7 +4,7 @@
 #include <stencilkit/ops/accumulator.cuh>
 #include <stencilkit/ops/taps.cuh>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 // Subtracts before it squares: expanding the square would cancel in floats.
@@ -63,4 +63,4 @@ distance_to_pattern<Taps> distance_to(const Taps& pattern) {
 /// With border::valid, output (x, y) scores the pattern with its top-left corner at (x, y).
 STENCILKIT_TABLE_OVERLOADS(squared_distance, detail::distance_to)
 
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

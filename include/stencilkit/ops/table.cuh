@@ -7,7 +7,8 @@
 #include <stencilkit/ops/accumulator.cuh>
 #include <vector>
 
-namespace stencilkit::detail {
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
 
 // Values in the functor. Kernel parameters are read through the constant cache, and need no registers.
 template <class T, int Capacity>
@@ -60,9 +61,9 @@ struct host_table {
 
   [[nodiscard]] bool fits(std::size_t capacity) const { return values.size() <= capacity; }
 
-  template <class Held, int Capacity, edition Edition, class Tables>
+  template <class Held, int Capacity, size_class SizeClass, class Tables>
   [[nodiscard]] auto bind([[maybe_unused]] const Tables& tables) const {
-    if constexpr (Edition == edition::usual) {
+    if constexpr (SizeClass == size_class::usual) {
       carried_values<Held, Capacity> carried{};
       for (std::size_t i = 0; i < values.size(); ++i) carried.values[i] = static_cast<Held>(widen(values[i]));
       return carried;
@@ -102,7 +103,7 @@ struct borrowed_table {
 
   [[nodiscard]] static bool fits(std::size_t /*capacity*/) { return true; }
 
-  template <class Held, int Capacity, edition Edition, class Tables>
+  template <class Held, int Capacity, size_class SizeClass, class Tables>
   [[nodiscard]] const Held* bind(const Tables& tables) const {
     return tables.template borrow<Held>(values, reversed);
   }
@@ -112,9 +113,9 @@ struct borrowed_table {
     const borrowed_table& table;
     int bits;
 
-    template <class Real, int Capacity, edition Edition, class Tables>
+    template <class Real, int Capacity, size_class SizeClass, class Tables>
     [[nodiscard]] scaled_values<Real> bind(const Tables& tables) const {
-      return {table.bind<Real, Capacity, Edition>(tables), std::ldexp(Real{1}, -bits)};
+      return {table.bind<Real, Capacity, SizeClass>(tables), std::ldexp(Real{1}, -bits)};
     }
   };
 
@@ -203,4 +204,5 @@ struct three_axes {
   three_axes(extent<3> size) : three_axes(size.width, size.height, size.depth) {}
 };
 
-}  // namespace stencilkit::detail
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

@@ -5,7 +5,7 @@
 #include <stencilkit/core/functor.cuh>
 #include <stencilkit/core/memory_kind.cuh>
 
-namespace stencilkit {
+STENCILKIT_BEGIN_NAMESPACE
 
 template <int X, int Y>
 struct anchor_at_t {};
@@ -85,4 +85,4 @@ using if_anchor_at = std::enable_if_t<(std::is_empty_v<Anchor> && ...), int>;
   }
 
 }  // namespace detail
-}  // namespace stencilkit
+STENCILKIT_END_NAMESPACE

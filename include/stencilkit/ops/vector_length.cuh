@@ -3,7 +3,8 @@
 
 #include <stencilkit/ops/accumulator.cuh>
 
-namespace stencilkit::detail {
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
 
 // A power of two that brings numbers up to `largest` to where they can be squared. For ordinary ones it is 1.
 template <class Real>
@@ -48,4 +49,5 @@ STENCILKIT_INLINE bool is_longer(const pixel<T, 2>& vector, const pixel<T, 2>& o
   }
 }
 
-}  // namespace stencilkit::detail
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

@@ -3,7 +3,8 @@
 
 #include <stencilkit/ops/table.cuh>
 
-namespace stencilkit::detail {
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
 
 // Integer operands stay narrower than their sum, which makes a step one widening instruction.
 template <class Weights, class Value, class Sum, class Result>
@@ -27,16 +28,16 @@ template <class Weights, class Real>
 inline constexpr bool is_float_sum<float_weighted_fold<Weights, Real>> = true;
 
 // A table as a fold that sums in floats, for a source of Scalar.
-template <class Scalar, class Real, int Capacity, edition Edition, class Table, class Tables>
+template <class Scalar, class Real, int Capacity, size_class SizeClass, class Table, class Tables>
 auto float_fold(const Table& table, const Tables& tables) {
-  const auto weights = table.template bind<Real, Capacity, Edition>(tables);
+  const auto weights = table.template bind<Real, Capacity, SizeClass>(tables);
   using held = std::decay_t<decltype(weights)>;
   if constexpr (is_integer<Scalar>) return weighted_fold<held, Real, Real, Real>{weights};
   else return float_weighted_fold<held, Real>{{weights}};
 }
 
 // How pixels of Scalar are summed with the weights of one table, or of two in turn.
-template <class Scalar, edition Edition, class... Tables>
+template <class Scalar, size_class SizeClass, class... Tables>
 struct weighting {
   static constexpr bool exact = is_integer<Scalar> && (is_integer<typename Tables::value_type> && ...);
   static_assert(((!is_integer<typename Tables::value_type> || sizeof(typename Tables::value_type) <= 4) && ...),
@@ -47,7 +48,7 @@ struct weighting {
   using real = std::conditional_t<has_doubles, double, real_for<Scalar>>;
   // Wide enough for the weights that people use; `overflows` finds the rest.
   using whole =
-      exact_integer<Edition == edition::wide ? 127 : magnitude_bits<Scalar> + (Tables::usual_gain_bits + ...)>;
+      exact_integer<SizeClass == size_class::wide ? 127 : magnitude_bits<Scalar> + (Tables::usual_gain_bits + ...)>;
   using sum = std::conditional_t<exact, whole, real>;
   using result = std::conditional_t<std::is_same_v<sum, int>, std::int64_t, sum>;
   static constexpr bool has_wide = exact && sizeof(whole) < sizeof(int128);
@@ -58,20 +59,21 @@ struct weighting {
     return std::ldexp(gain, stencilkit::min(magnitude_bits<Scalar>, 64)) >= std::ldexp(1, magnitude_bits<whole> - 1);
   }
 
-  static edition needs(int capacity, const Tables&... tables) {
-    if (has_wide && overflows(tables...)) return edition::wide;
-    return (tables.fits(static_cast<std::size_t>(capacity)) && ...) ? edition::usual : edition::large;
+  static size_class needs(int capacity, const Tables&... tables) {
+    if (has_wide && overflows(tables...)) return size_class::wide;
+    return (tables.fits(static_cast<std::size_t>(capacity)) && ...) ? size_class::usual : size_class::large;
   }
 
   template <class Input, class Result, int Capacity, class Table, class Launch>
   static auto fold(const Table& table, const Launch& tables) {
     if constexpr (exact) {
-      const auto weights = table.template bind<widened<typename Table::value_type>, Capacity, Edition>(tables);
+      const auto weights = table.template bind<widened<typename Table::value_type>, Capacity, SizeClass>(tables);
       return weighted_fold<std::decay_t<decltype(weights)>, widened<Input>, sum, Result>{weights};
     } else {
-      return float_fold<Scalar, real, Capacity, Edition>(table, tables);
+      return float_fold<Scalar, real, Capacity, SizeClass>(table, tables);
     }
   }
 };
 
-}  // namespace stencilkit::detail
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

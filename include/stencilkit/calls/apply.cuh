@@ -1,0 +1,136 @@
+// apply and plan: what, from, to, border, where.
+#pragma once
+
+#include <stencilkit/calls/call.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+// A bit for each output that is a source too.
+template <class Sources, class Outputs>
+unsigned outputs_in_place(const Sources& sources, const Outputs& outputs, const output_area& area) {
+  const point& first = area.first_centre;
+  const cuboid centres(first.x, first.y, first.z, area.width, area.height, area.depth);
+  const auto written = footprints_of(outputs);
+  unsigned bits = 0;
+  each_field(sources, [&](const auto& src, std::size_t /*index*/) {
+    for (std::size_t i = 0; i < written.size() && !src.memory.empty(); ++i)
+      if (footprint(src.memory.crop(centres)) == written[i]) bits |= 1U << i;
+  });
+  return bits;
+}
+
+// Under border::fixed, a field that is updated in place keeps its own ring. False if that leaves nothing to compute.
+template <bool IsChain, int Rank, class Sources, class Outputs, class Stage, class Input, class Sink>
+bool spare_rings_in_place(const Sources& sources, const Outputs& outputs, const Stage& first, const borders& border,
+                          Input& input, Sink& sink) {
+  const margins reach = input.reach_of_all(first);
+  const output_area area = outputs_of(Rank, input.part, reach, 1, border, false);
+  const unsigned in_place = area.copies() ? outputs_in_place(sources, outputs, area) : 0;
+  if (in_place + 1 == 1U << std::tuple_size_v<Outputs>) {
+    if (area.computed.empty()) return false;
+    input.part = without_fixed_ring(input.part, border, reach);
+    sink = sink.from({area.computed.x, area.computed.y, area.computed.z});
+  } else if constexpr (is_zip_sink<Sink>) {
+    if (IsChain && in_place != 0)
+      refuse(
+          "under border::fixed, a chain updates all of dst's fields in place, or none; write the others in a call of "
+          "their own");
+    sink.in_place = in_place;
+  }
+  return true;
+}
+
+template <intent Intent, bool Full, class Functor, class Sources, class Outputs, class Executor>
+launch_plan apply_to(const Functor& functor, const Sources& sources, const Outputs& outputs, const borders& border,
+                     const Executor& where) {
+  using first = std::tuple_element_t<0, Sources>;
+  const auto stages = tied_stages(functor);
+  const field_names from{"src", std::tuple_size_v<Sources>}, to{"dst", std::tuple_size_v<Outputs>};
+  if (checked_call<Full, true>(from, sources, to, outputs, border, where, stages).empty()) return {};
+
+  if (call_record* const notes = record_of<Intent>(where)) {
+    record_sources(*notes, sources);
+    record_outputs(*notes, outputs);
+  }
+
+  auto input = stage_input_of(sources);
+  auto sink = sink_of(outputs);
+  if constexpr (std::tuple_size_v<Sources> > 1)
+    if (!spare_rings_in_place<is_chain<Functor>, first::rank>(sources, outputs, std::get<0>(stages), border, input,
+                                                              sink))
+      return {};
+  const auto passes = [&](const auto& on) { run_call<Full>(on, input, border, sink, stages); };
+  // One launch and no scratch, so there is nothing to rehearse.
+  if constexpr (first::stacks == stack::none &&
+                is_plain_window<Functor, Full, first::rank, decltype(first::reader), decltype(sink_of(outputs))>())
+    return carry_out_at_once<Intent, first::rank>(where, passes);
+  else
+    return carry_out<Intent, first::rank, first::stacks>(where, footprints_of(sources), footprints_of(outputs), passes);
+}
+
+template <intent Intent, bool Full, class Functor, class Src, class Dst, class Where>
+auto apply_checked(const Functor& functor, const Src& src, const Dst& dst, const borders& border, const Where& where) {
+  static_assert(is_destination<Dst>, "stencilkit: dst is a view, a batch, or a zip of those");
+  if constexpr (is_destination<Dst>)
+    if constexpr (types_fit<Functor, Full>(static_cast<decltype(inputs_of(src))*>(nullptr),
+                                           static_cast<decltype(inputs_of(dst))*>(nullptr))) {
+      probe_functor_on_host<Where, Functor, decltype(inputs_of(src))>();
+      return with_executor(where, [&](const auto& on) {
+        return apply_to<Intent, Full>(functor, inputs_of(src), inputs_of(dst), border, on);
+      });
+    }
+  return launch_plan{};
+}
+
+template <class Functor, int Rank>
+extent<Rank> extent_after(const Functor& functor, extent<Rank> size, const borders& border, bool full) {
+  image_part image{size.width, size.height, {}, size.depth};
+  const auto pass = [&](const auto& stage) {
+    image = image_after(Rank, image.whole(), reach_of(stage), stride_of<std::decay_t<decltype(stage)>>, border, full);
+  };
+  std::apply([&](const auto&... stages) { (pass(stages), ...); }, tied_stages(functor));
+  return extent_of<Rank>(image.width, image.height, image.depth);
+}
+
+}  // namespace detail
+
+/// Sets each pixel of `dst` to `functor` of the neighbourhood of the same pixel of `src`, narrowed as `saturate` does.
+///
+/// `functor` is a window, a fold or a chain. `src` is a view, a region, a batch or a texture, perhaps `shifted`, or a
+/// `zip` of those; `dst` is a view, a batch or a `zip`. `where` is a stream, `on(stream)` with options, or `host`.
+/// On a stream the call only enqueues work: it copies the functor, and can be captured in a
+/// graph. Throws invalid_argument before anything is enqueued, and cuda_error if a launch or an allocation fails.
+template <class Functor, class Src, class Dst, class Where>
+auto apply(const Functor& functor, const Src& src, const Dst& dst, const borders& border, const Where& where) {
+  const detail::nvtx_range range("stencilkit::apply");
+  detail::apply_checked<detail::intent::run, false>(functor, src, dst, border, where);
+}
+template <class Functor, class Src, class Dst, class Where>
+auto apply(const Functor& functor, const Src& src, const Dst& dst, const full_borders& border, const Where& where) {
+  const detail::nvtx_range range("stencilkit::apply");
+  detail::apply_checked<detail::intent::run, true>(functor, src, dst, border.outside, where);
+}
+
+/// What `apply` would run with these arguments, and why. It makes the same checks, and enqueues nothing.
+template <class Functor, class Src, class Dst, class Where>
+launch_plan plan(const Functor& functor, const Src& src, const Dst& dst, const borders& border, const Where& where) {
+  return detail::apply_checked<detail::intent::plan, false>(functor, src, dst, border, where);
+}
+template <class Functor, class Src, class Dst, class Where>
+launch_plan plan(const Functor& functor, const Src& src, const Dst& dst, const full_borders& border,
+                 const Where& where) {
+  return detail::apply_checked<detail::intent::plan, true>(functor, src, dst, border.outside, where);
+}
+
+/// The size of dst for a whole src of `size`. It differs with the valid border, with the full one, and with a stride.
+template <class Functor, int Rank>
+extent<Rank> output_extent(const Functor& functor, extent<Rank> size, const borders& border) {
+  return detail::extent_after(functor, size, border, false);
+}
+template <class Functor, int Rank>
+extent<Rank> output_extent(const Functor& functor, extent<Rank> size, const full_borders& border) {
+  return detail::extent_after(functor, size, border.outside, true);
+}
+
+STENCILKIT_END_NAMESPACE

@@ -1,0 +1,199 @@
+// A call's sources and destinations, reduced to what they have in common, and the checks on their types.
+#pragma once
+
+#include <stencilkit/core/chain.cuh>
+#include <stencilkit/core/fields.cuh>
+#include <stencilkit/graph/stage_input.cuh>
+#include <stencilkit/memory/per_plane.cuh>
+#include <stencilkit/memory/zip_sink.cuh>
+#include <stencilkit/runtime/texture.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+// A view, a region, a batch or a texture.
+template <class Reader, class T, int Rank, bool Batch = false, bool Shifted = false>
+struct input {
+  using as_field = field<Reader, Shifted>;
+  using element = T;
+  static constexpr int rank = Batch ? 2 : Rank;
+  static constexpr stack stacks = Batch ? stack::items : (Rank == 3 ? stack::slices : stack::none);
+
+  Reader reader;
+  view<T, Rank> memory;  // empty for a CUDA array
+  image_part part;
+  point shift = {0};
+
+  [[nodiscard]] input<Reader, T, Rank, Batch, true> moved(point by) const { return {reader, memory, part, shift + by}; }
+
+  // "640x480", or "8 images of 640x480".
+  [[nodiscard]] static std::string size(index_t width, index_t height, index_t depth) {
+    return (Batch ? text(depth) + " images of " : "") + size_text(rank, width, height, depth);
+  }
+};
+
+template <class T, int Rank>
+input<memory_reader_of<T>, T, Rank> input_of(const view<T, Rank>& src) {
+  return {reader_of(src), src, image_part{src.width(), src.height(), {}, src.depth()}.whole()};
+}
+template <class T, int Rank>
+input<memory_reader_of<T>, T, Rank> input_of(const region<T, Rank>& src) {
+  auto part = input_of(src.parent());
+  part.part.asked = src.area();
+  return part;
+}
+template <class T>
+input<memory_reader_of<T>, T, 3, true> input_of(const batch<T>& src) {
+  return {reader_of(src.items()), src.items(), input_of(src.items()).part};
+}
+template <class T>
+input<texture_reader<scalar_of<T>, channels_of<T>>, const T, 2> input_of(const texture<T>& src) {
+  return {reader_of(src), src.memory(), {src.width(), src.height(), {0, 0, src.width(), src.height()}}};
+}
+template <class Reader, class T, int Rank>
+input<Reader, T, Rank> input_of(const input<Reader, T, Rank>& src) {
+  return src;
+}
+
+template <class>
+inline constexpr bool never = false;
+
+template <class Other>
+auto input_of(const Other& /*src*/) {
+  static_assert(never<Other>,
+                "stencilkit: src is a view, a region, a batch or a texture; sk::view(...) takes a span or mdspan");
+}
+
+template <class Src>
+auto inputs_of(const Src& src) {
+  return std::make_tuple(input_of(src));
+}
+template <class Field>
+auto inputs_of(const shifted_field<Field>& src);
+template <class... Fields>
+auto inputs_of(const zipped_fields<Fields...>& src) {
+  return std::apply([](const auto&... each) { return std::tuple_cat(inputs_of(each)...); }, src.fields);
+}
+template <class Field>
+auto inputs_of(const shifted_field<Field>& src) {
+  return std::apply([&](const auto&... each) { return std::make_tuple(each.moved(src.offset)...); },
+                    inputs_of(src.field));
+}
+
+template <class First, class... Rest>
+auto stage_input_of(const std::tuple<First, Rest...>& sources) {
+  using all = stage_input<typename First::as_field, typename Rest::as_field...>;
+  return std::apply(
+      [](const First& first, const Rest&... rest) {
+        return all{{{first.reader, first.shift}, {rest.reader, rest.shift}...}, first.part};
+      },
+      sources);
+}
+
+template <class Dst>
+inline constexpr bool is_destination = false;
+template <class T, int Rank>
+inline constexpr bool is_destination<view<T, Rank>> = true;
+template <class T>
+inline constexpr bool is_destination<batch<T>> = true;
+template <class... Fields>
+inline constexpr bool is_destination<zipped_fields<Fields...>> = (is_destination<Fields> && ...);
+
+template <class... Outputs>
+auto sink_of(const std::tuple<Outputs...>& outputs) {
+  if constexpr (sizeof...(Outputs) == 1) return sink_of(std::get<0>(outputs).memory);
+  else
+    return std::apply(
+        [](const auto&... each) {
+          return zip_sink<decltype(sink_of(each.memory))...>{list_of(sink_of(each.memory)...)};
+        },
+        outputs);
+}
+
+template <class Functor>
+struct chain_traits : chain_traits<chain<Functor>> {};
+template <class First, class... Rest>
+struct chain_traits<chain<First, Rest...>> {
+  using first = First;
+  using last = std::tuple_element_t<sizeof...(Rest), std::tuple<First, Rest...>>;
+  static constexpr bool along_z = (reaches_along_z<First> || ... || reaches_along_z<Rest>);
+  static constexpr bool strides_along_z =
+      ((reaches_along_z<First> && stride_of<First> != 1) || ... || (reaches_along_z<Rest> && stride_of<Rest> != 1));
+};
+
+template <class Stage, bool Full>
+inline constexpr bool serves_several = has_reach<Stage> && stride_of<Stage> == 1 && !is_window_pair<Stage> && !Full;
+
+template <class Stage, class... Fields, int... Index>
+constexpr bool rounds_a_float_field(std::integer_sequence<int, Index...> /*fields*/) {
+  return (rounds_floats<typename pixel_parameter<Stage, Index>::type, typename Fields::element> || ...);
+}
+
+// These give the first thing that is wrong with a call's types, and no other message.
+template <class Stage, bool Full, class First, class... Rest>
+constexpr bool first_stage_fits() {
+  using element = typename First::element;
+  constexpr bool plain = stage_input<typename First::as_field, typename Rest::as_field...>::is_plain;
+  if constexpr (!plain && !(serves_several<Stage, Full> || (sizeof...(Rest) == 0 && is_window_pair<Stage> && !Full)))
+    static_assert(
+        never<Stage>,
+        "stencilkit: a zip or a shifted source needs a window or a map first, with no stride and no border::full");
+  else if constexpr (rounds_a_float_field<Stage, First, Rest...>(places_of<First, Rest...>{}))
+    static_assert(never<Stage>,
+                  "stencilkit: the functor takes integers, but src holds floats; take a float, or round them first "
+                  "with sk::as<T>");
+  else if constexpr (is_fold<Stage> && !has_reach<Stage>)
+    return fold_fits<Stage, scalar_of<element>, channels_of<element>>();
+  else if constexpr (!has_reach<Stage>) return true;  // NOLINT(bugprone-branch-clone): the checks below need a reach
+  else if constexpr (!suits_fields<typename Stage::reach, 1 + sizeof...(Rest)>)
+    static_assert(never<Stage>, "stencilkit: sk::reaches needs one reach for each field of src");
+  else if constexpr (!takes_windows<Stage>(
+                         samples_for<Stage, pixel_of<element>, pixel_of<typename Rest::element>...>{}))
+    static_assert(never<Stage>,
+                  "stencilkit: a functor needs template <class Window> auto operator()(Window in) const, with a window "
+                  "for each field");
+  else if constexpr (First::rank == 1 && Stage::reach::height > 1)
+    static_assert(never<Stage>, "stencilkit: a functor that reaches up or down needs 2-D views");
+  else return true;
+  return false;
+}
+
+template <class Functor, bool Full, class First, class... Rest>
+constexpr bool sources_fit(const std::tuple<First, Rest...>* /*sources*/) {
+  if constexpr (!is_functor<Functor>::value)
+    static_assert(never<Functor>,
+                  "stencilkit: a functor declares how far it looks: using reach = sk::radius<1, 1>; or, for a fold, "
+                  "sk::extent<2> size() const");
+  else if constexpr (((Rest::rank != First::rank || Rest::stacks != First::stacks) || ...))
+    static_assert(never<Functor>,
+                  "stencilkit: all fields need the same number of dimensions, and are all batches or none");
+  else if constexpr (chain_traits<Functor>::along_z && First::rank != 3)
+    static_assert(never<Functor>, "stencilkit: a functor that reaches along z needs 3-D views");
+  else if constexpr (chain_traits<Functor>::strides_along_z)
+    static_assert(never<Functor>, "stencilkit: a functor that reaches along z cannot have a stride");
+  else return first_stage_fits<typename chain_traits<Functor>::first, Full, First, Rest...>();
+  return false;
+}
+
+template <class Functor, bool Full, class Source, class... Sources, class Output, class... Outputs>
+constexpr bool types_fit(const std::tuple<Source, Sources...>* sources, const std::tuple<Output, Outputs...>* /*dst*/) {
+  constexpr auto alike = [](int rank, stack stacks) { return rank == Source::rank && stacks == Source::stacks; };
+  constexpr int channels = greatest(channels_of<typename Source::element>, channels_of<typename Sources::element>...);
+  if constexpr (!(alike(Output::rank, Output::stacks) && ... && alike(Outputs::rank, Outputs::stacks)))
+    static_assert(never<Functor>,
+                  "stencilkit: src and dst need the same number of dimensions, and are both batches or neither");
+  else if constexpr ((std::is_const_v<typename Output::element> || ... || std::is_const_v<typename Outputs::element>))
+    static_assert(never<Functor>, "stencilkit: dst is a view of const pixels");
+  else if constexpr (is_stage<Functor> && !is_unbound<Functor> && !is_whole_pixel<Functor> &&
+                     channels != channels_of<typename Output::element>)
+    static_assert(never<Functor>,
+                  "stencilkit: src and dst need the same channel count, unless the functor declares whole_pixel");
+  else if constexpr (sizeof...(Outputs) > 0 && !serves_several<typename chain_traits<Functor>::last, Full>)
+    static_assert(never<Functor>,
+                  "stencilkit: a zip as dst needs a window or a map last, with no stride and no border::full");
+  else return sources_fit<Functor, Full>(sources);
+  return false;
+}
+
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

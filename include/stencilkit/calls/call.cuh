@@ -1,0 +1,225 @@
+// What apply, iterate and reduce have in common: the checks on their buffers, and the way to a schedule.
+#pragma once
+
+#include <array>
+#include <stencilkit/calls/arguments.cuh>
+#include <stencilkit/calls/host_probe.cuh>
+#include <stencilkit/core/by_slices.cuh>
+#include <stencilkit/plan/run_chain.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+// How an error names the fields of an argument: "src", or "src[1]" among several. `iterate` calls the later ones
+// "given".
+struct field_names {
+  const char* own;
+  std::size_t count;  // of those that have its own name
+
+  [[nodiscard]] std::string operator[](std::size_t index) const {
+    if (index >= count) return text("given[", index - count, "]");
+    return count == 1 ? text(own) : text(own, "[", index, "]");
+  }
+};
+
+// Calls visit(field, index) for each of a tuple.
+template <class Fields, class Visit>
+void each_field(const Fields& fields, const Visit& visit) {
+  std::size_t index = 0;
+  std::apply([&](const auto&... each) { (visit(each, index++), ...); }, fields);
+}
+
+template <class... Fields>
+std::array<footprint, sizeof...(Fields)> footprints_of(const std::tuple<Fields...>& fields) {
+  return std::apply([](const auto&... each) { return std::array{footprint(each.memory)...}; }, fields);
+}
+
+template <class Pixel>
+void require_constants_fit(const borders& border) {
+  for (const border_side* side :
+       {&border.left, &border.right, &border.top, &border.bottom, &border.front, &border.back})
+    require_constant_fits<scalar_of<Pixel>, channels_of<Pixel>>("the border's constant", *side);
+}
+
+// The outputs of stages in a row. It makes the checks that depend on their sizes and types.
+template <bool Full, int Rank, class Input, class Stage, class... Rest>
+output_area outputs_of_stages(const Input& input, const borders& border, const Stage& stage,
+                              [[maybe_unused]] const Rest&... rest) {
+  const image_part& image = input.part;
+  const margins reach = input.reach_of_all(stage);
+  if (Rank == 1 && reach.height() > 1)
+    refuse("the functor is ", reach.width(), "x", reach.height(),
+           ", but a 1-D view has no rows above or below; give its size or sigma as {x, y}");
+
+  if constexpr (Rank == 3) require_axes_for_volume(stage);
+  if constexpr ((is_channel_map<Rest> && ...)) {
+    return outputs_of(Rank, image, reach, stride_of<Stage>, border, Full);
+  } else {
+    require_no_strided_region(image, stride_of<Stage>);
+    using next = typename Input::template output_of<Stage>;
+    if (!(reach_of(std::get<0>(std::tie(rest...))) == margins{})) require_constants_fit<next>(border);
+    return outputs_of_stages<Full, Rank>(
+        input_of_type<next>(image_after(Rank, image, reach, stride_of<Stage>, border, Full)), border, rest...);
+  }
+}
+
+template <class Field>
+void require_same_part(const std::string& name, const Field& one, const std::string& first_name,
+                       const image_part& first) {
+  const image_part& part = one.part;
+  const cuboid &a = part.asked, &b = first.asked;
+  if (part.width != first.width || part.height != first.height || part.depth != first.depth)
+    refuse(name, " is ", Field::size(part.width, part.height, part.depth), ", but ", first_name, " is ",
+           Field::size(first.width, first.height, first.depth),
+           point(a.width, a.height, a.depth) == point(b.width, b.height, b.depth) ? "; of a region, the parent counts"
+                                                                                  : "");
+  if (point(a.x, a.y, a.z) != point(b.x, b.y, b.z) ||
+      point(a.width, a.height, a.depth) != point(b.width, b.height, b.depth))
+    refuse(name, " and ", first_name,
+           " are different regions of their parents, but must be the same; sk::shifted displaces one");
+}
+
+inline void require_shift_fits(const std::string& name, point shift, int rank) {
+  constexpr index_t farthest = index_t{1} << 28;
+  for (const index_t by : {shift.x, shift.y, shift.z})
+    if (by < -farthest || by > farthest)
+      refuse(name, " is shifted by ", by, ", but the most is ", farthest, " either way");
+  if ((rank < 2 && shift.y != 0) || (rank < 3 && shift.z != 0) || shift.item != 0)
+    refuse(name, " is shifted along an axis that a ", rank, "-D view does not have");
+}
+
+// Whether a field is read at the output's own place and nowhere else.
+template <class Stage, class Field>
+bool reads_centre_only(const Stage& stage, const Field& one, [[maybe_unused]] std::size_t index) {
+  if constexpr (has_reach<Stage>) return one.shift == point() && reach_at(typename Stage::reach{}, index) == margins{};
+  else return reach_of(stage) == margins{};
+}
+
+// Checks the sources, and gives the outputs.
+template <bool Full, class Sources, class... Stages>
+output_area checked_sources(const field_names& names, const Sources& sources, const borders& border,
+                            const std::tuple<const Stages&...>& stages) {
+  constexpr int rank = std::tuple_element_t<0, Sources>::rank;
+  each_field(sources, [&](const auto& one, std::size_t index) {
+    const std::string name = names[index];
+    require_well_formed(name.c_str(), one.memory);
+    require_shift_fits(name, one.shift, rank);
+    if (index > 0) require_same_part(name, one, names[0], std::get<0>(sources).part);
+    if (!reads_centre_only(std::get<0>(stages), one, index))
+      require_constants_fit<typename std::decay_t<decltype(one)>::element>(border);
+  });
+  return std::apply(
+      [&](const auto&... each) { return outputs_of_stages<Full, rank>(stage_input_of(sources), border, each...); },
+      stages);
+}
+
+template <class Fields, class Target>
+void require_all_reachable(const field_names& names, const Fields& fields, const Target& where) {
+  each_field(fields, [&](const auto& one, std::size_t index) {
+    if (!one.memory.empty()) where.device.require_reachable(names[index].c_str(), one.memory.data());
+  });
+}
+
+// `cause` is what makes the outputs differ from the source in size.
+template <class Output>
+void require_extent(const std::string& name, const Output& dst, const std::string& src_name, const cuboid& asked,
+                    const output_area& area, const char* cause) {
+  const auto& memory = dst.memory;
+  require_well_formed(name.c_str(), memory);
+  if (area.empty() ? memory.empty()
+                   : memory.width() == area.width && memory.height() == area.height && memory.depth() == area.depth)
+    return;
+  const std::string found = Output::size(memory.width(), memory.height(), memory.depth());
+  const std::string given = Output::size(asked.width, asked.height, asked.depth);
+  if (asked.empty() || point(area.width, area.height, area.depth) == point(asked.width, asked.height, asked.depth))
+    refuse(name, " is ", found, ", but ", src_name, " is ", given);
+  refuse(name, " is ", found, ", but ", cause, " on a ", given, " ", src_name, " gives ",
+         Output::size(area.width, area.height, area.depth));
+}
+
+inline void require_apart(const field_names& names, std::size_t index, const footprint& one,
+                          const field_names& other_names, std::size_t other_index, const footprint& other,
+                          bool mention_in_place) {
+  if (!overlap(one, other)) return;
+  const std::string name = names[index], other_name = other_names[other_index];
+  refuse(name, " and ", other_name, " share elements (", other_name, " starts ", other.start - one.start,
+         " bytes after ", name,
+         mention_in_place ? "); only a functor of zero reach may work in place, with dst exactly src" : ")");
+}
+
+// Every check that does not depend on the strategy. Without InPlace, no source may be an output.
+template <bool Full, bool InPlace, class Sources, class Outputs, class Target, class First, class... Rest>
+output_area checked_call(const field_names& from, const Sources& sources, const field_names& to, const Outputs& outputs,
+                         const borders& border, const Target& where,
+                         const std::tuple<const First&, const Rest&...>& stages) {
+  const output_area area = checked_sources<Full>(from, sources, border, stages);
+  constexpr bool strides = ((stride_of<First> != 1) || ... || (stride_of<Rest> != 1));
+  each_field(outputs, [&](const auto& dst, std::size_t index) {
+    require_extent(to[index], dst, from[0], std::get<0>(sources).part.asked, area,
+                   Full ? "border::full" : (strides ? "the stride" : "border::valid"));
+  });
+  if (area.empty()) return area;
+
+  const bool then_pointwise =
+      std::apply([](const First&, const Rest&... rest) { return ((reach_of(rest) == margins{}) && ...); }, stages);
+  const auto written = footprints_of(outputs);
+  const point& first = area.first_centre;
+  const cuboid centres(first.x, first.y, first.z, area.width, area.height, area.depth);
+  each_field(sources, [&](const auto& src, std::size_t index) {
+    if (src.memory.empty()) return;
+    const bool may_be_output =
+        InPlace && !Full && !strides && then_pointwise && reads_centre_only(std::get<0>(stages), src, index);
+    const footprint read(may_be_output ? src.memory.crop(centres) : src.memory);
+    for (std::size_t i = 0; i < written.size(); ++i)
+      if (!may_be_output || !(read == written[i])) require_apart(from, index, read, to, i, written[i], InPlace);
+  });
+  for (std::size_t i = 0; i < written.size(); ++i)
+    for (std::size_t j = 0; j < i; ++j) require_apart(to, j, written[j], to, i, written[i], false);
+  require_all_reachable(from, sources, where);
+  require_all_reachable(to, outputs, where);
+  return area;
+}
+
+template <class Sources>
+[[gnu::cold]] void record_sources(call_record& notes, const Sources& sources, index_t steps = 1) {
+  each_field(sources, [&](const auto& one, std::size_t /*index*/) {
+    notes.reads(one.memory, cells_in(one.part.asked) * steps);
+  });
+}
+template <class Outputs>
+[[gnu::cold]] void record_outputs(call_record& notes, const Outputs& outputs, index_t steps = 1) {
+  each_field(outputs, [&](const auto& one, std::size_t /*index*/) { notes.gives(one.memory, steps); });
+  notes.pixels += cells_in(std::get<0>(outputs).part.asked) * steps;
+}
+
+// Calls use(reader) with the reader that the strategy wants: a pitched texture is also plain memory.
+template <strategy_kind Forced, class Reader, class Use>
+void with_reader(const Reader& reader, const Use& use) {
+  if constexpr (Reader::in_memory) {
+    require_readable(Forced, source_kind::memory);
+    if constexpr (Forced != strategy_kind::texture) use(reader);
+  } else {
+    const bool pitched = reader.memory.data != nullptr;
+    require_readable(Forced, pitched ? source_kind::pitched_texture : source_kind::cuda_array);
+    if constexpr (Forced != strategy_kind::texture)
+      if (pitched) return use(reader.memory);
+    if constexpr (Forced == strategy_kind::texture || Forced == strategy_kind::automatic) use(reader);
+  }
+}
+
+// The strategies for windows choose between a texture and its memory themselves.
+template <bool Full, fusing Fuse = fusing::anything, class Schedule, class Input, class Sink, class... Stages>
+void run_call(const Schedule& on, const Input& input, const borders& border, const Sink& sink,
+              const std::tuple<const Stages&...>& stages) {
+  static_assert(!Schedule::is_cpu || Input::in_memory, "stencilkit: sk::host cannot read a texture");
+  if constexpr (Schedule::forced == strategy_kind::tensor) require_readable(Schedule::forced, source_kind::memory);
+  else if constexpr (!Input::is_plain || Schedule::forced == strategy_kind::pipeline)
+    run_stages<Full, Fuse>(on, input, border, sink, stages);
+  else
+    with_reader<Schedule::forced>(std::get<0>(input.fields).reader, [&](const auto& reader) {
+      run_stages<Full, Fuse>(on, plain_input(reader, input.part), border, sink, stages);
+    });
+}
+
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

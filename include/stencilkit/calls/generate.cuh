@@ -1,0 +1,58 @@
+// Outputs that depend only on their position.
+#pragma once
+
+#include <stencilkit/calls/arguments.cuh>
+#include <stencilkit/calls/host_probe.cuh>
+#include <stencilkit/plan/schedule.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+template <class Generator>
+struct from_position {
+  using reach = radius<0, 0>;
+  static constexpr bool whole_pixel = true;
+  Generator generator;
+
+  template <class Window>
+  STENCILKIT_INLINE auto operator()(const Window& in) const {
+    return generator(in.position());
+  }
+};
+
+template <class Generator, class Output, class Executor>
+void generate_on(const Generator& generator, const Output& output, const Executor& where) {
+  where.device.require_reachable("dst", output.memory.data());
+  const image_part& all = output.part;
+  if (where.record != nullptr) {
+    where.record->gives(output.memory);
+    where.record->pixels += cells_in(all);
+  }
+  const image_source<blank_reader, radius<0, 0>> positions{with_borders(blank_reader{}, all.width, all.height, {}), {}};
+  carry_out_at_once<intent::run, Output::rank, Output::stacks>(where, [&](const auto& on) {
+    on.template require_runnable<window_call<from_position<Generator>, pixel<word, 1>>>();
+    on.over(all.depth).launch_window({all.width, all.height, all.asked}, from_position<Generator>{generator},
+                                     sink_of(output.memory), positions);
+  });
+}
+
+}  // namespace detail
+
+/// Sets each pixel of `dst` to `generator(point)`, a number or a pixel, narrowed as `saturate` does.
+/// The generator is called once for each pixel, in no particular order. `where` is as for `apply`.
+template <class Generator, class Dst, class Where>
+auto generate(const Generator& generator, const Dst& dst, const Where& where) {
+  using namespace detail;
+  const auto output = input_of(dst);
+  using kind = decltype(output);
+  static_assert(is_destination<Dst>, "stencilkit: dst is a view or a batch");
+  static_assert(!std::is_const_v<typename kind::element>, "stencilkit: dst is a view of const pixels");
+
+  probe_call_on_host<Where, Generator, point>();
+  const nvtx_range range("stencilkit::generate");
+  require_well_formed("dst", output.memory);
+  if (output.memory.empty()) return;
+  with_executor(where, [&](const auto& on) { generate_on(callable_on(generator, on), output, on); });
+}
+
+STENCILKIT_END_NAMESPACE

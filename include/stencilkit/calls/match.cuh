@@ -1,0 +1,297 @@
+// Template matching: a score for each place of a pattern in an image, or only the best place.
+#pragma once
+
+#include <stencilkit/calls/match_item.cuh>
+#include <stencilkit/ops/scores.cuh>
+#include <stencilkit/plan/run_match.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+// An item whose image may be a texture.
+template <class Input, class T, class Output>
+struct match_request {
+  Input image;
+  masked_pattern<T> pattern;
+  Output output;
+};
+
+// The types that follow from a call's.
+template <class Score, class T, class Output, bool Best = std::is_pointer_v<Output>>
+struct match_types {
+  using stored = typename Output::element_type;
+  static constexpr bool float_serves =
+      sizeof(scalar_of<T>) == 1 && sizeof(stored) <= 4 && is_score<Score, scalar_of<T>, channels_of<T>, float>();
+  using real = std::conditional_t<float_serves, float, double>;
+  using bound = scoring<Score, scalar_of<T>, channels_of<T>, real>;
+  static_assert(channels_of<stored> == 1 && !std::is_const_v<stored>,
+                "stencilkit: the map of scores is a view of plain numbers that are not const");
+
+  static auto sink_for(const Output& scores) { return sink_of(scores); }
+};
+template <class Score, class T, class Output>
+struct match_types<Score, T, Output, true> {
+  using bound = scoring<Score, scalar_of<T>, channels_of<T>, double>;
+  using totals = typename bound::template terms<typename bound::wide>;
+  using result = decltype(std::declval<const bound&>().finish(totals{}, totals{}));
+
+  static best_sink<candidate<result, greatest_is_best<Score>>> sink_for(Output /*answer*/) { return {nullptr}; }
+};
+
+template <class Types, class Request, class Reader>
+auto job_of(const Request& asked, const Reader& reader, const output_area& area, const borders& border) {
+  const auto& pattern = asked.pattern.pixels;
+  const auto sink = Types::sink_for(asked.output);
+  return match_job<Reader, std::decay_t<decltype(sink)>>{
+      with_borders(reader, asked.image.part.width, asked.image.part.height, border),
+      area.first_centre.x - pattern.width() / 2,
+      area.first_centre.y - pattern.height() / 2,
+      reader_of(pattern),
+      reader_of(asked.pattern.mask.value_or(view<const std::uint8_t, 2>{})),
+      static_cast<int>(pattern.width()),
+      static_cast<int>(pattern.height()),
+      sink,
+      area.width,
+      area.height};
+}
+
+template <bool Batch, class RequestOf, class Executor>
+std::vector<output_area> checked_matches(index_t count, const RequestOf& request_of, const match_border& border,
+                                         const Executor& where) {
+  std::vector<output_area> areas;
+  match_buffers buffers;
+  for (index_t i = 0; i < count; ++i) try {
+      const auto asked = request_of(i);
+      areas.push_back(checked_match(asked.image, asked.pattern, asked.output, border, where, i, buffers));
+    } catch (const invalid_argument& error) {
+      refuse(Batch ? "item " + std::to_string(i) + ": " : "", error.what());
+    }
+  if (where.given_scratch) buffers.add("the scratch", -1, footprint(*where.given_scratch), true);
+  buffers.require_apart(Batch);
+  return areas;
+}
+
+template <class Executor, class Scoring, bool Masked>
+constexpr const char* obstacle_to_match() {
+  if (Executor::has_shape) return "match takes no patch or block";
+  if (Executor::kind == strategy_kind::pipeline || Executor::kind == strategy_kind::passes)
+    return "it is for apply, iterate and reduce";
+  if (Executor::kind == strategy_kind::tensor && !suits_tensor_cores<Scoring, Masked>)
+    return "it needs bytes, no mask, and a score of products or squared differences";
+  return nullptr;
+}
+
+template <class Request>
+void record_match(call_record& notes, const Request& asked, const output_area& area) {
+  notes.reads(asked.image.memory, cells_in(asked.image.part));
+  notes.reads(asked.pattern.pixels, cells_in(asked.pattern.pixels.extent()));
+  if (asked.pattern.mask) notes.reads(*asked.pattern.mask, cells_in(asked.pattern.mask->extent()));
+  if constexpr (std::is_pointer_v<decltype(asked.output)>) {
+    notes.gives(view(&asked.output->x, 2));
+    notes.gives(view(&asked.output->score, 1));
+  } else {
+    notes.gives(asked.output);
+  }
+  notes.pixels += cells_in(area);
+}
+
+template <intent Intent, bool Batch, bool Masked, class Types, class Score, class RequestOf, class Executor>
+launch_plan match_all(const Score& score, index_t count, const RequestOf& request_of, const match_border& border,
+                      const Executor& where) {
+  using bound = typename Types::bound;
+  constexpr bool forces_tensor = Executor::forced == strategy_kind::tensor;
+  require_fits_match<typename bound::scalar, bound::channels>(border.sides);
+  const std::vector<output_area> areas = checked_matches<Batch>(count, request_of, border, where);
+  if (count == 0) return {};
+  if (call_record* const notes = record_of<Intent>(where))
+    for (index_t i = 0; i < count; ++i) record_match(*notes, request_of(i), areas[static_cast<std::size_t>(i)]);
+
+  return carry_out<Intent, 2>(where, {}, {}, [&](const auto& on) {
+    with_reader<forces_tensor ? strategy_kind::automatic : Executor::forced>(
+        request_of(0).image.reader, [&](const auto& first) {
+          using job = decltype(job_of<Types>(request_of(0), first, areas[0], border.sides));
+          constexpr int capacity = Batch ? tuning::jobs_in_launch : 1;
+          std::vector<job> jobs;
+          for (index_t done = 0; done < count; done += capacity, jobs.clear()) {
+            for (index_t i = done; i < stencilkit::min(done + capacity, count); ++i) {
+              const auto asked = request_of(i);
+              const output_area& area = areas[static_cast<std::size_t>(i)];
+              if constexpr (Batch) jobs.push_back(job_of<Types>(asked, asked.image.reader, area, border.sides));
+              else jobs.push_back(job_of<Types>(asked, first, area, border.sides));
+            }
+            run_matches<capacity, Masked>(on, bound{score}, jobs.data(), static_cast<int>(jobs.size()),
+                                          [&](int i) { return request_of(done + i).output; });
+          }
+        });
+  });
+}
+
+template <class Pattern>
+inline constexpr bool is_masked = false;
+template <class T>
+inline constexpr bool is_masked<masked_pattern<T>> = true;
+
+// Gives the first thing that is wrong with a call's types, and no other message.
+template <intent Intent, bool Batch, bool Masked, class T, class Output, class Score, class RequestOf, class Where>
+auto match_typed(const Score& score, index_t count, const RequestOf& request_of, const match_border& border,
+                 const Where& where) {
+  using scalar = scalar_of<T>;
+  constexpr bool on_host = std::is_same_v<Where, host_t> || std::is_same_v<Where, executor<host_device>>;
+  if constexpr (!std::is_same_v<scalar, std::uint8_t> && !std::is_same_v<scalar, std::uint16_t> &&
+                !std::is_same_v<scalar, float>)
+    static_assert(never<T>, "stencilkit: match takes channels of uint8_t, uint16_t or float");
+  else if constexpr (is_device_lambda<Score>)
+    static_assert(never<T>, "stencilkit: a score is a struct, because the host cannot see a __device__ lambda's type");
+  else if constexpr (rounds_floats<parameter_of<call_parameters, Score, 0>, T>)
+    static_assert(
+        never<T>,
+        "stencilkit: the distance takes integers, but the image holds floats; take floats, or round them first "
+        "by applying sk::as<T>");
+  else if constexpr (!is_score<Score, scalar, channels_of<T>, double>())
+    static_assert(
+        never<T>,
+        "stencilkit: a score has a const operator()(image, pattern), or `needs` and a const operator()(sums)");
+  else if constexpr (on_host && !decltype(request_of(0).image.reader)::in_memory)
+    static_assert(never<T>, "stencilkit: sk::host cannot read a texture");
+  else
+    return with_executor(where, [&](const auto& on) {
+      using types = match_types<Score, T, Output>;
+      probe_on_host<Where, typename types::bound>();
+      constexpr const char* obstacle = obstacle_to_match<std::decay_t<decltype(on)>, typename types::bound, Masked>();
+      if constexpr (obstacle != nullptr) refuse("strategy::", name(on.kind), " cannot serve: ", obstacle);
+      else return match_all<Intent, Batch, Masked, types>(score, count, request_of, border, on);
+      return launch_plan{};
+    });
+  return launch_plan{};
+}
+
+template <class T, int Rank>
+view<T, 2> output_of(const view<T, Rank>& scores) {
+  return as_image(scores);
+}
+template <class T>
+match_result<T>* output_of(match_result<T>* answer) {
+  return answer;
+}
+
+template <class Image>
+inline constexpr bool is_region = false;
+template <class T, int Rank>
+inline constexpr bool is_region<region<T, Rank>> = true;
+
+template <intent Intent, class Score, class Image, class Pattern, class Output, class Where>
+auto match_one(const Score& score, const Image& image, const Pattern& pattern, const Output& output,
+               const match_border& border, const Where& where) {
+  using input = decltype(input_of(image));
+  using element = std::remove_const_t<typename decltype(input::memory)::element_type>;
+  using result = decltype(output_of(output));
+  if constexpr (is_region<Image>) {
+    static_assert(never<Image>, "stencilkit: match searches a part of an image as image.crop(area)");
+  } else if constexpr (input::stacks != stack::none) {
+    static_assert(never<Image>, "stencilkit: match searches one image; for several, pass a list of match items");
+  } else if constexpr (!std::is_convertible_v<Pattern, masked_pattern<element>>) {
+    static_assert(never<Image>,
+                  "stencilkit: the pattern is a view of the image's pixel type, or sk::masked(view, mask)");
+  } else {
+    const match_request<input, element, result> asked{input_of(image), pattern, output_of(output)};
+    return match_typed<Intent, false, is_masked<Pattern>, element, result>(
+        score, 1, [&](index_t /*item*/) { return asked; }, border, where);
+  }
+  return launch_plan{};
+}
+
+template <class Items>
+using item_of = std::decay_t<decltype(*std::data(std::declval<const Items&>()))>;
+
+template <intent Intent, class Score, class Items, class Where>
+auto match_many(const Score& score, const Items& items, const match_border& border, const Where& where) {
+  using item = item_of<Items>;
+  using element = std::remove_const_t<typename decltype(item::image)::element_type>;
+  using output = decltype(item::output);
+  const auto request_of = [first = std::data(items)](index_t i) {
+    return match_request<decltype(input_of(first->image)), element, output>{input_of(first[i].image), first[i].pattern,
+                                                                            first[i].output};
+  };
+  return match_typed<Intent, true, is_masked<decltype(item::pattern)>, element, output>(
+      score, static_cast<index_t>(std::size(items)), request_of, border, where);
+}
+
+}  // namespace detail
+
+/// Sets `scores(x, y)` to the score of `pattern` with its top-left corner at (x, y), wherever it lies inside `image`.
+///
+/// `image` is a view or a texture, and `pattern` a view or `masked(view, mask)` that is read when the work runs. With a
+/// border, the pattern's pixel at size / 2 lies on each pixel of the image, or with `border::full` wherever the two
+/// touch. `where` is as for `apply`, and so are the errors and the promises about streams.
+template <class Score, class Image, class Pattern, class T, int Rank, class Where>
+auto match(const Score& score, const Image& image, const Pattern& pattern, const view<T, Rank>& scores,
+           const detail::match_border& border, const Where& where) {
+  const detail::nvtx_range range("stencilkit::match");
+  detail::match_one<detail::intent::run>(score, image, pattern, scores, border, where);
+}
+template <class Score, class Image, class Pattern, class T, int Rank, class Where>
+auto match(const Score& score, const Image& image, const Pattern& pattern, const view<T, Rank>& scores,
+           const Where& where) {
+  stencilkit::match(score, image, pattern, scores, border::valid, where);
+}
+
+/// Each match_item of a span, a vector or an array, in one call. The list is copied before the call returns.
+template <class Score, class Items, class Where>
+auto match(const Score& score, const Items& items, const detail::match_border& border, const Where& where) {
+  static_assert(!std::is_pointer_v<decltype(detail::item_of<Items>::output)>,
+                "stencilkit: items with a match_result are for best_match");
+  const detail::nvtx_range range("stencilkit::match");
+  detail::match_many<detail::intent::run>(score, items, border, where);
+}
+template <class Score, class Items, class Where>
+auto match(const Score& score, const Items& items, const Where& where) {
+  stencilkit::match(score, items, border::valid, where);
+}
+
+/// Sets `*best` to the best place in the map that `match` would give, without writing the map. Scores are compared
+/// before they are narrowed to T. Ties go to the first place in row order, and NaN never wins.
+template <class Score, class Image, class Pattern, class T, class Where>
+auto best_match(const Score& score, const Image& image, const Pattern& pattern, match_result<T>* best,
+                const detail::match_border& border, const Where& where) {
+  const detail::nvtx_range range("stencilkit::best_match");
+  detail::match_one<detail::intent::run>(score, image, pattern, best, border, where);
+}
+template <class Score, class Image, class Pattern, class T, class Where>
+auto best_match(const Score& score, const Image& image, const Pattern& pattern, match_result<T>* best,
+                const Where& where) {
+  stencilkit::best_match(score, image, pattern, best, border::valid, where);
+}
+
+template <class Score, class Items, class Where>
+auto best_match(const Score& score, const Items& items, const detail::match_border& border, const Where& where) {
+  static_assert(std::is_pointer_v<decltype(detail::item_of<Items>::output)>,
+                "stencilkit: best_match takes items with a match_result");
+  const detail::nvtx_range range("stencilkit::best_match");
+  detail::match_many<detail::intent::run>(score, items, border, where);
+}
+template <class Score, class Items, class Where>
+auto best_match(const Score& score, const Items& items, const Where& where) {
+  stencilkit::best_match(score, items, border::valid, where);
+}
+
+/// What `match` or `best_match` would run, and why. It makes the same checks, and enqueues nothing.
+template <class Score, class Image, class Pattern, class Output, class Where>
+launch_plan plan_match(const Score& score, const Image& image, const Pattern& pattern, const Output& output,
+                       const detail::match_border& border, const Where& where) {
+  return detail::match_one<detail::intent::plan>(score, image, pattern, output, border, where);
+}
+template <class Score, class Image, class Pattern, class Output, class Where>
+launch_plan plan_match(const Score& score, const Image& image, const Pattern& pattern, const Output& output,
+                       const Where& where) {
+  return stencilkit::plan_match(score, image, pattern, output, border::valid, where);
+}
+template <class Score, class Items, class Where>
+launch_plan plan_match(const Score& score, const Items& items, const detail::match_border& border, const Where& where) {
+  return detail::match_many<detail::intent::plan>(score, items, border, where);
+}
+template <class Score, class Items, class Where>
+launch_plan plan_match(const Score& score, const Items& items, const Where& where) {
+  return stencilkit::plan_match(score, items, border::valid, where);
+}
+
+STENCILKIT_END_NAMESPACE

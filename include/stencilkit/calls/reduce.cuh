@@ -1,0 +1,193 @@
+// Folds a stencil's outputs into one value, without storing them.
+#pragma once
+
+#include <stencilkit/calls/call.cuh>
+#include <stencilkit/memory/reduce_sink.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+template <class Total, int Channels, class Join>
+inline constexpr bool is_reducing<reduce_sink<Total, Channels, Join>> = true;
+
+struct add {
+  template <class T>
+  STENCILKIT_INLINE T operator()(T a, T b) const {
+    return a + b;
+  }
+};
+
+// A NaN wins, so that a norm shows it.
+template <bool Greatest>
+struct keep_extreme {
+  template <class T>
+  STENCILKIT_INLINE T operator()(T a, T b) const {
+    return (Greatest ? a > b : a < b) || a != a ? a : b;  // NOLINT(misc-redundant-expression): true of NaN
+  }
+};
+
+// An operation's result is the type of its operands, whatever it returns.
+template <class Op>
+struct closed {
+  Op op;
+
+  template <class T>
+  STENCILKIT_INLINE T operator()(T a, T b) const {
+    return static_cast<T>(op(a, b));
+  }
+};
+
+template <class T>
+using total_of = widened<scalar_of<T>>;
+
+}  // namespace detail
+
+/// Where `reduce` leaves its answer, and how it joins two values.
+template <class T, class Op>
+struct reduction {
+  T* answer;
+  Op op;
+  detail::total_of<T> identity;
+};
+
+/// `op(a, b)` may be applied in any order and grouping, and `identity` changes nothing, however often it is joined.
+template <class T, class Op>
+reduction<T, Op> into(T* answer, Op op, detail::total_of<T> identity) {
+  return {answer, op, identity};
+}
+template <class T>
+reduction<T, detail::add> sum_into(T* answer) {
+  return {answer, {}, 0};
+}
+template <class T>
+reduction<T, detail::keep_extreme<true>> max_into(T* answer) {
+  using range = detail::limits<detail::total_of<T>>;
+  if constexpr (range::has_infinity) return {answer, {}, -range::infinity()};
+  else return {answer, {}, range::min()};
+}
+template <class T>
+reduction<T, detail::keep_extreme<false>> min_into(T* answer) {
+  using range = detail::limits<detail::total_of<T>>;
+  return {answer, {}, range::has_infinity ? range::infinity() : range::max()};
+}
+
+namespace detail {
+
+// The host cannot see what a lambda returns.
+template <class T, class Input, class... Stages>
+constexpr int channels_given(const std::tuple<const Stages&...>* /*stages*/) {
+  constexpr std::size_t last = sizeof...(Stages) - 1;
+  using stage = std::tuple_element_t<last, std::tuple<Stages...>>;
+  if constexpr (!is_lambda_functor<stage>) return channels_of<pixel_before<last + 1, Input, Stages..., centre_only>>;
+  else if constexpr (is_whole_pixel<stage>) return channels_of<T>;
+  else return last == 0 ? Input::channels : channels_of<pixel_before<last, Input, Stages...>>;
+}
+
+// A sum is taken in a type that suits its terms, and the other reductions in one that suits their answer.
+template <class T, class Op, class Input, class... Stages>
+auto total_for(const std::tuple<const Stages&...>* /*stages*/) {
+  constexpr std::size_t last = sizeof...(Stages) - 1;
+  if constexpr (!std::is_same_v<Op, add>) return total_of<T>{};
+  else if constexpr (is_lambda_functor<std::tuple_element_t<last, std::tuple<Stages...>>>)
+    return block_sum<void>::type{};
+  else return typename block_sum<scalar_of<pixel_before<last + 1, Input, Stages..., centre_only>>>::type{};
+}
+
+template <intent Intent, class Functor, class Sources, class T, class Op, class Executor>
+launch_plan reduce_sources(const Functor& functor, const Sources& sources, const reduction<T, Op>& to,
+                           const borders& border, const Executor& where) {
+  using first = std::tuple_element_t<0, Sources>;
+  const auto stages = tied_stages(functor);
+  const auto input = stage_input_of(sources);
+  constexpr int channels =
+      channels_given<T, decltype(stage_input_of(sources))>(static_cast<decltype(stages)*>(nullptr));
+  static_assert(channels_of<T> == 1 || channels_of<T> == channels,
+                "stencilkit: the answer is one number, or has as many channels as the functor gives");
+
+  const field_names from{"src", std::tuple_size_v<Sources>};
+  const output_area area = checked_sources<false>(from, sources, border, stages);
+  const view<T, 1> answers(to.answer, first::stacks == stack::items ? input.part.depth : 1);
+  if (answers.empty()) return {};
+  if (to.answer == nullptr) refuse("the pointer to the answer is null");
+  require_well_formed("the answer", answers);
+  require_all_reachable(from, sources, where);
+  where.device.require_reachable("the answer", to.answer);
+  if (call_record* const notes = record_of<Intent>(where)) {
+    record_sources(*notes, sources);
+    notes->gives(answers);
+    notes->pixels += cells_in(area);
+  }
+
+  constexpr bool sums = std::is_same_v<Op, add>;
+  using total = decltype(total_for<T, Op, decltype(stage_input_of(sources))>(static_cast<decltype(stages)*>(nullptr)));
+  using totals = pixel<total, channels>;
+  using wide = std::conditional_t<sums, grid_sum<total>, total>;
+  static_assert(
+      !rounds_floats<parameter_of<call_parameters, Op, 0>, T>,
+      "stencilkit: the operation takes integers, but the answer is a float; take floats, or end the functor with "
+      "sk::as<T> and reduce into an integer");
+  totals identity{};
+  if constexpr (!sums)
+    for (int c = 0; c < channels; ++c) identity[c] = to.identity;
+
+  const closed<decltype(callable_on(to.op, where))> join{callable_on(to.op, where)};
+  const std::array written{footprint(answers)};
+  return carry_out<Intent, first::rank, first::stacks>(where, footprints_of(sources), written, [&](const auto& on) {
+    if (!area.empty())
+      run_call<false>(on, input, border, reduce_sink<total, channels, std::decay_t<decltype(join)>>{join, identity},
+                      stages);
+
+    constexpr variant shape = totals_kernel<wide>::shape;
+    kernel_launch last{strategy_kind::grid_stride,
+                       shape,
+                       0,
+                       0,
+                       reduction_bytes_for<wide>(shape.threads),
+                       0,
+                       "the blocks' totals are joined in a fixed order"};
+    set_grid(last, {answers.width(), shape.threads});
+    const totals_work<T, totals> work{static_cast<const totals*>(on.state.totals), on.state.total_count, identity,
+                                      to.answer};
+    on.flat().template enqueue<totals_kernel<wide>>(last, work, join, 0);
+  });
+}
+
+template <intent Intent, class Functor, class Src, class To, class Where>
+auto reduce_checked(const Functor& functor, const Src& src, const To& to, const borders& border, const Where& where) {
+  if constexpr (std::is_pointer_v<To>) {
+    return reduce_checked<Intent>(functor, src, sum_into(to), border, where);
+  } else if constexpr (sources_fit<Functor, false>(static_cast<decltype(inputs_of(src))*>(nullptr))) {
+    probe_functor_on_host<Where, Functor, decltype(inputs_of(src))>();
+    probe_call_on_host<Where, decltype(to.op), decltype(to.identity), decltype(to.identity)>();
+    return with_executor(
+        where, [&](const auto& on) { return reduce_sources<Intent>(functor, inputs_of(src), to, border, on); });
+  } else {
+    return launch_plan{};
+  }
+}
+
+}  // namespace detail
+
+/// Folds the outputs that `apply` would compute, and so not those that border::fixed would copy.
+///
+/// A sum is exact on integers and is taken in double on floats, and is then narrowed once, as `saturate` does. For the
+/// other reductions each output is narrowed so to the answer's type, or to int or float if that has under 32 bits.
+///
+/// `to` is a pointer, which gets the sum, or comes from `sum_into`, `min_into`, `max_into` or `into`. It points to
+/// memory that `where` can reach: one value, or one for each item of a batch. A number takes in every channel, and a
+/// pixel keeps them apart. With no outputs it gets the identity. The same call gives the same bits on the same device.
+/// Otherwise as `apply`; it always needs some scratch.
+template <class Functor, class Src, class To, class Where>
+auto reduce(const Functor& functor, const Src& src, const To& to, const borders& border, const Where& where) {
+  const detail::nvtx_range range("stencilkit::reduce");
+  detail::reduce_checked<detail::intent::run>(functor, src, to, border, where);
+}
+
+/// What `reduce` would run with these arguments, and why.
+template <class Functor, class Src, class To, class Where>
+launch_plan plan_reduce(const Functor& functor, const Src& src, const To& to, const borders& border,
+                        const Where& where) {
+  return detail::reduce_checked<detail::intent::plan>(functor, src, to, border, where);
+}
+
+STENCILKIT_END_NAMESPACE

@@ -1,0 +1,122 @@
+// One fold of any size. Each thread keeps a run of sums in registers, while the taps pass through shared memory in
+// bands: usually one, else a few rows of taps at a time, else a part of one row.
+#pragma once
+
+#include <stencilkit/engines/common/fold_run.cuh>
+#include <stencilkit/engines/common/variant.cuh>
+#include <stencilkit/memory/tiling.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+struct fold_tile_work {
+  tiling tiles;
+  int lanes;                    // runs side by side: rows of the tile for runs along x, and columns for runs along y
+  int band_width, band_height;  // in taps
+  int pitch, result_pitch;
+  int totals_offset = 0;  // in shared memory
+};
+
+template <class Tuning>
+struct fold_tile_kernel {
+  static constexpr variant shape = Tuning::shape;
+  static constexpr axis direction = shape.patch_height > 1 ? axis::y : axis::x;
+  static constexpr int length = shape.patch_width * shape.patch_height, threads = shape.threads;
+
+  template <class Block, class Fold, class Sink, class Source>
+  static STENCILKIT_INLINE void run(const Block& block, const fold_tile_work& work, const Fold& fold, Sink& sink,
+                                    const Source& source) {
+    work.tiles.each_tile<shape.any_grid>(
+        block, [&](const output_tile_area& tile) { run_tile(block, work, fold, sink, source, tile); });
+  }
+
+ private:
+  template <class Block, class Fold, class Sink, class Source>
+  static STENCILKIT_INLINE void run_tile(const Block& block, const fold_tile_work& work, const Fold& fold, Sink& sink,
+                                         const Source& source, const output_tile_area& tile) {
+    using result = typename Fold::result;
+    const plane<typename Fold::held, Fold::channels> input{block.shared(), work.pitch};
+    const plane<widened<scalar_of<result>>, channels_of<result>> output{block.shared(), work.result_pitch};
+    auto* const totals = reinterpret_cast<typename Fold::state*>(block.shared() + work.totals_offset);
+    typename Block::template per_thread<fold_run<Fold, length>, threads> runs;
+
+    const margins reach = fold.reach;
+    const point origin =
+        source.first_centre + point(tile.corner.x * Fold::stride - reach.left, tile.corner.y * Fold::stride - reach.up);
+    const int span_x = (round_up(tile.width, shape.patch_width) - 1) * Fold::stride;
+    const int span_y = (round_up(tile.height, shape.patch_height) - 1) * Fold::stride;
+
+    // If the first band lacks the centres, they come before it, as a band of one tap.
+    const bool centres_apart = work.band_width <= reach.left || work.band_height <= reach.up;
+    band taps = centres_apart ? band{reach.left, reach.up, 1, 1} : band_at(0, 0, work, reach);
+    STENCILKIT_NO_UNROLL
+    for (bool first = true; taps.height > 0; first = false) {
+      const bool adds = !(first && centres_apart);
+      block.each_thread([&](int thread) {
+        start_filling<threads>(input, thread, source.image, origin + point(taps.left, taps.top), span_x + taps.width,
+                               span_y + taps.height);
+        finish_copies();
+      });
+      block.sync();
+      if constexpr (uses_totals<Fold>) find_totals(block, fold, input, span_x + taps.width, totals);
+      each_run(block, work, tile, [&](int thread, int x, int y) {
+        const auto corner = input.from(x * Fold::stride, y * Fold::stride);
+        if (first) runs[thread].init(fold, along<direction>(corner.from(reach.left - taps.left, reach.up - taps.top)));
+        if (!adds) return;
+        if constexpr (uses_totals<Fold>)
+          runs[thread].add_taps(fold, along<direction>(corner), totals + x / length, taps.width);
+        else runs[thread].template add_band<direction>(fold, corner, taps);
+      });
+      taps = adds ? band_after(taps, work, reach) : band_at(0, 0, work, reach);
+    }
+
+    each_run(block, work, tile, [&](int thread, int x, int y) {
+      runs[thread].redo_suspects(fold, [&](int i, int dx, int dy) {
+        const point output_at = direction == axis::x ? point(x + i, y) : point(x, y + i);
+        return source.image.at(origin.x + output_at.x * Fold::stride + reach.left + dx,
+                               origin.y + output_at.y * Fold::stride + reach.up + dy);
+      });
+      runs[thread].store(fold, along<direction>(output.from(x, y)));
+    });
+    block.each_thread([&](int thread) { drain<threads>(output, thread, sink, tile.corner, tile.width, tile.height); });
+  }
+
+  // Calls step(thread, x, y) for each run that has outputs, and ends with a barrier.
+  template <class Block, class Step>
+  static STENCILKIT_INLINE void each_run(const Block& block, const fold_tile_work& work, const output_tile_area& tile,
+                                         const Step& step) {
+    block.each_thread([&](int thread) {
+      const int lane = thread & (work.lanes - 1), start = thread / work.lanes * length;
+      const int x = direction == axis::x ? start : lane, y = direction == axis::x ? lane : start;
+      if (x < tile.width && y < tile.height) step(thread, x, y);
+    });
+    block.sync();
+  }
+
+  // In one long row, the total of each run's length of values makes the cost of a merge the same at any width.
+  template <class Fold>
+  static constexpr bool uses_totals = Fold::merges && shape.tile_height == 1;
+
+  template <class Block, class Fold, class Input>
+  static STENCILKIT_INLINE void find_totals(const Block& block, const Fold& fold, Input row, int width,
+                                            typename Fold::state* totals) {
+    block.each_thread([&](int thread) {
+      STENCILKIT_NO_UNROLL
+      for (int i = thread; (i + 1) * length <= width; i += threads)
+        totals[i] = fold_run<Fold, length>::total(fold, along<direction>(row.from(i * length, 0)));
+    });
+    block.sync();
+  }
+
+  static STENCILKIT_INLINE band band_at(int left, int top, const fold_tile_work& work, margins reach) {
+    return {left, top, stencilkit::min(work.band_width, reach.width() - left),
+            stencilkit::min(work.band_height, reach.height() - top)};
+  }
+  static STENCILKIT_INLINE band band_after(band taps, const fold_tile_work& work, margins reach) {
+    if (taps.left + taps.width < reach.width()) return band_at(taps.left + taps.width, taps.top, work, reach);
+    return band_at(0, taps.top + taps.height, work, reach);
+  }
+};
+
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

@@ -1,0 +1,145 @@
+// A separable pair in one pass. A block marches down a strip, so that no row is loaded or filtered twice.
+//
+//      source rows            row results
+//                           +-------------+
+//                           | kept        |  the last height - 1 rows of the step before
+//     +----------------+    +-------------+
+//     | h | this step | h| -> | new         | -> column fold -> sink
+//     +----------------+    +-------------+
+//
+// The next step's rows arrive while the columns are folded.
+#pragma once
+
+#include <stencilkit/core/separable.cuh>
+#include <stencilkit/engines/common/variant.cuh>
+#include <stencilkit/engines/fold/raw_row.cuh>
+#include <stencilkit/memory/tiling.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+struct march_work {
+  tiling strips;
+  int pitch;  // of the source rows
+};
+
+// A patch's width is the run along a row, and its height both the run down a column and the rows of a step.
+template <class Tuning>
+struct march_kernel {
+  static constexpr variant shape = Tuning::shape;
+  static constexpr int threads = shape.threads, step_rows = shape.patch_height;
+
+  template <class Block, class Row, class Column, class Sink, class Source>
+  static STENCILKIT_INLINE void run(const Block& block, const march_work& work, const fold_pair<Row, Column>& pair,
+                                    Sink& sink, const Source& source) {
+    using between = plane<typename Column::held, Column::channels>;
+    const between rows{block.shared() + step_rows * work.pitch, plane_pitch(shape.tile_width * between::pixel_bytes)};
+    const margins reach = pair.reach();
+    const int kept = reach.height() - 1;
+
+    work.strips.each_tile<shape.any_grid>(block, [&](const output_tile_area& strip) {
+      const point origin = source.first_centre + strip.corner + point(-reach.left, reach.down);
+      const int source_width = round_up(strip.width, shape.patch_width) + reach.width() - 1;
+      const auto row_of = [](int thread) { return thread / (8 * across) * 8 + thread % 8; };
+      const auto sharer_of = [](int thread) { return thread / 8 % across; };
+
+      using row = raw_row<decltype(source.image)>;
+      const auto input = [&](int y) {
+        return row(source.image, origin + point(0, y), source_width, block.shared() + y * work.pitch);
+      };
+
+      const auto near = [&](index_t y) { return static_cast<int>(clamp<index_t>(y, -kept - step_rows, strip.height)); };
+      const int first_inside =
+          row::has_no_fringe(source.image, origin.x, source_width) ? near(-origin.y) : strip.height;
+      const int last_inside = near(source.image.y.size - step_rows - origin.y);
+
+      // Steps above the strip only gather its halo, and the first only fetches.
+      STENCILKIT_NO_UNROLL
+      for (int top = -round_up(kept, step_rows) - step_rows; top < strip.height; top += step_rows) {
+        const bool started = top + step_rows > -kept;
+        if (started) {
+          finish_copies();
+          block.sync();
+          block.each_thread([&](int thread) {
+            const int x = sharer_of(thread) * shape.patch_width, y = row_of(thread);
+            if (x < strip.width && top + y >= -kept)
+              fold_row(pair.row, input(y).template line<typename Row::held>().from(x), rows.from(x, kept + y));
+          });
+          block.sync();
+        }
+        if (const int next = top + step_rows; next < strip.height) {
+          const bool inside = next >= first_inside && next <= last_inside;
+          block.each_thread([&](int thread) {
+            if (const int y = row_of(thread); next + y >= -kept)
+              input(y).template start_filling<across>(next, sharer_of(thread), inside);
+          });
+        }
+        if (started) fold_columns(block, pair.column, rows, sink, strip, top);
+      }
+    });
+  }
+
+ private:
+  static constexpr int warp = warp_threads;
+  static constexpr int across = threads / step_rows;  // the threads that share a row
+  static_assert(step_rows % chunk_bytes == 0, "stencilkit: a raw_row keeps its phase from step to step");
+
+  template <class Row, class Line, class Output>
+  static STENCILKIT_INLINE void fold_row(const Row& fold, Line from, Output to) {
+    fold_run<Row, shape.patch_width> run;
+    run.add_all(fold, from);
+    run.store(fold, along<axis::x>(to));
+  }
+
+  // A per-channel fold takes scalars as they come. For a narrow sink it takes four per row, which make one store.
+  // A warp owns its columns, so the block need not meet before their last rows move up for the next step.
+  template <class Block, class Column, class Between, class Sink>
+  static STENCILKIT_INLINE void fold_columns(const Block& block, const Column& fold, Between rows, Sink& sink,
+                                             const output_tile_area& strip, int top) {
+    static_assert(channels_of<typename Column::result> == Sink::channels,
+                  "stencilkit: dst needs as many channels as the functor gives");
+    constexpr bool whole = Column::whole_pixel;
+    constexpr int per_row = !whole && step_rows == warp && Sink::pixel_bytes < word_bytes * Sink::channels ? 4 : 1;
+    constexpr int channels = whole ? Column::channels : per_row,
+                  length = whole ? shape.patch_width : step_rows / per_row;
+    const plane<typename Column::held, channels> columns{rows.data, rows.pitch};
+    const int width = whole ? strip.width : strip.width * Column::channels;
+
+    const auto each_column = [&](const auto& step) {
+      block.each_thread([&](int thread) {
+        constexpr int in_warp = warp / per_row;
+        STENCILKIT_NO_UNROLL
+        for (int x = thread / warp * in_warp + thread % in_warp; x * per_row < width; x += threads / per_row) {
+          step(x, thread % warp / in_warp);
+          if (shape.tile_width * Column::channels <= threads) break;
+        }
+      });
+    };
+    each_column([&](int x, int part) {
+      STENCILKIT_NO_UNROLL
+      for (int y = part * length; y < step_rows && top >= 0; y += per_row * length) {
+        fold_run<Column, length, channels> run;
+        run.add_all(fold, along<axis::y>(columns.from(x, y)));
+        decltype(run.result(fold, 0)) results[length];
+        STENCILKIT_UNROLL
+        for (int i = 0; i < length; ++i) results[i] = run.result(fold, i);
+        const int first = x * (whole ? Sink::channels : per_row);
+        sink.take_scalars(strip.corner + point(0, top + y), first, results, strip.width * Sink::channels - first,
+                          strip.height - top - y);
+      }
+    });
+    block.sync_warp();
+    each_column([&](int x, int part) {
+      const line<axis::y, typename Column::held, channels> column{{columns.from(x, part).data, per_row * rows.pitch}};
+      STENCILKIT_NO_UNROLL
+      for (int y = 0; y * per_row < fold.reach.height() - 1; y += load_group) {
+        pixel<typename Column::held, channels> moved[load_group];
+        column.template load<load_group>(moved, y + step_rows / per_row);
+        column.from(y).template store<load_group>([&](int i) { return moved[i]; });
+      }
+    });
+  }
+};
+
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

@@ -1,0 +1,152 @@
+// A row of the source in shared memory, still in the source's type and at the source's alignment.
+//
+//     . . f f f [ 16 ][ 16 ][ 16 ] f f .     [ 16 ]: chunks that lie wholly in the image
+//     |<->| phase                            f: the fringe, which comes a scalar at a time, through the border
+//
+// Chunks arrive without registers or the L1 cache, so a block can ask for rows long before it needs them.
+// Aligning and converting are left to whoever reads the row.
+#pragma once
+
+#include <stencilkit/engines/common/fold_run.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+// Yields pixels of Held. Every load starts at a multiple of `load_group`.
+template <class Scalar, int Channels, class Held>
+struct raw_line {
+  using value = pixel<Held, Channels>;
+  static constexpr axis direction = axis::x;
+  static constexpr int pixel_bytes = sizeof(Scalar) * Channels;
+
+  const char* words;
+  int phase;  // of the first pixel, in its word
+
+  STENCILKIT_INLINE value operator[](int i) const {
+    return convert<Held>(*reinterpret_cast<const pixel<Scalar, Channels>*>(words + phase + i * pixel_bytes));
+  }
+  [[nodiscard]] STENCILKIT_INLINE raw_line from(int i) const { return {words + i * pixel_bytes, phase}; }
+
+  template <int Count>
+  STENCILKIT_INLINE void load(value* to, int first) const {
+    if constexpr (sizeof(Scalar) >= word_bytes) {
+      STENCILKIT_UNROLL
+      for (int i = 0; i < Count; ++i) to[i] = (*this)[first + i];
+    } else {
+      const word* const stored = reinterpret_cast<const word*>(from(first).words);
+      word aligned[Count * pixel_bytes / word_bytes];
+      STENCILKIT_UNROLL
+      for (int i = 0; i < Count * pixel_bytes / word_bytes; ++i)
+        aligned[i] = permute_bytes(stored[i], stored[i + 1], 0x3210 + 0x1111 * static_cast<word>(phase));
+      STENCILKIT_UNROLL
+      for (int i = 0; i < Count * Channels; ++i)
+        to[i / Channels][i % Channels] = static_cast<Held>(extract<Scalar>(aligned, i));
+    }
+  }
+};
+
+// Some pixels of one row, and of the rows a multiple of 16 bytes above or below it, which have the same phase.
+template <class Image>
+class raw_row {
+  using scalar = typename Image::scalar;
+  static constexpr bool in_memory = decltype(Image::read)::in_memory;
+  static constexpr int channels = Image::channels, scalar_bytes = sizeof(scalar), pixel_bytes = scalar_bytes * channels;
+
+ public:
+  // The storage needs a chunk more than the pixels take.
+  STENCILKIT_INLINE raw_row(const Image& image, point first, int width, char* storage)
+      : image_(image), first_(first), storage_(storage) {
+    if constexpr (in_memory) address_ = reinterpret_cast<const char*>(image.read.address(first.x, first.y));
+    last_ = phase() + width * pixel_bytes;
+  }
+
+  // Whether `width` pixels from `x` are whole chunks of the image, at any phase.
+  static STENCILKIT_INLINE bool has_no_fringe(const Image& image, index_t x, int width) {
+    constexpr int slack = ceil_div(chunk_bytes, pixel_bytes);
+    return in_memory && x >= slack && x + width + slack <= image.x.size;
+  }
+
+  template <class Held>
+  [[nodiscard]] STENCILKIT_INLINE raw_line<scalar, channels, Held> line() const {
+    const int in_word = scalar_bytes < word_bytes ? phase() % word_bytes : 0;
+    return {storage_ + phase() - in_word, in_word};
+  }
+
+  // One of Sharers threads' share of fetching the row that is `down` below the first. It is there after
+  // finish_copies().
+  template <int Sharers>
+  STENCILKIT_INLINE void start_filling(int down, int sharer, bool inside) const {
+    if (inside) return copy_chunks<Sharers>(down, sharer * chunk_bytes, last_);
+
+    const auto place_of = [&](index_t x) {
+      return static_cast<int>(clamp<index_t>(phase() + (x - first_.x) * pixel_bytes, 0, round_up(last_, chunk_bytes)));
+    };
+    const index_t row = first_.y + down, source_row = image_.y.resolve(row);
+    const int begin = round_up(place_of(0), chunk_bytes);
+    const int end =
+        has_chunks(row, source_row) ? stencilkit::max(place_of(image_.x.size) & -chunk_bytes, begin) : begin;
+    copy_chunks<Sharers>(source_row - first_.y, begin + sharer * chunk_bytes, end);
+    const auto scalars_before = [&](int byte) { return (clamp(byte, phase(), last_) - phase()) / scalar_bytes; };
+    fill_fringe<Sharers>(row, source_row, sharer, scalars_before(begin), scalars_before(end));
+  }
+
+ private:
+  [[nodiscard]] STENCILKIT_INLINE int phase() const { return phase_of(address_); }
+
+  // Whether the row that stands for `row` is in memory, at the same phase.
+  [[nodiscard]] STENCILKIT_INLINE bool has_chunks([[maybe_unused]] index_t row,
+                                                  [[maybe_unused]] index_t source_row) const {
+    if constexpr (!in_memory) return false;
+    else
+      return (source_row - row) * image_.read.pitch % chunk_bytes == 0 && !image_.y.in_low_constant(row) &&
+             !image_.y.in_high_constant(row);
+  }
+
+  // `first` and `end` count bytes of the storage.
+  template <int Sharers>
+  STENCILKIT_INLINE void copy_chunks([[maybe_unused]] index_t down, [[maybe_unused]] int first,
+                                     [[maybe_unused]] int end) const {
+    if constexpr (in_memory) {
+      constexpr int unrolled = stencilkit::min(3 * scalar_bytes, 10), step = Sharers * chunk_bytes;
+      const char* const from = address_ - phase() + down * image_.read.pitch;
+      STENCILKIT_NO_UNROLL
+      for (; first < end; first += unrolled * step)
+        start_copies<unrolled, step>(storage_ + first, from + first, end - first);
+    }
+  }
+
+  // Scalars up to `left`, and from `right`. A batch is resolved before it is read, so that its reads overlap.
+  template <int Sharers>
+  STENCILKIT_INLINE void fill_fringe(index_t row, index_t source_row, int sharer, int left, int right) const {
+    constexpr int batch = 4;
+    const int count = left + (last_ - phase()) / scalar_bytes - right;
+    STENCILKIT_NO_UNROLL
+    for (int first = sharer; first < count; first += batch * Sharers) {
+      int places[batch];
+      index_t columns[batch];
+      scalar values[batch];
+      STENCILKIT_UNROLL
+      for (int i = 0; i < batch; ++i) {
+        const int number = stencilkit::min(first + i * Sharers, count - 1);
+        places[i] = number < left ? number : number - left + right;
+        columns[i] = image_.x.resolve(first_.x + places[i] / channels);
+      }
+      STENCILKIT_UNROLL
+      for (int i = 0; i < batch; ++i) values[i] = image_.stored(columns[i], source_row, places[i] % channels);
+      STENCILKIT_UNROLL
+      for (int i = 0; i < batch; ++i)
+        if (const int c = places[i] % channels; first + i * Sharers < count)
+          reinterpret_cast<scalar*>(storage_ + phase())[places[i]] =
+              image_.y.overlay(image_.x.overlay(values[i], c, first_.x + places[i] / channels), c, row);
+    }
+  }
+
+  const Image& image_;
+  point first_;
+  char* storage_;
+  const char* address_ = nullptr;  // of the first pixel, were the image endless
+  int last_ = 0;                   // where the pixels end in the storage
+};
+
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

@@ -1,0 +1,131 @@
+// The sink that keeps only the best result and its place. Each block leaves one, and a last launch picks among those.
+#pragma once
+
+#include <stencilkit/core/score.cuh>
+#include <stencilkit/gpu/block_reduce.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+// Ties go to the first place, so the order in which candidates meet does not matter.
+template <class Result, bool Greatest>
+struct alignas(16) candidate {
+  static constexpr bool greatest = Greatest;
+  static constexpr index_t nowhere = limits<index_t>::max();
+  Result score;
+  index_t place;  // in row order
+
+  // What anything but NaN replaces.
+  static STENCILKIT_INLINE candidate none() {
+    using bounds = limits<Result>;
+    if constexpr (bounds::has_infinity) return {Greatest ? -bounds::infinity() : bounds::infinity(), nowhere};
+    else return {Greatest ? bounds::min() : bounds::max(), nowhere};
+  }
+
+  [[nodiscard]] STENCILKIT_INLINE bool is_matched_by(Result other) const {
+    return Greatest ? other >= score : other <= score;
+  }
+};
+
+struct better {
+  template <class Candidate>
+  STENCILKIT_INLINE Candidate operator()(const Candidate& a, const Candidate& b) const {
+    const bool wins = b.score == a.score ? b.place < a.place : a.is_matched_by(b.score);
+    return {wins ? b.score : a.score, wins ? b.place : a.place};
+  }
+};
+
+// One thread's sink.
+template <class Candidate>
+struct best_keeper {
+  using result = decltype(Candidate::score);
+  index_t row_length;
+  Candidate best = Candidate::none();
+
+  STENCILKIT_INLINE void take(point at, const pixel<result, 1>& score) {
+    best = better{}(best, Candidate{score[0], at.y * row_length + at.x});
+  }
+
+  template <int Width, int Height>
+  STENCILKIT_INLINE void take_scalars(point at, int first, const pixel<result, Width> (&scores)[Height], int width,
+                                      int height) {
+    Candidate found = Candidate::none();
+    int index = -1;
+    // Backwards, so that one comparison passes over NaN and lets the earlier of two equals win.
+    STENCILKIT_UNROLL
+    for (int i = Width * Height - 1; i >= 0; --i) {
+      if (i % Width >= width || i / Width >= height || !found.is_matched_by(scores[i / Width][i % Width])) continue;
+      found.score = scores[i / Width][i % Width];
+      index = i;
+    }
+    if (index >= 0) take(at + point(first + index % Width, index / Width), {{found.score}});
+  }
+};
+
+template <class Candidate>
+struct best_sink {
+  using candidate = Candidate;
+  Candidate* of_blocks;
+};
+
+template <class Sink>
+inline constexpr bool keeps_best = false;
+template <class Candidate>
+inline constexpr bool keeps_best<best_sink<Candidate>> = true;
+
+// Calls give(thread, sink) for each thread. `unit` numbers the block among those of its job.
+template <int Threads, class Block, class Job, class Give>
+STENCILKIT_INLINE void give_to(const Block& block, const Job& job, [[maybe_unused]] index_t unit, const Give& give) {
+  if constexpr (keeps_best<decltype(job.sink)>) {
+    using candidate = typename decltype(job.sink)::candidate;
+    typename Block::template per_thread<candidate, Threads> bests;
+    block.each_thread([&](int thread) {
+      best_keeper<candidate> mine{job.width};
+      give(thread, mine);
+      bests[thread] = mine.best;
+    });
+    reduce<Threads>(block, bests, better{}, [&](const candidate& best) { job.sink.of_blocks[unit] = best; });
+  } else {
+    block.each_thread([&](int thread) { give(thread, job.sink); });
+  }
+}
+
+template <class Candidate, class Stored>
+struct pick_job {
+  const Candidate* of_blocks;
+  index_t count, row_length;
+  match_result<Stored>* answer;
+};
+
+// A block for each job.
+struct pick_kernel {
+  static constexpr variant shape{1, 1, false, 256};
+
+  template <class Block, class Jobs, class Unused>
+  static STENCILKIT_INLINE void run(const Block& block, const Jobs& jobs, better pick, Unused& /*sink*/) {
+    const auto& job = jobs.jobs[block.index()];
+    using candidate = std::decay_t<decltype(*job.of_blocks)>;
+    using stored = decltype(job.answer->score);
+    typename Block::template per_thread<candidate, shape.threads> bests;
+    block.each_thread([&](int thread) {
+      constexpr int batch = 16;  // loads in flight
+      bests[thread] = candidate::none();
+      STENCILKIT_NO_UNROLL
+      for (index_t first = thread; first < job.count; first += index_t{batch} * shape.threads) {
+        candidate loaded[batch];
+        STENCILKIT_UNROLL
+        for (int i = 0; i < batch; ++i)
+          loaded[i] = job.of_blocks[stencilkit::min(first + index_t{i} * shape.threads, job.count - 1)];
+        STENCILKIT_UNROLL
+        for (const candidate& each : loaded) bests[thread] = pick(bests[thread], each);
+      }
+    });
+    reduce<shape.threads>(block, bests, pick, [&](const candidate& best) {
+      if (best.place == candidate::nowhere) *job.answer = {-1, -1, saturate<stored>(limits<float>::quiet_NaN())};
+      else *job.answer = {best.place % job.row_length, best.place / job.row_length, saturate<stored>(best.score)};
+    });
+  }
+};
+
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

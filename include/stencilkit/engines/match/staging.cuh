@@ -1,0 +1,93 @@
+// One channel of a tile's pixels and of a band of the pattern, on their way into shared memory.
+#pragma once
+
+#include <stencilkit/engines/common/fold_run.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+// Sixteen threads share a row, which spares each cell a division.
+inline constexpr int staging_threads_per_row = 16;
+
+// One thread's share of width x height pixels from `corner`. They are there after finish_copies().
+template <int Threads, class Scalar, class Image>
+STENCILKIT_INLINE void start_staging_pixels(plane<Scalar, 1> to, int thread, const Image& image, point corner, int c,
+                                            int width, int height) {
+  int done = 0;
+  if constexpr (decltype(image.read)::in_memory && Image::channels == 1) {
+    constexpr int in_chunk = chunk_bytes / sizeof(Scalar);
+    const Scalar* const first = image.read.address(corner.x, corner.y);
+    if (corner.x >= 0 && corner.y >= 0 && corner.y + height <= image.y.size &&
+        (phase_of(first) | image.read.pitch) % chunk_bytes == 0) {
+      const auto chunks =
+          static_cast<int>(clamp<index_t>((image.x.size - corner.x) / in_chunk, 0, ceil_div(width, in_chunk)));
+      constexpr int down = Threads / staging_threads_per_row;
+      const int top = thread / staging_threads_per_row;
+      STENCILKIT_NO_UNROLL
+      for (int x = thread % staging_threads_per_row * in_chunk; x < chunks * in_chunk;
+           x += staging_threads_per_row * in_chunk) {
+        const Scalar* from = advance_bytes(first, top * image.read.pitch) + x;
+        STENCILKIT_NO_UNROLL
+        for (int y = top; y < height; y += down, from = advance_bytes(from, down * image.read.pitch))
+          start_copy(to.from(x, y).data, from);
+      }
+      done = chunks * in_chunk;
+    }
+  }
+  if (done >= width) return;
+  constexpr int rows_in_cell = 2 * rows_at_once;
+  share_cells(thread, Threads, width - done, height, rows_in_cell, [&](int x, int y) {
+    fill_column(&to(done + x, y)[0], to.pitch, image, corner + point(done + x, y), c,
+                stencilkit::min(height - y, rows_in_cell));
+  });
+}
+
+// Up to four taps of one channel from (x, y) in the pattern, and 0xFF for each that counts. The others are 0.
+template <class Scalar>
+struct tap_group {
+  word values[sizeof(Scalar)] = {}, selected = 0;
+
+  template <bool Masked, class Job, class Terms>
+  STENCILKIT_INLINE void read(const Job& job, int x, int y, int c, int count, Terms& sums) {
+    const Scalar* const first = job.pattern.address(x, y) + c;
+    STENCILKIT_UNROLL
+    for (int i = 0; i < load_group; ++i) {
+      if (i >= count || (Masked && !job.selects(index_t{x} + i, y))) continue;
+      const Scalar value = first[i * decltype(job.pattern)::channels];
+      insert(values, i, value);
+      selected |= 0xFFU << 8 * i;
+      sums.of[0] += 1;
+      sums.add_sample(static_cast<typename Terms::sample>(value));
+    }
+  }
+};
+
+// One thread's share of the taps, which it adds to `sums`. A Dot that has a lead gets zeros round each row.
+template <int Threads, class Dot, class Storage, class Job, class Terms>
+STENCILKIT_INLINE void stage_pattern(const Storage& to, int thread, const Job& job, band taps, int c, Terms& sums) {
+  constexpr int per_row = staging_threads_per_row / 2;
+  const int first = thread % per_row * load_group;
+
+  STENCILKIT_NO_UNROLL
+  for (int y = thread / per_row; y < taps.height; y += Threads / per_row) {
+    const auto row = to.pattern().from(Dot::lead, y);
+    STENCILKIT_NO_UNROLL
+    for (int x = first; x < taps.width; x += per_row * load_group) {
+      tap_group<typename decltype(job.pattern)::scalar> found;
+      if (x + load_group <= taps.width)
+        found.template read<Dot::masked>(job, taps.left + x, taps.top + y, c, load_group, sums);
+      else found.template read<Dot::masked>(job, taps.left + x, taps.top + y, c, taps.width - x, sums);
+      store_words<space::shared, sizeof found.values>(row.from(x, 0).data, found.values);
+      if constexpr (Dot::reads_mask) store_words<space::shared, word_bytes>(to.mask().from(x, y).data, &found.selected);
+    }
+    if constexpr (Dot::lead > 0) {
+      const word zeros = 0;
+      const int after = round_up(taps.width, load_group) + first;
+      if (first < Dot::lead) store_words<space::shared, word_bytes>(row.from(first - Dot::lead, 0).data, &zeros);
+      if (after < Dot::swept(taps.width)) store_words<space::shared, word_bytes>(row.from(after, 0).data, &zeros);
+    }
+  }
+}
+
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

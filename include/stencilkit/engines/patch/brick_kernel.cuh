@@ -1,0 +1,119 @@
+// In a volume, each thread takes a brick of outputs. The outputs that no whole brick covers get a thread each.
+//
+// A block's bricks lie side by side in x and y, so the L1 cache serves their halos in the slice. Blocks take a band of
+// rows through the whole depth before the next band, so the L2 cache still holds the slices in front.
+#pragma once
+
+#include <stencilkit/core/functor.cuh>
+#include <stencilkit/engines/direct/direct.cuh>
+#include <stencilkit/memory/volume_source.cuh>
+#include <stencilkit/memory/zip_sink.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+struct brick_work {
+  remainder_3d rest;               // its hole is what the bricks cover
+  cuboid computed;                 // outputs outside it are copied from the source: border::fixed
+  int lane_bits;                   // a block has 2^lane_bits bricks along x
+  unsigned across, in_band, deep;  // blocks along x, along y in a band, and along z
+  index_t bricks;                  // a block's worth for every block, so some lie outside
+  int slices;                      // for each thread
+};
+
+template <class Tuning>
+struct brick_kernel {
+  static constexpr variant shape = Tuning::shape;
+  static constexpr int width = shape.patch_width, height = shape.patch_height, depth = shape.patch_depth;
+
+  template <class Block, class Functor, class Sink, class... Sources>
+  static STENCILKIT_INLINE void run(const Block& block, const brick_work& work, const Functor& functor, Sink& sink,
+                                    const Sources&... sources) {
+    block.each_thread([&](int thread) {
+      const index_t stride = block.count() * block.threads();
+      index_t index = block.index() * block.threads() + thread;
+      STENCILKIT_NO_UNROLL
+      for (; index < work.bricks; index += stride) {
+        const point at = corner_of(work, index);
+        if (work.rest.hole().contains(at))
+          march(at, work, functor, sink, sources.template around<width, height, depth, shape.in_registers>(at)...);
+        if (!shape.any_grid) return;
+      }
+      STENCILKIT_NO_UNROLL
+      for (index -= work.bricks; index < work.rest.size(); index += stride) {
+        const point at = work.rest[index];
+        if (!work.computed.contains(at)) copy_centre(at, sink, sources...);
+        else sink.take(at, evaluate(functor, 0, 0, sources.template around<1, 1, 1, false>(at)...));
+        if (!shape.any_grid) return;
+      }
+    });
+  }
+
+ private:
+  static STENCILKIT_INLINE point corner_of(const brick_work& work, index_t index) {
+    constexpr unsigned in_block = Tuning::bricks_in_block;
+    const auto brick = static_cast<unsigned>(index) % in_block;
+    auto rest = static_cast<unsigned>(static_cast<std::uint64_t>(index) / in_block);
+    const auto digit = [&](unsigned base) {
+      const unsigned lowest = rest % base;
+      rest /= base;
+      return index_t{lowest};
+    };
+    const index_t x = digit(work.across), in_band = digit(work.in_band), z = digit(work.deep);
+    const index_t y = index_t{rest} * work.in_band + in_band;
+    const cuboid hole = work.rest.hole();
+    return {hole.x + ((x << work.lane_bits) + (brick & ((1U << work.lane_bits) - 1))) * shape.patch_width,
+            hole.y + (y * (in_block >> work.lane_bits) + (brick >> work.lane_bits)) * shape.patch_height,
+            hole.z + z * work.slices};
+  }
+
+  template <class Functor, class Sink, class... Patches>
+  static STENCILKIT_INLINE void march(point at, [[maybe_unused]] const brick_work& work, const Functor& functor,
+                                      Sink& sink, Patches... patches) {
+    if constexpr (Tuning::marches) {
+      const index_t end = stencilkit::min(at.z + work.slices, work.rest.hole_z + work.rest.hole_depth);
+      STENCILKIT_NO_UNROLL
+      while (true) {
+        (patches.ask_for_next(), ...);
+        compute(at, functor, sink, patches...);
+        if (++at.z == end) return;
+        (patches.step_back(), ...);
+      }
+    } else {
+      compute(at, functor, sink, patches...);
+    }
+  }
+
+  // All results come before the first store. So each tap is loaded once, and a source may be an output.
+  template <class Functor, class Sink, class... Patches>
+  static STENCILKIT_INLINE void compute(point at, const Functor& functor, Sink& sink, const Patches&... patches) {
+    const auto output = [&](int x, int y, int z) {
+      return evaluate(functor, 0, 0, centred_patch<Patches>{patches, x, y, z, patches.origin + point(x, y, z)}...);
+    };
+    decltype(output(0, 0, 0)) rows[depth * height][width];
+    STENCILKIT_UNROLL
+    for (int i = 0; i < depth * height; ++i) {
+      STENCILKIT_UNROLL
+      for (int x = 0; x < width; ++x) rows[i][x] = output(x, i % height, i / height);
+    }
+    STENCILKIT_UNROLL
+    for (int i = 0; i < depth * height; ++i) {
+      if constexpr (shape.in_registers) sink.take(at + point(0, i % height, i / height), rows[i]);
+      else sink.take(at + point(0, i % height, i / height), rows[i][0]);
+    }
+  }
+};
+
+// What border::fixed copies of a volume.
+struct shell_copy_kernel {
+  static constexpr variant shape = direct_kernel::shape;
+
+  template <class Block, class Sink, class Source>
+  static STENCILKIT_INLINE void run(const Block& block, const remainder_3d& cells, int /*no functor*/, Sink& sink,
+                                    const Source& source) {
+    deal_out(block, cells.size(), [&](index_t i) { copy_centre(cells[i], sink, source); });
+  }
+};
+
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

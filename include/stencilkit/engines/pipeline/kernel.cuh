@@ -1,0 +1,196 @@
+// Several windows, or several time steps, in one pass. A block marches through the source, and each level that it
+// loads goes through every stage in registers, each stage lagging behind the one before by its radius.
+//
+//     level     source   stage 0   stage 1   sink
+//     y - 2       .        #        # ----> o         #: a level in a stage's ring
+//     y - 1       .        # -----> #
+//     y           o -----> #
+//
+// Wrong values creep in from the sides of a block by a radius at each stage, so blocks overlap by the sum of those.
+// The body is compiled for each block_kind that the planner can give it.
+#pragma once
+
+#include <stencilkit/engines/pipeline/advance.cuh>
+#include <stencilkit/engines/pipeline/transfers.cuh>
+#include <stencilkit/memory/mapped_sink.cuh>
+#include <stencilkit/memory/volume_source.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+template <class Tuning>
+struct pipeline_kernel {
+  static constexpr variant shape = Tuning::shape;
+
+  // The blocks at the edges are slower, so they start first. In a volume nearly all are, so it has no others.
+  template <class Block, class Stages, class Sink, class... Sources>
+  static STENCILKIT_INLINE void run(const Block& block, const pipeline_work& work, const Stages& stages, Sink& sink,
+                                    const Sources&... sources) {
+    const remainder_2d<int>& units = work.units;
+    const int index = static_cast<int>(block.index()), inner = index - units.size();
+    const auto level_of = [&](int band) { return work.first.levels + band * work.useful.levels; };
+
+    [[maybe_unused]] const Sink untouched = sink;
+    int strip = 0, begin = 0, end = 0;
+    [[maybe_unused]] bool has_suspects = false;
+    if (Tuning::is_3d || inner < 0) {
+      const auto unit = units[index];
+      strip = unit.x;
+      begin = level_of(unit.y);
+      end = stencilkit::min(level_of(unit.y + 1), work.end.levels);
+      has_suspects = march<block_kind::at_edge, Tuning::unrolled_at_edge>(block, work, strip, begin, end, stages, sink,
+                                                                          sources...);
+    } else if constexpr (!Tuning::is_3d) {
+      const int band = inner / units.hole_width, short_bands = stencilkit::max(band - work.tall_bands, 0);
+      const int limit = stencilkit::min(level_of(units.hole_y + units.hole_height), work.end.levels);
+      strip = units.hole_x + inner % units.hole_width;
+      begin = level_of(units.hole_y) + (band - short_bands) * work.tall_levels + short_bands * work.short_levels;
+      end = stencilkit::min(begin + (band < work.tall_bands ? work.tall_levels : work.short_levels), limit);
+      if (shape.steps == 1 || work.is_plain)
+        has_suspects =
+            march<block_kind::plain, Tuning::unrolled>(block, work, strip, begin, end, stages, sink, sources...);
+      else if constexpr (shape.steps > 1)
+        has_suspects = march<block_kind::loose, 1>(block, work, strip, begin, end, stages, sink, sources...);
+    }
+
+    if constexpr (any_runs_quick(static_cast<const Stages*>(nullptr))) {
+      if (!rarely(block.any(has_suspects))) return;
+      if constexpr (Sink::pixel_bytes == 0) innermost(sink).so_far = innermost(untouched).so_far;
+      march<block_kind::careful, 1>(block, work, strip, begin, end, stages, sink, sources...);
+    }
+  }
+
+ private:
+  template <class... Stages>
+  static STENCILKIT_INLINE constexpr bool any_runs_quick(const list<Stages...>* /*stages*/) {
+    return (Stages::runs_quick || ...);
+  }
+
+  template <int Index, class Stages>
+  using stage_at = std::decay_t<decltype(item<Index % Stages::size>(std::declval<const Stages&>()))>;
+
+  // Whether a stage's suspect results need no test, because a quick form reads them: in the next stage, or the next
+  // step.
+  template <int Index, class Stages>
+  static constexpr bool feeds_quick_stage =
+      (Index + 1 < Stages::size || shape.steps > 1) && stage_at<Index + 1, Stages>::runs_quick;
+
+  // Returns whether this thread saw a suspect result.
+  template <block_kind Kind, int Unrolled, class Block, class... Stages, class Sink, class Source, class... Sides>
+  static STENCILKIT_INLINE bool march(const Block& block, const pipeline_work& work, int strip, int begin, int end,
+                                      const list<Stages...>& stages, Sink& sink, const Source& source,
+                                      const Sides&... sides) {
+    if (Kind != block_kind::careful && (Stages::runs_quick || ...) && work.may_be_in_place) return true;
+
+    using group_type = thread_group<Tuning, Kind, Block>;
+    using value = typename decltype(stages.first)::value;
+    const int last = end - 1 + work.halo.levels;
+    group_type group(block, work,
+                     {work.first_column + (Tuning::is_3d ? strip % work.strips : strip) * work.useful.x - work.halo.x,
+                      Tuning::is_3d ? work.first_row + strip / work.strips * work.useful.rows - work.halo.rows : 0,
+                      begin - work.halo.levels});
+    const point plane = Tuning::is_3d ? point() : source.first_centre;
+
+    typename group_type::template each<list<level_ring<group_type, Stages, Unrolled>...>> rings[shape.steps];
+    typename group_type::template each<list<level_loader<group_type, Source>, level_loader<group_type, Sides>...>>
+        loaders;
+    typename group_type::template each<level_storer<group_type>> storers;
+    typename group_type::template each<typename level_loader<group_type, Source>::loaded> ahead[Unrolled];
+    const auto fetch = [&](int thread, int turn, int level) {
+      [[maybe_unused]] const int later = stencilkit::min(level + 1, last);
+      loaders[thread].first.load(ahead[turn][thread], group, source, thread, stencilkit::min(level, last));
+      if constexpr (Tuning::is_3d) loaders[thread].first.ask_for(group, source, later);
+      unpack(loaders[thread].rest, [&](const auto&... each) { (each.ask_for(group, sides, later), ...); });
+    };
+    block.each_thread([&](int thread) {
+      loaders[thread] = list_of(level_loader<group_type, Source>(group, source, thread),
+                                level_loader<group_type, Sides>(group, sides, thread)...);
+      storers[thread] = {group, thread};
+      STENCILKIT_UNROLL
+      for (int turn = 0; turn < Unrolled; ++turn) fetch(thread, turn, group.corner.levels + turn);
+
+      typename group_type::template cells<value> first;
+      ahead[0][thread].unpack_to(first);
+      fill_rings(group, stages, rings[0][thread], first.at[0][0], thread, plane, sides...);
+      STENCILKIT_UNROLL
+      for (int step = 1; step < shape.steps; ++step) rings[step][thread] = rings[0][thread];
+    });
+
+    STENCILKIT_NO_UNROLL
+    for (int top = group.corner.levels; top <= last; top += Unrolled) {
+      STENCILKIT_UNROLL
+      for (int turn = 0; turn < Unrolled; ++turn) {
+        const int level = top + turn, made = level - work.halo.levels;
+        const auto store = [&](auto& done) {
+          if (made >= begin && made < end)
+            block.each_thread(
+                [&](int thread) { storers[thread].store(group, done[thread], made - work.first.levels, sink); });
+        };
+        typename group_type::template each<typename group_type::template cells<value>> values;
+        block.each_thread([&](int thread) {
+          ahead[turn][thread].unpack_to(values[thread]);
+          fetch(thread, turn, level + Unrolled);
+        });
+
+        if constexpr (shape.steps == 1) {
+          advance<0>(group, stages, rings[0], values, level, turn, plane, store, sides...);
+        } else {
+          take_steps(group, stages, rings, values, level, turn, plane, sides...);
+          note_suspects<list<Stages...>>(group, values);
+
+          store(values);
+        }
+      }
+    }
+    return group.has_suspects;
+  }
+
+  // After the last step, no quick form follows that would show a suspect result.
+  template <class Stages, class Group, class Values>
+  static STENCILKIT_INLINE void note_suspects([[maybe_unused]] Group& group, [[maybe_unused]] const Values& values) {
+    if constexpr (!Group::careful && feeds_quick_stage<Stages::size - 1, Stages>)
+      group.block.each_thread([&](int thread) { group.has_suspects |= is_suspect(values[thread].at); });
+  }
+
+  // The first results of a march are dropped, but their functors run, and may index a table with what they read. So
+  // each ring starts full of a real pixel, or of what the stage before it makes of one.
+  template <class Group, class Stages, class Rings, class Value, class... Sides>
+  static STENCILKIT_INLINE void fill_rings(Group& group, const Stages& stages, Rings& rings, const Value& value,
+                                           int thread, point plane, const Sides&... sides) {
+    rings.first.fill(value);
+    if constexpr (Stages::size > 1) {
+      const stage_advance<Group, decltype(stages.first), false> first(group, stages.first, plane);
+      fill_rings(group, stages.rest, rings.rest, first.first_output(rings.first, thread, sides...), thread, plane);
+    }
+  }
+
+  // A branch for each step costs a third in moves, so plain blocks have none. The others also leave a step out until
+  // right values reach it.
+  template <class Group, class Stages, class Rings, class Values, class... Sides>
+  static STENCILKIT_INLINE void take_steps(Group& group, const Stages& stages, Rings& rings, Values& values, int level,
+                                           int turn, point plane, const Sides&... sides) {
+    constexpr int lag = Tuning::radii.levels;
+    const auto keep = [&](auto& done) { group.block.each_thread([&](int thread) { values[thread] = done[thread]; }); };
+    STENCILKIT_UNROLL
+    for (int step = 0; step < shape.steps; ++step)
+      if (Group::plain || (step < group.work.steps && level - group.corner.levels >= 2 * lag * step))
+        advance<0>(group, stages, rings[step], values, level - step * lag, turn, plane, keep, sides...);
+  }
+
+  // Takes a level through the stages from Index on, and calls done(results). Only the first reads other fields.
+  template <int Index, class Group, class Stages, class Rings, class Values, class Done, class... Sides>
+  static STENCILKIT_INLINE void advance(Group& group, const Stages& stages, Rings& rings, Values& values, int level,
+                                        int turn, point plane, const Done& done, const Sides&... sides) {
+    const auto ring_of = [&](int thread) -> auto& { return item<Index>(rings[thread]); };
+    const auto next = [&](auto& passed) {
+      [[maybe_unused]] constexpr int lag = std::decay_t<decltype(ring_of(0))>::radius;
+      if constexpr (Index + 1 == Stages::size) done(passed);
+      else advance<Index + 1>(group, stages, rings, passed, level - lag, turn, plane, done);
+    };
+    stage_advance<Group, stage_at<Index, Stages>, !feeds_quick_stage<Index, Stages>>(group, item<Index>(stages), plane)
+        .run(values, level, turn, ring_of, next, sides...);
+  }
+};
+
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

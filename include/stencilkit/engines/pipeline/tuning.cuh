@@ -1,0 +1,116 @@
+// The shapes of pipelines. They were tuned on an H100 80GB HBM3 with CUDA 13.0, on bytes and floats.
+// A limit on pixels lies between two sizes that were measured.
+#pragma once
+
+#include <stencilkit/engines/pipeline/work.cuh>
+#include <stencilkit/plan/tuning.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+// What some links need, over one step.
+struct pipeline_workload {
+  pipeline_coord radii{}, widest_stage{};
+  int value_words = 0;  // of the widest cell that a link takes
+  // Registers that the rings keep between levels: for each of a thread's cells, each row, each column, and the corners.
+  int per_cell = 0, per_row = 0, per_column = 0, corners = 0;
+  int parameter_bytes = 0;
+  int other_fields = 0;
+
+  [[nodiscard]] constexpr int kept(int width, int height) const {
+    return per_cell * width * height + per_row * height + per_column * width + corners;
+  }
+
+  static constexpr pipeline_workload of_link(bool is_3d, margins reach, int words, int bytes) {
+    const pipeline_coord radii = radii_of(is_3d, reach);
+    const int levels = 2 * radii.levels * words, beside = reach.width() - 1, round = is_3d ? reach.height() - 1 : 0;
+    return {radii, radii, words, levels, levels * beside, levels * round, levels * beside * round, bytes};
+  }
+
+  friend constexpr pipeline_workload operator+(const pipeline_workload& a, const pipeline_workload& b) {
+    return {{a.radii.x + b.radii.x, a.radii.rows + b.radii.rows, a.radii.levels + b.radii.levels},
+            farther(a.widest_stage, b.widest_stage),
+            greatest(a.value_words, b.value_words),
+            a.per_cell + b.per_cell,
+            a.per_row + b.per_row,
+            a.per_column + b.per_column,
+            a.corners + b.corners,
+            a.parameter_bytes + b.parameter_bytes,
+            a.other_fields + b.other_fields};
+  }
+};
+
+namespace tuning {
+
+// Registers in the rings of all steps. A third step of a 7-point stencil spills.
+inline constexpr int most_kept = 144, kept_for_another_field = 24;
+inline constexpr int most_kept_to_widen = 64;  // wider cells cost more in occupancy than they save in halo
+inline constexpr int most_steps = 12;
+inline constexpr int widest_halo = 16, tallest_halo = 4;  // across the march
+inline constexpr int threads_in_3d = 128;                 // two blocks on a multiprocessor hide each other's barriers
+inline constexpr int most_buffer_bytes = 24 * 1024, most_link_bytes = 28000;
+
+// A fold whose size is known at run time is a link with room for this radius, and skips the taps that it lacks.
+inline constexpr int linked_pair_radius = 4, linked_fold_radius = 2;
+inline constexpr std::size_t narrowest_linked_fold = 2;  // in bytes: on single ones, two passes are up to 13% faster
+
+constexpr int buffer_bytes(const pipeline_workload& work, const variant& shape) {
+  return shape.threads * shape.patch_width * shape.patch_height * work.value_words * word_bytes;
+}
+
+// Its steps are 0 if not even one fits. `pixel_bytes`, the most that a pixel has in memory, changes only its width.
+constexpr variant pipeline(const pipeline_workload& work, int rank, bool is_3d, bool iterated,
+                           int pixel_bytes = chunk_bytes) {
+  const int registers = most_kept - work.other_fields * kept_for_another_field;
+  variant shape{4, 1, true, is_3d ? threads_in_3d : warp_threads};
+  int& width = shape.patch_width;
+  if (is_3d)
+    shape.patch_height = work.value_words == 1 && (iterated ? 2 : 1) * work.kept(width, 4) <= registers ? 4 : 2;
+  else if (iterated)
+    while (rank == 1 && width * work.value_words < 16) width *= 2;
+  else
+    while (width * pixel_bytes < chunk_bytes &&
+           work.kept(2 * width, 1) + 2 * width * work.value_words <= most_kept_to_widen)
+      width *= 2;
+
+  const auto fits = [&](int steps) {
+    return steps * work.kept(width, shape.patch_height) <= registers && steps * work.radii.x <= widest_halo &&
+           steps * work.radii.rows <= tallest_halo && buffer_bytes(work, shape) <= most_buffer_bytes &&
+           work.parameter_bytes <= most_link_bytes;
+  };
+  for (shape.steps = iterated ? most_steps : 1; shape.steps > 0 && !fits(shape.steps);) --shape.steps;
+  return shape;
+}
+
+// A block at an edge is slow with a fold, or if it waits for other fields at every step. Only a large image has enough
+// other blocks to hide that.
+constexpr index_t fewest_fused_cells(const pipeline_workload& work, bool iterated, bool has_folds) {
+  return iterated && work.other_fields > 0 ? 12'000'000 : (has_folds ? 4'000'000 : 0);
+}
+
+// Up to this many cells for each multiprocessor, fetching a second body for the inner blocks costs more than it saves.
+inline constexpr index_t most_for_one_body = 4096;
+
+// Unrolled by its depth, a ring never moves. The body for the edges is too long for that: it would miss the cache.
+constexpr int unrolled_levels(const pipeline_workload& work, int rank) {
+  return rank == 1 ? 1 : (work.widest_stage.levels == 2 ? 5 : 3);
+}
+constexpr int unrolled_levels_at_edge(int rank, bool is_3d, bool iterated) {
+  return rank == 1 || is_3d || iterated ? 1 : 2;
+}
+
+// The levels of a block. Long bands spread the cost of their halo, while there are enough to fill the device.
+inline int pipeline_band(const variant& shape, bool is_3d, int levels, int halo, index_t across, int multiprocessors) {
+  const index_t wanted = index_t{multiprocessors} * (is_3d ? 14 : (shape.steps > 1 ? 16 : 24));
+  const auto band = clamp<index_t>(levels * across / wanted, stencilkit::max(halo, 1), is_3d ? 64 : 512);
+  return static_cast<int>(ceil_div<index_t>(levels, ceil_div<index_t>(levels, band)));
+}
+inline int tall_bands(int levels, int tall) { return (levels - levels / 8) / tall; }
+inline int short_band(int tall, int halo) { return stencilkit::min(tall, stencilkit::max(tall / 4, 4 * halo + 4)); }
+// Where every block is as slow as those at an edge, the last of them would run alone for too long.
+inline int band_of_slow_blocks(int tall, int halo) { return tall > 256 ? short_band(tall, halo) : tall; }
+inline int band_at_edge(int tall, int halo) { return stencilkit::min(tall, stencilkit::max(tall / 6, 2 * halo + 12)); }
+
+}  // namespace tuning
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

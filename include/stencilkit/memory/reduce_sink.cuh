@@ -1,0 +1,132 @@
+// The sink that folds results and stores none. Each block leaves a total, and a last launch folds those in a fixed
+// order, so the answer repeats from run to run.
+#pragma once
+
+#include <stencilkit/gpu/block_reduce.cuh>
+#include <stencilkit/memory/mapped_sink.cuh>
+#include <stencilkit/memory/wide_sum.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+// A reduction's block has a size that is known at compile time, even where its strategy would take any.
+template <class Body>
+inline constexpr int reducing_threads =
+    Body::shape.any_grid && Body::shape.tile_width == 0 ? stencilkit::min(128, Body::shape.threads)
+                                                        : Body::shape.threads;
+
+template <class Body>
+struct reducing_kernel {
+  static constexpr variant shape = Body::shape;
+
+  template <class Block, class Work, class Functor, class Sink, class... Sources>
+  static STENCILKIT_INLINE void run(const Block& block, const Work& work, const Functor& functor, Sink& sink,
+                                    const Sources&... sources) {
+    constexpr int threads = reducing_threads<Body>;
+    constexpr bool one_for_all = std::is_base_of_v<host_block, Block>;  // there, the threads take turns with one sink
+    Sink mine = sink;
+    Body::run(block, work, functor, mine, sources...);
+    const auto &done = innermost(mine), &fresh = innermost(sink);
+    STENCILKIT_UNROLL
+    for (int c = 0; c < Sink::channels; ++c) {
+      typename Block::template per_thread<scalar_of<decltype(done.so_far)>, threads> totals;
+      block.each_thread([&](int thread) { totals[thread] = (one_for_all && thread > 0 ? fresh : done).so_far[c]; });
+      block.sync();
+      reduce<threads>(block, totals, done.join, [&](auto all) { done.of_blocks[block.index()][c] = all; });
+    }
+  }
+};
+
+template <class Total, int Channels, class Join>
+struct reduce_sink {
+  using scalar = void;
+  using totals = pixel<Total, Channels>;
+  template <class Body>
+  using finishing = reducing_kernel<Body>;
+  static constexpr int channels = Channels, pixel_bytes = 0;
+  static constexpr bool takes_lanes = false;
+
+  Join join;
+  totals so_far;
+  totals* of_blocks = nullptr;
+  index_t blocks = 0;  // for each plane
+
+  template <class Body, class Schedule, class Plan>
+  void claim(const Schedule& on, Plan& plan) {
+    if (plan.threads != reducing_threads<Body>)
+      refuse("the grid has ", plan.threads, " threads in a block, but reduce needs ", reducing_threads<Body>);
+    plan.shared_bytes = stencilkit::max(plan.shared_bytes, reduction_bytes_for<Total>(plan.threads));
+    blocks = plan.blocks;
+    of_blocks = on.template take_totals<totals>(blocks * on.planes);
+  }
+
+  static placement place() { return {}; }
+  static STENCILKIT_INLINE bool is_aligned(point /*at*/) { return true; }
+  [[nodiscard]] STENCILKIT_INLINE reduce_sink from(point /*corner*/) const { return *this; }
+  [[nodiscard]] reduce_sink swap_yz() const { return *this; }
+  [[nodiscard]] STENCILKIT_INLINE reduce_sink on_plane(index_t plane) const {
+    return {join, so_far, of_blocks + plane * blocks};
+  }
+
+  template <class Result, int N>
+  STENCILKIT_INLINE void take(point /*at*/, const pixel<Result, N>& result) {
+    static_assert(N == Channels, "stencilkit: a whole_pixel_stencil needs an answer with as many channels as it gives");
+    STENCILKIT_UNROLL
+    for (int c = 0; c < N; ++c) so_far[c] = join(so_far[c], as_total<Total>(result[c]));
+  }
+
+  template <class Result, int N, int Count>
+  STENCILKIT_INLINE void take(point at, const pixel<Result, N> (&run)[Count]) {
+    STENCILKIT_UNROLL
+    for (const auto& result : run) take(at, result);
+  }
+
+  template <class Result, int Width, int Height>
+  STENCILKIT_INLINE void take_scalars(point /*at*/, int first, const pixel<Result, Width> (&block)[Height], int width,
+                                      int height) {
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Width * Height * Channels; ++i) {
+      const int c = i % Channels, x = i / Channels % Width, y = i / Channels / Width;
+      if (x < width && y < height && (first + x) % Channels == c)
+        so_far[c] = join(so_far[c], as_total<Total>(block[y][x]));
+    }
+  }
+};
+
+template <class Answer, class Totals>
+struct totals_work {
+  const Totals* of_blocks;
+  index_t count;  // for all the answers together
+  Totals identity;
+  Answer* answers;
+};
+
+// A block for each answer. One that is a number takes in every channel. The blocks' totals are joined as Wide.
+template <class Wide>
+struct totals_kernel {
+  static constexpr variant shape{1, 1, false, 512};
+
+  template <class Block, class Answer, class Total, int Channels, class Join, class Unused>
+  static STENCILKIT_INLINE void run(const Block& block, const totals_work<Answer, pixel<Total, Channels>>& work,
+                                    const Join& join, Unused& /*sink*/) {
+    constexpr int parts = channels_of<Answer>;
+    const index_t count = work.count / block.count() * (Channels / parts);
+    const Total* const mine = reinterpret_cast<const Total*>(work.of_blocks) + block.index() * count * parts;
+    for (int part = 0; part < parts; ++part) {
+      typename Block::template per_thread<Wide, shape.threads> totals;
+      block.each_thread([&](int thread) {
+        totals[thread] = work.identity[part];
+        STENCILKIT_UNROLL_BY_8
+        for (index_t i = thread; i < count; i += shape.threads)
+          totals[thread] = join(totals[thread], Wide{mine[i * parts + part]});
+      });
+      block.sync();
+      reduce<shape.threads>(block, totals, join, [&](Wide all) {
+        reinterpret_cast<scalar_of<Answer>*>(work.answers + block.index())[part] = as_answer<scalar_of<Answer>>(all);
+      });
+    }
+  }
+};
+
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

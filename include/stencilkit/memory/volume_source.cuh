@@ -1,0 +1,133 @@
+// A source whose patches have depth.
+//
+// Such a patch is mostly halo, of which a star-shaped stencil uses little. So its loads are plain ones, which the
+// compiler drops where no tap uses them, and merges where outputs have a tap in common.
+#pragma once
+
+#include <stencilkit/memory/source.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+// Where no border is in reach.
+template <class Reader, class Reach>
+struct open_patch {
+  using scalar = typename Reader::scalar;
+  using reach = Reach;
+  static constexpr int channels = Reader::channels;
+
+  Reader read;
+  point origin;
+
+  [[nodiscard]] STENCILKIT_INLINE const scalar* address(int x, int y, int z) const {
+    return advance_bytes(read.address(origin.x + x, origin.y + y), (origin.z + z) * read.plane_pitch);
+  }
+  template <class Value>
+  static STENCILKIT_INLINE Value overlay(Value value, int /*x*/, int /*y*/, int /*z*/, int /*c*/) {
+    return value;
+  }
+  STENCILKIT_INLINE scalar operator()(int x, int y, int z, int c) const { return address(x, y, z)[c]; }
+};
+
+// The Width centres of each row are aligned and in the image, so they come in wide loads.
+template <class Patch, int Width, int Height = 1, int Depth = 1>
+struct wide_patch : Patch {
+  using typename Patch::reach;
+  using typename Patch::scalar;
+
+  STENCILKIT_INLINE explicit wide_patch(const Patch& place) : Patch(place) { load<false>(); }
+
+  // Moves a slice further along z. The rows under the centres are kept.
+  STENCILKIT_INLINE void step_back() {
+    this->slices = {this->image.z, ++this->origin.z};
+    load<true>();
+  }
+
+  // Into the L2 cache: the centres' rows that the next step will load.
+  STENCILKIT_INLINE void ask_for_next() const {
+    const auto& volume = this->image;
+    if (this->origin.z < 0 || this->origin.z + reach::back + 1 >= volume.z.size) return;
+    STENCILKIT_UNROLL
+    for (int y = 0; y < Height; ++y)
+      prefetch(advance_bytes(this->address(0, y, 0), (reach::back + 1) * volume.read.plane_pitch));
+  }
+
+  STENCILKIT_INLINE auto operator()(int x, int y, int z, int c) const {
+    const auto value = x < 0 || x >= Width
+                           ? widen(this->address(x, y, z)[c])
+                           : extract<scalar>(rows_[z + reach::front][y + reach::up], x * Patch::channels + c);
+    return this->overlay(value, x, y, z, c);
+  }
+
+ private:
+  static constexpr int bytes = Width * Patch::channels * sizeof(scalar);
+  template <bool Stepping>
+  STENCILKIT_INLINE void load() {
+    STENCILKIT_UNROLL
+    for (int z = -reach::front; z < Depth + reach::back; ++z) {
+      STENCILKIT_UNROLL
+      for (int y = -reach::up; y < Height + reach::down; ++y) {
+        word* const row = rows_[z + reach::front][y + reach::up];
+        if (Stepping && y >= 0 && y < Height && z < Depth - 1 + reach::back) {
+          STENCILKIT_UNROLL
+          for (int i = 0; i < bytes / word_bytes; ++i) row[i] = rows_[z + reach::front + 1][y + reach::up][i];
+        } else {
+          load_words<space::writable, bytes>(row, this->address(0, y, z));
+        }
+      }
+    }
+  }
+
+  word rows_[reach::depth - 1 + Depth][reach::height - 1 + Height][bytes / word_bytes];
+};
+
+template <class Reader, class Reach, bool CentreMayBeOutside>
+struct volume_source {
+  using scalar = typename Reader::scalar;
+  using reach = Reach;
+  static constexpr int channels = Reader::channels, pixel_bytes = sizeof(scalar) * channels;
+
+  bordered_volume<Reader> volume;
+  point first_centre;  // of output (0, 0, 0)
+
+  // For Width x Height x Depth outputs, through the borders. Anywhere means outside the volume too.
+  template <int Width, int Height, int Depth, bool Wide, bool Anywhere = CentreMayBeOutside>
+  [[nodiscard]] STENCILKIT_INLINE auto around(point output) const {
+    using patch = volume_patch<const bordered_volume<Reader>&, Reach, Width, Height, Depth, Anywhere>;
+    if constexpr (Wide) return wide_patch<patch, Width, Height, Depth>({volume, output + first_centre});
+    else return patch{volume, output + first_centre};
+  }
+
+  template <int Width, bool Wide>
+  [[nodiscard]] STENCILKIT_INLINE auto inside(point output) const {
+    const open_patch<Reader, Reach> patch{volume.read, output + first_centre};
+    if constexpr (Wide) return wide_patch<open_patch<Reader, Reach>, Width>(patch);
+    else return patch;
+  }
+
+  [[nodiscard]] STENCILKIT_INLINE pixel<scalar, channels> centre_pixel(point output) const {
+    const volume_patch<const bordered_volume<Reader>&, radius<0>, 1, 1, 1, CentreMayBeOutside> centre(
+        volume, output + first_centre);
+    pixel<scalar, channels> value{};
+    STENCILKIT_UNROLL
+    for (int c = 0; c < channels; ++c) value[c] = centre(0, 0, 0, c);
+    return value;
+  }
+
+  [[nodiscard]] STENCILKIT_INLINE volume_source on_plane(point step) const {
+    volume_source moved{volume, first_centre + step};
+    moved.volume.read = volume.read.on_plane(moved.first_centre);
+    return moved;
+  }
+
+  // A wide load cannot pass through a border, so its centres stay within the rows.
+  [[nodiscard]] placement place() const {
+    const auto& read = volume.read;
+    return {reinterpret_cast<std::uintptr_t>(read.data) + static_cast<std::uintptr_t>(first_centre.x * pixel_bytes),
+            (volume.y.size > 1 ? read.pitch : 0) | read.plane_pitch, pixel_bytes,
+            rect(-first_centre.x, 0, volume.x.size, limits<index_t>::max())};
+  }
+};
+
+}  // namespace detail
+STENCILKIT_END_NAMESPACE
