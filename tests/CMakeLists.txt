@@ -15,20 +15,30 @@ set(CMAKE_CUDA_FLAGS_RELEASE "")
 set(everywhere
   calls/adjacent_difference_test.cu
   calls/best_match_test.cu
+  calls/fields_test.cu
+  calls/generate_test.cu
   calls/iterate_test.cu
   calls/match_batch_test.cu
+  calls/reduce_test.cu
+  calls/stacks_test.cu
+  core/arguments_test.cu
+  core/functor_forms_test.cu
+  engines/bricks_test.cu
+  engines/chain_test.cu
+  engines/fold_test.cu
+  engines/grids_test.cu
   engines/match_bytes_test.cu
   engines/match_wider_test.cu
-  measure/measure_test.cu
-  calls/reduce_test.cu
-  measure/tune_test.cu
+  engines/pipeline_test.cu
+  engines/shapes_test.cu
+  engines/stride_and_full_test.cu
   examples/composing_programs_test.cpp
   examples/filter_alpha_test.cpp
   examples/match_program_test.cpp
   examples/programs_test.cpp
-  calls/fields_test.cu
-  calls/generate_test.cu
-  calls/stacks_test.cu
+  measure/measure_test.cu
+  measure/tune_test.cu
+  memory/sources_and_sinks_test.cu
   misuse/at_run_time_test.cpp
   ops/box_test.cu
   ops/correlate_test.cu
@@ -42,16 +52,7 @@ set(everywhere
   ops/separable_test.cu
   ops/sobel_test.cu
   ops/squared_distance_test.cu
-  core/arguments_test.cu
-  engines/bricks_test.cu
-  engines/chain_test.cu
-  engines/fold_test.cu
-  core/functor_forms_test.cu
-  engines/grids_test.cu
-  engines/pipeline_test.cu
-  engines/shapes_test.cu
-  memory/sources_and_sinks_test.cu
-  engines/stride_and_full_test.cu
+  plan/toy_engine_test.cu
   stress/algorithms.cu
   stress/folds.cu
   stress/stress_test.cu
@@ -93,7 +94,7 @@ stencilkit_tests(gpu 1 measure/benchmark_test.cu calls/large_test.cu runtime/scr
 target_link_libraries(gpu_tests PRIVATE benchmark::benchmark)
 stencilkit_tests(host 0 plan/match_plan_test.cu core/core_test.cu examples/picture_test.cpp calls/field_refusals_test.cu plan/planner_test.cu calls/refusals_test.cu plan/h100_plans_test.cu
   examples/output_files_test.cpp examples/png_display_test.cpp
-  ops/parameters_test.cu support/nvtx_spy.cpp)
+  ops/parameters_test.cu released/tune_lines_test.cu support/nvtx_spy.cpp)
 
 if(JPEG_FOUND)
   target_sources(host_tests PRIVATE examples/jpeg_test.cpp)
@@ -128,6 +129,14 @@ if(STENCILKIT_NO_GPU AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   include(clang_host_pass.cmake)
   stencilkit_clang_host_pass(host_tests support/sweep.cuh)
 endif()
+
+# It is a program of its own, because its header of asynchronous copies takes the place of the library's.
+stencilkit_program(barrier_tests gpu/barriers_test.cu gpu/fibers.cpp)
+target_include_directories(barrier_tests BEFORE PRIVATE gpu/late_copies)
+target_link_libraries(barrier_tests PRIVATE Catch2::Catch2WithMain)
+target_compile_definitions(barrier_tests PRIVATE STENCILKIT_INCLUDE_DIR="${PROJECT_SOURCE_DIR}/include")
+target_compile_options(barrier_tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-fdevice-syntax-only>)
+catch_discover_tests(barrier_tests TEST_PREFIX "host: " PROPERTIES LABELS host)
 
 if(MPI_CXX_FOUND)
   add_subdirectory(mpi)

@@ -72,6 +72,12 @@ set(other_headers ${MPI_CXX_INCLUDE_DIRS} "$<TARGET_PROPERTY:benchmark::benchmar
 if(STENCILKIT_OPENCV)
   list(APPEND other_headers ${STENCILKIT_OPENCV})
 endif()
-add_test(NAME "compiles: the manual's snippets" COMMAND_EXPAND_LISTS
-         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/compile_snippets ${nvcc} ${front_end} --extended-lambda
-                 "-I$<JOIN:${other_headers},;-I>")
+function(stencilkit_snippets name)
+  file(GLOB pages CONFIGURE_DEPENDS ${ARGN})
+  add_test(NAME "compiles: ${name}" COMMAND_EXPAND_LISTS
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/compile_snippets ${pages} -- ${nvcc} ${front_end} --extended-lambda
+                   "-I$<JOIN:${other_headers},;-I>")
+endfunction()
+stencilkit_snippets("the manual's snippets" ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+# These are the snippets of 0.1.0. Only an upgrade step of CHANGELOG.md may change them.
+stencilkit_snippets("the released manual's snippets" ${CMAKE_CURRENT_SOURCE_DIR}/released/manual/*.md)

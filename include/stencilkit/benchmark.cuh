@@ -24,7 +24,7 @@ struct benchmark_image {
 
 namespace detail {
 
-template <class In, class Out, class Functor>
+template <class In, class Out, class Functor, class File = this_file>
 struct benchmark_case {
   Functor functor;
   borders border;
@@ -83,8 +83,9 @@ struct benchmark_case {
 /// left out. It asks the GPU what can serve, so call it from `main`. If CUDA fails, a row says so in place of the
 /// others.
 template <class In, class Out = In, class Functor, class Variants = detail::usual_list>
-void register_benchmarks(const std::string& name, const Functor& functor, const std::vector<benchmark_image>& images,
-                         const Variants& variants = usual_variants, const borders& border = border::replicate) {
+static void register_benchmarks(const std::string& name, const Functor& functor,
+                                const std::vector<benchmark_image>& images, const Variants& variants = usual_variants,
+                                const borders& border = border::replicate) {
   using namespace detail;
   for (const benchmark_image& image : images) {
     const std::string size = size_text(2, image.size.width, image.size.height);

@@ -17,6 +17,11 @@ struct far_left {
 #define UNIT first
 #endif
 
+// This gives the lengths of the gradients in a row of floats, whose roots --use_fast_math rounds differently.
+void UNIT(const float* src, float* dst, int width) {
+  sk::apply(sk::sobel_l2{}, sk::view(src, {width, 2}), sk::view(dst, {width, 2}), sk::border::replicate, nullptr);
+}
+
 double UNIT(double value, bool on_gpu) {
   double on_host[2] = {value, 0};
   const auto run = [](double* both, const auto& where) {

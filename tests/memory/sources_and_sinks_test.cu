@@ -1,4 +1,4 @@
-// A launch is sources -> functor -> sink: two sources and a sink that stores nothing need no change to a strategy.
+// A launch is sources -> functor -> sink: two sources and a sink that stores nothing need no change to an engine.
 #include "support/sweep.cuh"
 
 using namespace test;
@@ -66,12 +66,15 @@ TEST_CASE("two sources of different types, reaches and borders feed a sink that 
       const buffer<u8> first(heights, each.src);
       const buffer<short> second(weights, each.dst);
       const buffer<long long> total(flat(1, 1, 0));
-      detail::carry_out_at_once<detail::intent::run, 2>(detail::executor_of(where), [&](const auto& on) {
-        on.launch_window({width, height, {0, 0, width, height}}, weigh_slope{},
-                         checksum_sink{reinterpret_cast<unsigned long long*>(total.view().data())},
-                         source_on<sk::radius<1, 1>>(first, sk::border::wrap),
-                         source_on<sk::reach<sk::range<0, 0>, sk::range<0, 2>>>(second, sk::border::constant(7)));
-      });
+      const auto executor = detail::executor_of(where);
+      detail::call_plan plan(executor.device.model());
+      detail::planner_for<detail::intent::run, 2>(plan, executor)
+          .serve(detail::window_problem_of<2>({width, height, {0, 0, width, height}}, weigh_slope{},
+                                              checksum_sink{reinterpret_cast<unsigned long long*>(total.view().data())},
+                                              detail::list_of(source_on<sk::radius<1, 1>>(first, sk::border::wrap),
+                                                              source_on<sk::reach<sk::range<0, 0>, sk::range<0, 2>>>(
+                                                                  second, sk::border::constant(7)))));
+      detail::run_plan<detail::intent::run>(plan, executor, {}, {});
       CHECK(total.read().values[0] == expected);
     }
   });

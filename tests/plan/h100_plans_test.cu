@@ -12,11 +12,7 @@ using namespace test;
 
 namespace {
 
-struct h100 : emulated_device {
-  static int multiprocessors() { return 132; }
-  static sk::index_t share_of(sk::index_t outputs) { return outputs / 132; }
-};
-const sk::detail::executor<h100> planned{};
+const sk::detail::executor<emulated_device> planned{{227L * 1024, 132, 1}, {}};
 
 template <int X, int Y, int Z = 0>
 struct star {

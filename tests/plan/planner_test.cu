@@ -87,12 +87,15 @@ TEST_CASE("a small image is shared among more threads") {
 
 TEST_CASE("a plan says what would run, and why") {
   CHECK(text_of(plan_for(sk::sobel{}, {}, device())) ==
-        "grid_stride: 512 blocks of 128 threads, 16x4 patches (the window fits in registers and the rows are aligned)");
+        "grid_stride: 512 blocks of 128 threads, 16x4 patches (patch engine: the window fits in registers and the rows "
+        "are aligned)");
   CHECK(text_of(plan_for(sk::sobel{}, {513, 16}, device().with(sk::strategy::tile))) ==
-        "tile: 2 blocks of 128 threads, 16x4 patches, 512x16 tiles in 17984 shared bytes, 16 single pixels (the caller "
+        "tile: 2 blocks of 128 threads, 16x4 patches, 512x16 tiles in 17984 shared bytes, 16 single pixels (tile "
+        "engine: the caller "
         "chose it)");
   CHECK(text_of(plan_for(sk::sobel{}, {}, device().with(sk::grid{3, 100}))) ==
-        "grid_stride: 3 blocks of 100 threads, 16x2 patches (it runs on any grid, and the caller fixed one)");
+        "grid_stride: 3 blocks of 100 threads, 16x2 patches (patch engine: it runs on any grid, and the caller fixed "
+        "one)");
   CHECK(text_of(plan_for(sk::sobel{}, {0, 0}, device())) == "nothing to run (dst is empty)");
 }
 

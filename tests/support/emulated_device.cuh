@@ -26,43 +26,44 @@ struct fetching_reader : stencilkit::detail::memory_reader<Scalar, Channels> {
   }
 };
 
-// Tests have small images, so the planner is told that they are large, unless a test is about the ways for small ones.
-struct image_sizes {
-  static inline thread_local bool met_a_small_one = false;
-  bool all_are_large = true;
-
-  [[nodiscard]] stencilkit::index_t share_of(stencilkit::index_t outputs) const {
-    met_a_small_one = met_a_small_one || outputs <= 12288;
-    return all_are_large ? stencilkit::index_t{1} << 40 : outputs;
-  }
-};
+// Tests have small images. With this factor the planner takes any of them for large.
+inline constexpr stencilkit::index_t all_are_large = 1 << 22;
 
 struct emulated_device {
-  stencilkit::index_t shared_bytes = stencilkit::index_t{227} * 1024;
-  int processors = 1;
-  image_sizes sizes{};
+  using engines = stencilkit::detail::all_engines;
+  static constexpr bool is_cpu = false, is_cuda = false;
 
-  [[nodiscard]] stencilkit::index_t shared_limit() const { return shared_bytes; }
-  [[nodiscard]] int multiprocessors() const { return processors; }
-  [[nodiscard]] stencilkit::index_t share_of(stencilkit::index_t outputs) const { return sizes.share_of(outputs); }
-  static void require_reachable(const char* /*name*/, const void* /*data*/) {}
-  template <class Bound>
-  static void require_runnable() {}
+  stencilkit::index_t shared_bytes = stencilkit::index_t{227} * 1024;
+  int multiprocessors = 1;
+  stencilkit::index_t size_factor = all_are_large;
+
+  [[nodiscard]] stencilkit::detail::device_model model() const {
+    return {multiprocessors, shared_bytes, 0, size_factor};
+  }
+  static void require_reachable(stencilkit::detail::argument_name /*name*/, const void* /*data*/) {}
   static auto allocate(stencilkit::index_t bytes) { return stencilkit::detail::host_device::allocate(bytes); }
 
-  template <class Strategy, class Work, class Functor, class Sink, class... Sources>
-  void launch(const stencilkit::kernel_launch& plan, const Work& work, const Functor& functor, const Sink& sink,
-              const Sources&... sources) const {
-    for (stencilkit::index_t block = 0; block < plan.blocks; ++block) {
-      // Of the exact size, and not zeros, so that a stray or early read shows.
-      std::vector<char> shared(static_cast<std::size_t>(plan.shared_bytes), '\x5A');
-      Sink copy = sink;
-      Strategy::run(stencilkit::detail::host_block{block, plan.blocks, plan.threads, shared.data()}, work, functor,
-                    copy, fetched(sources)...);
+  template <class Body, class Work, class Functor, class Sink, class Sources>
+  static const void* entry() {
+    return reinterpret_cast<const void*>(&run_blocks<Body, Work, Functor, Sink, Sources>);
+  }
+  static void launch(const stencilkit::detail::pass& planned) { stencilkit::detail::host_device::launch(planned); }
+
+ private:
+  template <class Body, class Work, class Functor, class Sink, class Sources>
+  static void run_blocks(const stencilkit::detail::pass& planned) {
+    const stencilkit::kernel_launch& size = planned.launch;
+    for (stencilkit::index_t block = 0; block < size.blocks; ++block) {
+      // It has the exact size, and no zeros, so that a stray or early read shows.
+      std::vector<char> shared(static_cast<std::size_t>(size.shared_bytes), '\x5A');
+      Sink sink = planned.argument<Sink>(2);
+      unpack(planned.argument<Sources>(3), [&](const auto&... sources) {
+        Body::run(stencilkit::detail::host_block{block, size.blocks, size.threads, shared.data()},
+                  planned.argument<Work>(0), planned.argument<Functor>(1), sink, fetched(sources)...);
+      });
     }
   }
 
- private:
   template <class Source>
   static auto fetched(const Source& source) {
     if constexpr (stencilkit::detail::is_texture_source<Source>) {

@@ -16,7 +16,7 @@ inline reference::border valid_sides() { return every_border()[5]; }
 inline auto wide_device() {
   auto where = device();
 #if !STENCILKIT_TEST_ON_GPU
-  where.device.processors = 132;
+  where.device.multiprocessors = 132;
 #endif
   return where;
 }

@@ -9,9 +9,13 @@
 namespace test {
 
 struct real_device : sk::detail::cuda_device {
-  image_sizes sizes{};
+  sk::index_t size_factor = all_are_large;
 
-  [[nodiscard]] sk::index_t share_of(sk::index_t outputs) const { return sizes.share_of(outputs); }
+  [[nodiscard]] sk::detail::device_model model() const {
+    sk::detail::device_model real = cuda_device::model();
+    real.size_factor = size_factor;
+    return real;
+  }
 };
 
 // The default stream, or the emulator.
@@ -20,7 +24,7 @@ inline auto device() { return sk::detail::executor<std::conditional_t<on_gpu, re
 // The same, but one multiprocessor gets the whole image, so the tests' sizes meet each of the planner's limits.
 inline auto device_that_sees_sizes() {
   auto sized = device();
-  sized.device.sizes.all_are_large = false;
+  sized.device.size_factor = sized.device.model().multiprocessors;
   return sized;
 }
 
@@ -39,9 +43,9 @@ void for_each_target(const Visit& visit) {
     named("grid_stride", device().with(sk::strategy::grid_stride));
     named("tile", device().with(sk::strategy::tile));
   }
-  image_sizes::met_a_small_one = false;
+
   named("auto", device());
-  if (image_sizes::met_a_small_one) named("auto, by size", device_that_sees_sizes());
+  named("auto, by size", device_that_sees_sizes());
   if constexpr (!on_gpu) named("the host", sk::host);
 }
 

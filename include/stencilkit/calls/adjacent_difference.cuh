@@ -30,14 +30,14 @@ forward_to_t<Total> forward_to(Total total) {
 namespace detail {
 
 template <class T, int Rank, class Dst, class Op, class Executor>
-void subtract(const view<T, Rank>& src, const Dst& dst, difference::backward_t /*form*/, const Op& op,
-              const Executor& where) {
+static void subtract(const view<T, Rank>& src, const Dst& dst, difference::backward_t /*form*/, const Op& op,
+                     const Executor& where) {
   stencilkit::apply(neighbour_difference<-1, Op>{op}, src, dst, border::fixed, where);
 }
 
 template <class T, int Rank, class Dst, class Op, class Executor>
-void subtract(const view<T, Rank>& src, const Dst& dst, difference::forward_t /*form*/, const Op& op,
-              const Executor& where) {
+static void subtract(const view<T, Rank>& src, const Dst& dst, difference::forward_t /*form*/, const Op& op,
+                     const Executor& where) {
   if (src.width() > 0 && dst.width() != src.width() - 1)
     refuse("dst is ", dst.width(), " wide, but difference::forward on a src of width ", src.width(), " gives ",
            src.width() - 1);
@@ -46,8 +46,8 @@ void subtract(const view<T, Rank>& src, const Dst& dst, difference::forward_t /*
 }
 
 template <class T, int Rank, class Dst, class Total, class Op, class Executor>
-void subtract(const view<T, Rank>& src, const Dst& dst, difference::forward_to_t<Total> form, const Op& op,
-              const Executor& where) {
+static void subtract(const view<T, Rank>& src, const Dst& dst, difference::forward_to_t<Total> form, const Op& op,
+                     const Executor& where) {
   if constexpr (std::is_pointer_v<Total>) {
     static_assert(std::is_same_v<const std::remove_pointer_t<Total>, const T>,
                   "stencilkit: the total's pointer must have src's pixel type");
@@ -72,8 +72,8 @@ void subtract(const view<T, Rank>& src, const Dst& dst, difference::forward_to_t
 /// `difference`'s. `op` gets integers in src's own type, and its result is narrowed as `saturate` does.
 /// Otherwise as `apply`; in particular, it does not work in place.
 template <class T, class U, int Rank, class Form, class Op, class Where>
-auto adjacent_difference(const view<T, Rank>& src, const view<U, Rank>& dst, Form form, const Op& op,
-                         const Where& where) {
+static auto adjacent_difference(const view<T, Rank>& src, const view<U, Rank>& dst, Form form, const Op& op,
+                                const Where& where) {
   static_assert(!detail::rounds_floats<detail::parameter_of<detail::call_parameters, Op, 0>, T>,
                 "stencilkit: the operation takes integers, but src holds floats; take floats, or round them first by "
                 "applying sk::as<T>");
@@ -86,7 +86,7 @@ auto adjacent_difference(const view<T, Rank>& src, const view<U, Rank>& dst, For
 
 /// The same with subtraction. Integers wrap if dst has their own type, and are exact in any other that holds them.
 template <class T, class U, int Rank, class Form, class Where>
-void adjacent_difference(const view<T, Rank>& src, const view<U, Rank>& dst, Form form, const Where& where) {
+static void adjacent_difference(const view<T, Rank>& src, const view<U, Rank>& dst, Form form, const Where& where) {
   stencilkit::adjacent_difference(src, dst, form, detail::minus_into<detail::scalar_of<U>>{}, where);
 }
 

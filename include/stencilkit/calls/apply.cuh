@@ -1,7 +1,10 @@
-// apply and plan: what, from, to, border, where.
+// `apply` checks its arguments, makes a plan and runs it. `plan` stops before the last step.
 #pragma once
 
-#include <stencilkit/calls/call.cuh>
+#include <stencilkit/calls/checks.cuh>
+#include <stencilkit/calls/host_probe.cuh>
+#include <stencilkit/plan/make_plan.cuh>
+#include <stencilkit/runtime/run_plan.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -42,8 +45,8 @@ bool spare_rings_in_place(const Sources& sources, const Outputs& outputs, const 
 }
 
 template <intent Intent, bool Full, class Functor, class Sources, class Outputs, class Executor>
-launch_plan apply_to(const Functor& functor, const Sources& sources, const Outputs& outputs, const borders& border,
-                     const Executor& where) {
+static launch_plan apply_to(const Functor& functor, const Sources& sources, const Outputs& outputs,
+                            const borders& border, const Executor& where) {
   using first = std::tuple_element_t<0, Sources>;
   const auto stages = tied_stages(functor);
   const field_names from{"src", std::tuple_size_v<Sources>}, to{"dst", std::tuple_size_v<Outputs>};
@@ -60,17 +63,15 @@ launch_plan apply_to(const Functor& functor, const Sources& sources, const Outpu
     if (!spare_rings_in_place<is_chain<Functor>, first::rank>(sources, outputs, std::get<0>(stages), border, input,
                                                               sink))
       return {};
-  const auto passes = [&](const auto& on) { run_call<Full>(on, input, border, sink, stages); };
-  // One launch and no scratch, so there is nothing to rehearse.
-  if constexpr (first::stacks == stack::none &&
-                is_plain_window<Functor, Full, first::rank, decltype(first::reader), decltype(sink_of(outputs))>())
-    return carry_out_at_once<Intent, first::rank>(where, passes);
-  else
-    return carry_out<Intent, first::rank, first::stacks>(where, footprints_of(sources), footprints_of(outputs), passes);
+
+  call_plan plan(where.device.model());
+  make_plan<Full>(planner_for<Intent, first::rank, first::stacks>(plan, where), input, border, sink, stages);
+  return run_plan<Intent>(plan, where, footprints_of(sources), footprints_of(outputs));
 }
 
 template <intent Intent, bool Full, class Functor, class Src, class Dst, class Where>
-auto apply_checked(const Functor& functor, const Src& src, const Dst& dst, const borders& border, const Where& where) {
+static auto apply_checked(const Functor& functor, const Src& src, const Dst& dst, const borders& border,
+                          const Where& where) {
   static_assert(is_destination<Dst>, "stencilkit: dst is a view, a batch, or a zip of those");
   if constexpr (is_destination<Dst>)
     if constexpr (types_fit<Functor, Full>(static_cast<decltype(inputs_of(src))*>(nullptr),
@@ -102,24 +103,26 @@ extent<Rank> extent_after(const Functor& functor, extent<Rank> size, const borde
 /// On a stream the call only enqueues work: it copies the functor, and can be captured in a
 /// graph. Throws invalid_argument before anything is enqueued, and cuda_error if a launch or an allocation fails.
 template <class Functor, class Src, class Dst, class Where>
-auto apply(const Functor& functor, const Src& src, const Dst& dst, const borders& border, const Where& where) {
+static auto apply(const Functor& functor, const Src& src, const Dst& dst, const borders& border, const Where& where) {
   const detail::nvtx_range range("stencilkit::apply");
   detail::apply_checked<detail::intent::run, false>(functor, src, dst, border, where);
 }
 template <class Functor, class Src, class Dst, class Where>
-auto apply(const Functor& functor, const Src& src, const Dst& dst, const full_borders& border, const Where& where) {
+static auto apply(const Functor& functor, const Src& src, const Dst& dst, const full_borders& border,
+                  const Where& where) {
   const detail::nvtx_range range("stencilkit::apply");
   detail::apply_checked<detail::intent::run, true>(functor, src, dst, border.outside, where);
 }
 
 /// What `apply` would run with these arguments, and why. It makes the same checks, and enqueues nothing.
 template <class Functor, class Src, class Dst, class Where>
-launch_plan plan(const Functor& functor, const Src& src, const Dst& dst, const borders& border, const Where& where) {
+static launch_plan plan(const Functor& functor, const Src& src, const Dst& dst, const borders& border,
+                        const Where& where) {
   return detail::apply_checked<detail::intent::plan, false>(functor, src, dst, border, where);
 }
 template <class Functor, class Src, class Dst, class Where>
-launch_plan plan(const Functor& functor, const Src& src, const Dst& dst, const full_borders& border,
-                 const Where& where) {
+static launch_plan plan(const Functor& functor, const Src& src, const Dst& dst, const full_borders& border,
+                        const Where& where) {
   return detail::apply_checked<detail::intent::plan, true>(functor, src, dst, border.outside, where);
 }
 

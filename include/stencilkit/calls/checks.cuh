@@ -1,115 +1,14 @@
-// Checks on a call's views and borders, made before anything is enqueued.
+// These check a call's views and borders, before it is planned.
 #pragma once
 
-#include <array>
 #include <cmath>
-#include <stencilkit/core/border.cuh>
-#include <stencilkit/core/view.cuh>
+#include <stencilkit/calls/fields.cuh>
+#include <stencilkit/core/by_slices.cuh>
+#include <stencilkit/core/well_formed.cuh>
+#include <stencilkit/graph/stages.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
-
-template <class T, int Rank>
-void require_well_formed(const char* name, const view<T, Rank>& image) {
-  constexpr index_t pixel_bytes = sizeof(T), alignment = alignof(T), most_bytes = index_t{1} << 60;
-  const index_t width = image.width(), height = image.height(), depth = image.depth(), pitch = image.pitch();
-  const auto size = [&] { return size_text(image.extent()); };
-  if (width < 0 || height < 0 || depth < 0) refuse(name, " is ", size(), ", but no extent may be negative");
-  if (image.empty()) return;
-  if (image.data() == nullptr) refuse(name, " is ", size(), ", but its pointer is null");
-  if (width > most_bytes / pixel_bytes || pitch > most_bytes / height || image.slice_pitch() > most_bytes / depth)
-    refuse(name, " is ", size(), " with a pitch of ", pitch, " bytes, more than memory holds");
-  if (pitch < width * pixel_bytes)
-    refuse(name, " has a pitch of ", pitch, " bytes, but its rows of ", width, " pixels take ", width * pixel_bytes);
-  if (const index_t slice = (height - 1) * pitch + width * pixel_bytes; depth > 1 && image.slice_pitch() < slice)
-    refuse(name, " has slices or items ", image.slice_pitch(), " bytes apart, but each takes ", slice);
-  for (const index_t step : {pitch, image.slice_pitch()})
-    if (step % alignment != 0)
-      refuse(name, " has a pitch of ", step, " bytes, but its pixel type is aligned to ", alignment);
-  if (const auto excess = reinterpret_cast<std::uintptr_t>(image.data()) % alignment; excess != 0)
-    refuse(name, " starts ", excess, " bytes past a multiple of ", alignment, ", the alignment of its pixel type");
-}
-
-// The bytes that a view's elements occupy.
-struct footprint {
-  index_t start, row_bytes, pitch, rows, slice_pitch, slices;
-
-  template <class T, int Rank>
-  explicit footprint(const view<T, Rank>& image)
-      : start(reinterpret_cast<std::intptr_t>(image.data())),
-        row_bytes(image.width() * static_cast<index_t>(sizeof(T))),
-        pitch(image.pitch()),
-        rows(image.empty() ? 0 : image.height()),
-        slice_pitch(image.slice_pitch()),
-        slices(image.depth()) {}
-
-  [[nodiscard]] index_t end() const { return start + (slices - 1) * slice_pitch + (rows - 1) * pitch + row_bytes; }
-
-  [[nodiscard]] footprint slice(index_t z) const {
-    footprint one = *this;
-    one.start += z * slice_pitch;
-    one.slices = 1;
-    return one;
-  }
-
-  // For one slice.
-  [[nodiscard]] bool touches(index_t first, index_t last) const {
-    const index_t row =
-        first < start + row_bytes ? 0 : (first - start - row_bytes) / pitch + 1;  // the first to end later
-    return row < rows && start + row * pitch < last;
-  }
-
-  friend bool operator==(const footprint& a, const footprint& b) {
-    return a.start == b.start && a.row_bytes == b.row_bytes && a.rows == b.rows && a.slices == b.slices &&
-           (a.pitch == b.pitch || a.rows == 1) && (a.slice_pitch == b.slice_pitch || a.slices == 1);
-  }
-};
-
-inline bool slices_overlap(footprint a, footprint b) {
-  if (b.start < a.start) std::swap(a, b);
-  if (b.start >= a.end()) return false;
-  // With one pitch, each later row of b meets a as its first row does, or less.
-  const index_t rows = a.pitch == b.pitch ? 1 : b.rows;
-  for (index_t y = 0; y < rows; ++y)
-    if (a.touches(b.start + y * b.pitch, b.start + y * b.pitch + b.row_bytes)) return true;
-  return false;
-}
-
-// Slices follow each other in memory, so the two lists are merged.
-inline bool overlap(const footprint& a, const footprint& b) {
-  if (a.rows == 0 || b.rows == 0 || b.start >= a.end() || a.start >= b.end()) return false;
-  for (index_t i = 0, j = 0; i < a.slices && j < b.slices; ++(a.slice(i).end() < b.slice(j).end() ? i : j))
-    if (slices_overlap(a.slice(i), b.slice(j))) return true;
-  return false;
-}
-
-// Those of several fields. It refers to the array.
-class footprints {
- public:
-  footprints() = default;
-  template <std::size_t Count>
-  footprints(const std::array<footprint, Count>& all) : first_(all.data()), count_(Count) {}
-
-  [[nodiscard]] bool meet(const footprint& other) const {
-    for (const footprint* each = first_; each != first_ + count_; ++each)
-      if (overlap(*each, other)) return true;
-    return false;
-  }
-
- private:
-  const footprint* first_ = nullptr;
-  std::size_t count_ = 0;
-};
-
-inline void require_scratch_fits(const view<char, 1>& scratch, index_t needed, footprints src, footprints dst) {
-  constexpr int alignment = 16;
-  if (scratch.width() < needed) refuse("the scratch has ", scratch.width(), " bytes, but the plan needs ", needed);
-  require_well_formed("the scratch", scratch);
-  if (const auto excess = reinterpret_cast<std::uintptr_t>(scratch.data()) % alignment; excess != 0)
-    refuse("the scratch starts ", excess, " bytes past a multiple of ", alignment);
-  const footprint used(scratch.crop({0, needed}));
-  if (src.meet(used) || dst.meet(used)) refuse("the scratch shares bytes with ", src.meet(used) ? "src" : "dst");
-}
 
 // Rounding or clamping a constant would change results without a word, so an integer image must hold it exactly.
 template <class Scalar, int Channels>
@@ -123,6 +22,151 @@ void require_constant_fits(const char* name, const border_side& side) {
           side.value<int128>(c) != side.value<Scalar>(c) || real != std::rint(real))
         refuse(name, " is ", real, ", but src holds the integers from ", +limits<Scalar>::min(), " to ",
                +limits<Scalar>::max());
+}
+
+template <class Pixel>
+void require_constants_fit(const borders& border) {
+  for (const border_side* side :
+       {&border.left, &border.right, &border.top, &border.bottom, &border.front, &border.back})
+    require_constant_fits<scalar_of<Pixel>, channels_of<Pixel>>("the border's constant", *side);
+}
+
+// The outputs of stages in a row. It makes the checks that depend on their sizes and types.
+template <bool Full, int Rank, class Input, class Stage, class... Rest>
+output_area outputs_of_stages(const Input& input, const borders& border, const Stage& stage,
+                              [[maybe_unused]] const Rest&... rest) {
+  const image_part& image = input.part;
+  const margins reach = input.reach_of_all(stage);
+  if (Rank == 1 && reach.height() > 1)
+    refuse("the functor is ", reach.width(), "x", reach.height(),
+           ", but a 1-D view has no rows above or below; give its size or sigma as {x, y}");
+
+  if constexpr (Rank == 3) require_axes_for_volume(stage);
+  if constexpr ((is_channel_map<Rest> && ...)) {
+    return outputs_of(Rank, image, reach, stride_of<Stage>, border, Full);
+  } else {
+    require_no_strided_region(image, stride_of<Stage>);
+    using next = typename Input::template output_of<Stage>;
+    if (!(reach_of(std::get<0>(std::tie(rest...))) == margins{})) require_constants_fit<next>(border);
+    return outputs_of_stages<Full, Rank>(
+        input_of_type<next>(image_after(Rank, image, reach, stride_of<Stage>, border, Full)), border, rest...);
+  }
+}
+
+template <class Field>
+void require_same_part(argument_name name, const Field& one, argument_name first_name, const image_part& first) {
+  const image_part& part = one.part;
+  const cuboid &a = part.asked, &b = first.asked;
+  if (part.width != first.width || part.height != first.height || part.depth != first.depth)
+    refuse(name, " is ", Field::size(part.width, part.height, part.depth), ", but ", first_name, " is ",
+           Field::size(first.width, first.height, first.depth),
+           point(a.width, a.height, a.depth) == point(b.width, b.height, b.depth) ? "; of a region, the parent counts"
+                                                                                  : "");
+  if (point(a.x, a.y, a.z) != point(b.x, b.y, b.z) ||
+      point(a.width, a.height, a.depth) != point(b.width, b.height, b.depth))
+    refuse(name, " and ", first_name,
+           " are different regions of their parents, but must be the same; sk::shifted displaces one");
+}
+
+inline void require_shift_fits(argument_name name, point shift, int rank) {
+  constexpr index_t farthest = index_t{1} << 28;
+  for (const index_t by : {shift.x, shift.y, shift.z})
+    if (by < -farthest || by > farthest)
+      refuse(name, " is shifted by ", by, ", but the most is ", farthest, " either way");
+  if ((rank < 2 && shift.y != 0) || (rank < 3 && shift.z != 0) || shift.item != 0)
+    refuse(name, " is shifted along an axis that a ", rank, "-D view does not have");
+}
+
+// Whether a field is read at the output's own place and nowhere else.
+template <class Stage, class Field>
+bool reads_centre_only(const Stage& stage, const Field& one, [[maybe_unused]] std::size_t index) {
+  if constexpr (has_reach<Stage>) return one.shift == point() && reach_at(typename Stage::reach{}, index) == margins{};
+  else return reach_of(stage) == margins{};
+}
+
+// This checks the sources, and gives the outputs.
+template <bool Full, class Sources, class... Stages>
+output_area checked_sources(const field_names& names, const Sources& sources, const borders& border,
+                            const std::tuple<const Stages&...>& stages) {
+  constexpr int rank = std::tuple_element_t<0, Sources>::rank;
+  each_field(sources, [&](const auto& one, std::size_t index) {
+    const argument_name name = names[index];
+    require_well_formed(name, one.memory);
+    require_shift_fits(name, one.shift, rank);
+    if (index > 0) require_same_part(name, one, names[0], std::get<0>(sources).part);
+    if (!reads_centre_only(std::get<0>(stages), one, index))
+      require_constants_fit<typename std::decay_t<decltype(one)>::element>(border);
+  });
+  return std::apply(
+      [&](const auto&... each) { return outputs_of_stages<Full, rank>(stage_input_of(sources), border, each...); },
+      stages);
+}
+
+template <class Fields, class Target>
+void require_all_reachable(const field_names& names, const Fields& fields, const Target& where) {
+  each_field(fields, [&](const auto& one, std::size_t index) {
+    if (!one.memory.empty()) where.device.require_reachable(names[index], one.memory.data());
+  });
+}
+
+// `cause` is what makes the outputs differ from the source in size.
+template <class Output>
+void require_extent(argument_name name, const Output& dst, argument_name src_name, const cuboid& asked,
+                    const output_area& area, const char* cause) {
+  const auto& memory = dst.memory;
+  require_well_formed(name, memory);
+  if (area.empty() ? memory.empty()
+                   : memory.width() == area.width && memory.height() == area.height && memory.depth() == area.depth)
+    return;
+  const std::string found = Output::size(memory.width(), memory.height(), memory.depth());
+  const std::string given = Output::size(asked.width, asked.height, asked.depth);
+  if (asked.empty() || point(area.width, area.height, area.depth) == point(asked.width, asked.height, asked.depth))
+    refuse(name, " is ", found, ", but ", src_name, " is ", given);
+  refuse(name, " is ", found, ", but ", cause, " on a ", given, " ", src_name, " gives ",
+         Output::size(area.width, area.height, area.depth));
+}
+
+inline void require_apart(const field_names& names, std::size_t index, const footprint& one,
+                          const field_names& other_names, std::size_t other_index, const footprint& other,
+                          bool mention_in_place) {
+  if (!overlap(one, other)) return;
+  const argument_name name = names[index], other_name = other_names[other_index];
+  refuse(name, " and ", other_name, " share elements (", other_name, " starts ", other.start - one.start,
+         " bytes after ", name,
+         mention_in_place ? "); only a functor of zero reach may work in place, with dst exactly src" : ")");
+}
+
+// This makes every check that does not depend on the engine. Without InPlace, no source may be an output.
+template <bool Full, bool InPlace, class Sources, class Outputs, class Target, class First, class... Rest>
+output_area checked_call(const field_names& from, const Sources& sources, const field_names& to, const Outputs& outputs,
+                         const borders& border, const Target& where,
+                         const std::tuple<const First&, const Rest&...>& stages) {
+  const output_area area = checked_sources<Full>(from, sources, border, stages);
+  constexpr bool strides = ((stride_of<First> != 1) || ... || (stride_of<Rest> != 1));
+  each_field(outputs, [&](const auto& dst, std::size_t index) {
+    require_extent(to[index], dst, from[0], std::get<0>(sources).part.asked, area,
+                   Full ? "border::full" : (strides ? "the stride" : "border::valid"));
+  });
+  if (area.empty()) return area;
+
+  const bool then_pointwise =
+      std::apply([](const First&, const Rest&... rest) { return ((reach_of(rest) == margins{}) && ...); }, stages);
+  const auto written = footprints_of(outputs);
+  const point& first = area.first_centre;
+  const cuboid centres(first.x, first.y, first.z, area.width, area.height, area.depth);
+  each_field(sources, [&](const auto& src, std::size_t index) {
+    if (src.memory.empty()) return;
+    const bool may_be_output =
+        InPlace && !Full && !strides && then_pointwise && reads_centre_only(std::get<0>(stages), src, index);
+    const footprint read(may_be_output ? src.memory.crop(centres) : src.memory);
+    for (std::size_t i = 0; i < written.size(); ++i)
+      if (!may_be_output || !(read == written[i])) require_apart(from, index, read, to, i, written[i], InPlace);
+  });
+  for (std::size_t i = 0; i < written.size(); ++i)
+    for (std::size_t j = 0; j < i; ++j) require_apart(to, j, written[j], to, i, written[i], false);
+  require_all_reachable(from, sources, where);
+  require_all_reachable(to, outputs, where);
+  return area;
 }
 
 }  // namespace detail

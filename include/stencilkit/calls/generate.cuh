@@ -3,7 +3,9 @@
 
 #include <stencilkit/calls/arguments.cuh>
 #include <stencilkit/calls/host_probe.cuh>
-#include <stencilkit/plan/schedule.cuh>
+#include <stencilkit/core/well_formed.cuh>
+#include <stencilkit/plan/readers.cuh>
+#include <stencilkit/runtime/run_plan.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -21,19 +23,23 @@ struct from_position {
 };
 
 template <class Generator, class Output, class Executor>
-void generate_on(const Generator& generator, const Output& output, const Executor& where) {
+static void generate_on(const Generator& generator, const Output& output, const Executor& where) {
   where.device.require_reachable("dst", output.memory.data());
   const image_part& all = output.part;
   if (where.record != nullptr) {
     where.record->gives(output.memory);
     where.record->pixels += cells_in(all);
   }
+  const output_area area{all.width, all.height, all.asked};
   const image_source<blank_reader, radius<0, 0>> positions{with_borders(blank_reader{}, all.width, all.height, {}), {}};
-  carry_out_at_once<intent::run, Output::rank, Output::stacks>(where, [&](const auto& on) {
-    on.template require_runnable<window_call<from_position<Generator>, pixel<word, 1>>>();
-    on.over(all.depth).launch_window({all.width, all.height, all.asked}, from_position<Generator>{generator},
-                                     sink_of(output.memory), positions);
-  });
+
+  call_plan plan(where.device.model());
+  const auto planner = planner_for<intent::run, Output::rank, Output::stacks>(plan, where).for_planes(all.depth);
+  require_readable(planner.forced, source_kind::memory);
+  planner.template require_runnable<window_call<from_position<Generator>, pixel<word, 1>>>();
+  planner.serve(window_problem_of<stencilkit::min(Output::rank, 2)>(area, from_position<Generator>{generator},
+                                                                    sink_of(output.memory), list_of(positions)));
+  run_plan<intent::run>(plan, where, {}, {});
 }
 
 }  // namespace detail
@@ -41,7 +47,7 @@ void generate_on(const Generator& generator, const Output& output, const Executo
 /// Sets each pixel of `dst` to `generator(point)`, a number or a pixel, narrowed as `saturate` does.
 /// The generator is called once for each pixel, in no particular order. `where` is as for `apply`.
 template <class Generator, class Dst, class Where>
-auto generate(const Generator& generator, const Dst& dst, const Where& where) {
+static auto generate(const Generator& generator, const Dst& dst, const Where& where) {
   using namespace detail;
   const auto output = input_of(dst);
   using kind = decltype(output);

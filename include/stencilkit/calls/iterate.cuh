@@ -1,7 +1,10 @@
 // Time steps between two buffers, several to each pass through memory.
 #pragma once
 
-#include <stencilkit/calls/call.cuh>
+#include <stencilkit/calls/checks.cuh>
+#include <stencilkit/calls/host_probe.cuh>
+#include <stencilkit/plan/make_plan.cuh>
+#include <stencilkit/runtime/run_plan.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 
@@ -18,35 +21,6 @@ given_fields<Fields...> given(const Fields&... fields) {
 
 namespace detail {
 
-// Runs up to `left` steps in one pass, and returns how many. A lone stage's single step has faster kernels.
-template <class Schedule, class Input, class Sink, class... Stages>
-index_t run_steps(const Schedule& on, const Input& input, const borders& border, const Sink& sink,
-                  const std::tuple<const Stages&...>& stages, [[maybe_unused]] index_t left) {
-  using pipeline = pipeline_of<true, true, Schedule, Input, Stages...>;
-  constexpr bool fuses = !is_zip_sink<Sink> && pipeline::most_steps > 1;
-  constexpr bool forced = Schedule::forced == strategy_kind::pipeline;
-  on.reuse_scratch();
-  if constexpr (fuses) {
-    const pipeline fused{on, input, border, stages};
-    const auto most = clamp<index_t>(fused.steps_with_room(), 1, pipeline::most_steps);
-    const auto steps = static_cast<int>(stencilkit::min(left, most));
-    const char* obstacle = left > 1 ? too_small_to_fuse : nullptr;
-    if (steps > 1 || sizeof...(Stages) > 1 || forced) {
-      obstacle = fused.run(sink, steps, "each step passes its rows to the next in registers");
-      if (obstacle == nullptr) return steps;
-    }
-    if (forced) refuse("strategy::pipeline cannot serve: ", obstacle);
-    on.note_split(obstacle);
-  } else if (left > 1) {
-    on.note_split(Schedule::pipelines ? "only the steps of one field are fused, and only if two fit in registers"
-                                      : "the caller chose the host, a strategy or a grid");
-  }
-
-  if constexpr (!fuses || !forced)
-    run_call<false, fuses ? fusing::nothing : fusing::anything>(on, input, border, sink, stages);
-  return 1;
-}
-
 template <class Field>
 struct iterated {
   launch_plan plan;
@@ -54,8 +28,8 @@ struct iterated {
 };
 
 template <intent Intent, class Functor, class Field, class Given, class Executor>
-iterated<Field> iterate_fields(const Functor& functor, index_t steps, const Field& a, const Field& b,
-                               const Given& given, const borders& border, const Executor& where) {
+static iterated<Field> iterate_fields(const Functor& functor, index_t steps, const Field& a, const Field& b,
+                                      const Given& given, const borders& border, const Executor& where) {
   const auto stages = tied_stages(functor);
   const std::array fields{inputs_of(a), inputs_of(b)};
   const std::array sources{std::tuple_cat(fields[0], given), std::tuple_cat(fields[1], given)};
@@ -70,31 +44,24 @@ iterated<Field> iterate_fields(const Functor& functor, index_t steps, const Fiel
       checked_call<false, false>({"a", count}, sources[0], {"b", count}, fields[1], border, where, stages).empty();
   checked_call<false, false>({"b", count}, sources[1], {"a", count}, fields[0], border, where, stages);
 
-  std::size_t current = 0;
-  const auto passes = [&](const auto& on) {
-    current = 0;
-    for (index_t left = empty ? 0 : steps; left > 0; current = 1 - current) {
-      const index_t done =
-          run_steps(on, stage_input_of(sources[current]), border, sink_of(fields[1 - current]), stages, left);
-      // A rehearsal needs a whole pass each way and the shorter ones at the end, but not those between.
-      const bool skips = on.state.rehearsal && on.state.record == nullptr && left == steps && left > 2 * done;
-      left = skips ? done + left % done : left - done;
-    }
-  };
-  launch_plan plan = carry_out<Intent, first::rank, first::stacks>(
-      where, footprints_of(sources[0]), footprints_of(std::tuple_cat(fields[0], fields[1])), passes);
+  const std::array inputs{stage_input_of(sources[0]), stage_input_of(sources[1])};
+  const std::array sinks{sink_of(fields[0]), sink_of(fields[1])};
+  call_plan plan(empty ? device_model{} : where.device.model());
+  const std::size_t current = make_plan_of_steps(planner_for<Intent, first::rank, first::stacks>(plan, where), inputs,
+                                                 border, sinks, stages, empty ? 0 : steps);
   if (call_record* const notes = record_of<Intent>(where)) {
     record_sources(*notes, sources[0], steps);
     record_outputs(*notes, fields[current], steps);
     each_field(fields[1 - current],
                [&](const auto& one, std::size_t /*index*/) { notes->written.emplace_back(one.memory); });
   }
-  return {std::move(plan), current == 0 ? a : b};
+  return {run_plan<Intent>(plan, where, footprints_of(sources[0]), footprints_of(std::tuple_cat(fields[0], fields[1]))),
+          current == 0 ? a : b};
 }
 
 template <intent Intent, class Functor, class Field, class... Given, class Where>
-auto iterate_checked(const Functor& functor, index_t steps, const Field& a, const Field& b,
-                     const given_fields<Given...>& given, const borders& border, const Where& where) {
+static auto iterate_checked(const Functor& functor, index_t steps, const Field& a, const Field& b,
+                            const given_fields<Given...>& given, const borders& border, const Where& where) {
   static_assert(is_destination<Field>, "stencilkit: a and b are views, batches, or zips of those");
   if constexpr (is_destination<Field>) {
     using sources = decltype(std::tuple_cat(inputs_of(a), inputs_of(given.all)));
@@ -116,26 +83,26 @@ auto iterate_checked(const Functor& functor, index_t steps, const Field& a, cons
 /// The result is that of single steps between the two, each narrowed to their pixel type. Which of them holds it is the
 /// planner's choice, and the other holds an earlier step. No side may be `valid`. Otherwise as `apply`.
 template <class Functor, class Field, class... Given, class Where>
-[[nodiscard]] auto iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
-                           const given_fields<Given...>& constants, const borders& border, const Where& where) {
+[[nodiscard]] static auto iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
+                                  const given_fields<Given...>& constants, const borders& border, const Where& where) {
   const detail::nvtx_range range("stencilkit::iterate");
   return detail::iterate_checked<detail::intent::run>(functor, steps.value, a, b, constants, border, where).result;
 }
 template <class Functor, class Field, class Where>
-[[nodiscard]] auto iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
-                           const borders& border, const Where& where) {
+[[nodiscard]] static auto iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
+                                  const borders& border, const Where& where) {
   return stencilkit::iterate(functor, steps, a, b, given(), border, where);
 }
 
 /// What `iterate` would run with these arguments, and why.
 template <class Functor, class Field, class... Given, class Where>
-launch_plan plan_iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
-                         const given_fields<Given...>& constants, const borders& border, const Where& where) {
+static launch_plan plan_iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
+                                const given_fields<Given...>& constants, const borders& border, const Where& where) {
   return detail::iterate_checked<detail::intent::plan>(functor, steps.value, a, b, constants, border, where).plan;
 }
 template <class Functor, class Field, class Where>
-launch_plan plan_iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
-                         const borders& border, const Where& where) {
+static launch_plan plan_iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
+                                const borders& border, const Where& where) {
   return stencilkit::plan_iterate(functor, steps, a, b, given(), border, where);
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <stencilkit/calls/match_item.cuh>
+#include <stencilkit/engines/match/engines.cuh>
 #include <stencilkit/ops/scores.cuh>
-#include <stencilkit/plan/run_match.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -71,14 +71,11 @@ std::vector<output_area> checked_matches(index_t count, const RequestOf& request
   return areas;
 }
 
-template <class Executor, class Scoring, bool Masked>
+template <class Executor>
 constexpr const char* obstacle_to_match() {
   if (Executor::has_shape) return "match takes no patch or block";
-  if (Executor::kind == strategy_kind::pipeline || Executor::kind == strategy_kind::passes)
-    return "it is for apply, iterate and reduce";
-  if (Executor::kind == strategy_kind::tensor && !suits_tensor_cores<Scoring, Masked>)
-    return "it needs bytes, no mask, and a score of products or squared differences";
-  return nullptr;
+  const bool is_for_chains = Executor::kind == strategy_kind::pipeline || Executor::kind == strategy_kind::passes;
+  return is_for_chains ? "it is for apply, iterate and reduce" : nullptr;
 }
 
 template <class Request>
@@ -96,34 +93,41 @@ void record_match(call_record& notes, const Request& asked, const output_area& a
 }
 
 template <intent Intent, bool Batch, bool Masked, class Types, class Score, class RequestOf, class Executor>
-launch_plan match_all(const Score& score, index_t count, const RequestOf& request_of, const match_border& border,
-                      const Executor& where) {
+static launch_plan match_all(const Score& score, index_t count, const RequestOf& request_of, const match_border& border,
+                             const Executor& where) {
   using bound = typename Types::bound;
-  constexpr bool forces_tensor = Executor::forced == strategy_kind::tensor;
+
   require_fits_match<typename bound::scalar, bound::channels>(border.sides);
   const std::vector<output_area> areas = checked_matches<Batch>(count, request_of, border, where);
   if (count == 0) return {};
   if (call_record* const notes = record_of<Intent>(where))
     for (index_t i = 0; i < count; ++i) record_match(*notes, request_of(i), areas[static_cast<std::size_t>(i)]);
 
-  return carry_out<Intent, 2>(where, {}, {}, [&](const auto& on) {
-    with_reader<forces_tensor ? strategy_kind::automatic : Executor::forced>(
-        request_of(0).image.reader, [&](const auto& first) {
-          using job = decltype(job_of<Types>(request_of(0), first, areas[0], border.sides));
-          constexpr int capacity = Batch ? tuning::jobs_in_launch : 1;
-          std::vector<job> jobs;
-          for (index_t done = 0; done < count; done += capacity, jobs.clear()) {
-            for (index_t i = done; i < stencilkit::min(done + capacity, count); ++i) {
-              const auto asked = request_of(i);
-              const output_area& area = areas[static_cast<std::size_t>(i)];
-              if constexpr (Batch) jobs.push_back(job_of<Types>(asked, asked.image.reader, area, border.sides));
-              else jobs.push_back(job_of<Types>(asked, first, area, border.sides));
-            }
-            run_matches<capacity, Masked>(on, bound{score}, jobs.data(), static_cast<int>(jobs.size()),
-                                          [&](int i) { return request_of(done + i).output; });
-          }
-        });
+  call_plan plan(where.device.model());
+  const auto planner = planner_for<Intent, 2>(plan, where);
+  planner.template require_runnable<bound>();
+  const bound scoring{score};
+  constexpr strategy_kind reads_as =
+      Executor::kind == strategy_kind::tensor ? strategy_kind::automatic : Executor::kind;
+  with_reader<reads_as>(request_of(0).image.reader, [&](const auto& first) {
+    using job = decltype(job_of<Types>(request_of(0), first, areas[0], border.sides));
+    using output = decltype(request_of(0).output);
+    constexpr int capacity = Batch ? match_tuning::jobs_in_launch : 1;
+    std::vector<job> jobs;
+    output outputs[capacity] = {};
+    for (index_t done = 0; done < count; done += capacity, jobs.clear()) {
+      for (index_t i = done; i < stencilkit::min(done + capacity, count); ++i) {
+        const auto asked = request_of(i);
+        const output_area& area = areas[static_cast<std::size_t>(i)];
+        if constexpr (Batch) jobs.push_back(job_of<Types>(asked, asked.image.reader, area, border.sides));
+        else jobs.push_back(job_of<Types>(asked, first, area, border.sides));
+        outputs[i - done] = asked.output;
+      }
+      planner.serve(match_problem<capacity, Masked, bound, job, output>{scoring, jobs.data(), outputs,
+                                                                        static_cast<int>(jobs.size())});
+    }
   });
+  return run_plan<Intent>(plan, where, {}, {});
 }
 
 template <class Pattern>
@@ -133,8 +137,8 @@ inline constexpr bool is_masked<masked_pattern<T>> = true;
 
 // Gives the first thing that is wrong with a call's types, and no other message.
 template <intent Intent, bool Batch, bool Masked, class T, class Output, class Score, class RequestOf, class Where>
-auto match_typed(const Score& score, index_t count, const RequestOf& request_of, const match_border& border,
-                 const Where& where) {
+static auto match_typed(const Score& score, index_t count, const RequestOf& request_of, const match_border& border,
+                        const Where& where) {
   using scalar = scalar_of<T>;
   constexpr bool on_host = std::is_same_v<Where, host_t> || std::is_same_v<Where, executor<host_device>>;
   if constexpr (!std::is_same_v<scalar, std::uint8_t> && !std::is_same_v<scalar, std::uint16_t> &&
@@ -157,7 +161,7 @@ auto match_typed(const Score& score, index_t count, const RequestOf& request_of,
     return with_executor(where, [&](const auto& on) {
       using types = match_types<Score, T, Output>;
       probe_on_host<Where, typename types::bound>();
-      constexpr const char* obstacle = obstacle_to_match<std::decay_t<decltype(on)>, typename types::bound, Masked>();
+      constexpr const char* obstacle = obstacle_to_match<std::decay_t<decltype(on)>>();
       if constexpr (obstacle != nullptr) refuse("strategy::", name(on.kind), " cannot serve: ", obstacle);
       else return match_all<Intent, Batch, Masked, types>(score, count, request_of, border, on);
       return launch_plan{};
@@ -180,8 +184,8 @@ template <class T, int Rank>
 inline constexpr bool is_region<region<T, Rank>> = true;
 
 template <intent Intent, class Score, class Image, class Pattern, class Output, class Where>
-auto match_one(const Score& score, const Image& image, const Pattern& pattern, const Output& output,
-               const match_border& border, const Where& where) {
+static auto match_one(const Score& score, const Image& image, const Pattern& pattern, const Output& output,
+                      const match_border& border, const Where& where) {
   using input = decltype(input_of(image));
   using element = std::remove_const_t<typename decltype(input::memory)::element_type>;
   using result = decltype(output_of(output));
@@ -204,7 +208,7 @@ template <class Items>
 using item_of = std::decay_t<decltype(*std::data(std::declval<const Items&>()))>;
 
 template <intent Intent, class Score, class Items, class Where>
-auto match_many(const Score& score, const Items& items, const match_border& border, const Where& where) {
+static auto match_many(const Score& score, const Items& items, const match_border& border, const Where& where) {
   using item = item_of<Items>;
   using element = std::remove_const_t<typename decltype(item::image)::element_type>;
   using output = decltype(item::output);
@@ -224,73 +228,74 @@ auto match_many(const Score& score, const Items& items, const match_border& bord
 /// border, the pattern's pixel at size / 2 lies on each pixel of the image, or with `border::full` wherever the two
 /// touch. `where` is as for `apply`, and so are the errors and the promises about streams.
 template <class Score, class Image, class Pattern, class T, int Rank, class Where>
-auto match(const Score& score, const Image& image, const Pattern& pattern, const view<T, Rank>& scores,
-           const detail::match_border& border, const Where& where) {
+static auto match(const Score& score, const Image& image, const Pattern& pattern, const view<T, Rank>& scores,
+                  const detail::match_border& border, const Where& where) {
   const detail::nvtx_range range("stencilkit::match");
   detail::match_one<detail::intent::run>(score, image, pattern, scores, border, where);
 }
 template <class Score, class Image, class Pattern, class T, int Rank, class Where>
-auto match(const Score& score, const Image& image, const Pattern& pattern, const view<T, Rank>& scores,
-           const Where& where) {
+static auto match(const Score& score, const Image& image, const Pattern& pattern, const view<T, Rank>& scores,
+                  const Where& where) {
   stencilkit::match(score, image, pattern, scores, border::valid, where);
 }
 
 /// Each match_item of a span, a vector or an array, in one call. The list is copied before the call returns.
 template <class Score, class Items, class Where>
-auto match(const Score& score, const Items& items, const detail::match_border& border, const Where& where) {
+static auto match(const Score& score, const Items& items, const detail::match_border& border, const Where& where) {
   static_assert(!std::is_pointer_v<decltype(detail::item_of<Items>::output)>,
                 "stencilkit: items with a match_result are for best_match");
   const detail::nvtx_range range("stencilkit::match");
   detail::match_many<detail::intent::run>(score, items, border, where);
 }
 template <class Score, class Items, class Where>
-auto match(const Score& score, const Items& items, const Where& where) {
+static auto match(const Score& score, const Items& items, const Where& where) {
   stencilkit::match(score, items, border::valid, where);
 }
 
 /// Sets `*best` to the best place in the map that `match` would give, without writing the map. Scores are compared
 /// before they are narrowed to T. Ties go to the first place in row order, and NaN never wins.
 template <class Score, class Image, class Pattern, class T, class Where>
-auto best_match(const Score& score, const Image& image, const Pattern& pattern, match_result<T>* best,
-                const detail::match_border& border, const Where& where) {
+static auto best_match(const Score& score, const Image& image, const Pattern& pattern, match_result<T>* best,
+                       const detail::match_border& border, const Where& where) {
   const detail::nvtx_range range("stencilkit::best_match");
   detail::match_one<detail::intent::run>(score, image, pattern, best, border, where);
 }
 template <class Score, class Image, class Pattern, class T, class Where>
-auto best_match(const Score& score, const Image& image, const Pattern& pattern, match_result<T>* best,
-                const Where& where) {
+static auto best_match(const Score& score, const Image& image, const Pattern& pattern, match_result<T>* best,
+                       const Where& where) {
   stencilkit::best_match(score, image, pattern, best, border::valid, where);
 }
 
 template <class Score, class Items, class Where>
-auto best_match(const Score& score, const Items& items, const detail::match_border& border, const Where& where) {
+static auto best_match(const Score& score, const Items& items, const detail::match_border& border, const Where& where) {
   static_assert(std::is_pointer_v<decltype(detail::item_of<Items>::output)>,
                 "stencilkit: best_match takes items with a match_result");
   const detail::nvtx_range range("stencilkit::best_match");
   detail::match_many<detail::intent::run>(score, items, border, where);
 }
 template <class Score, class Items, class Where>
-auto best_match(const Score& score, const Items& items, const Where& where) {
+static auto best_match(const Score& score, const Items& items, const Where& where) {
   stencilkit::best_match(score, items, border::valid, where);
 }
 
 /// What `match` or `best_match` would run, and why. It makes the same checks, and enqueues nothing.
 template <class Score, class Image, class Pattern, class Output, class Where>
-launch_plan plan_match(const Score& score, const Image& image, const Pattern& pattern, const Output& output,
-                       const detail::match_border& border, const Where& where) {
+static launch_plan plan_match(const Score& score, const Image& image, const Pattern& pattern, const Output& output,
+                              const detail::match_border& border, const Where& where) {
   return detail::match_one<detail::intent::plan>(score, image, pattern, output, border, where);
 }
 template <class Score, class Image, class Pattern, class Output, class Where>
-launch_plan plan_match(const Score& score, const Image& image, const Pattern& pattern, const Output& output,
-                       const Where& where) {
+static launch_plan plan_match(const Score& score, const Image& image, const Pattern& pattern, const Output& output,
+                              const Where& where) {
   return stencilkit::plan_match(score, image, pattern, output, border::valid, where);
 }
 template <class Score, class Items, class Where>
-launch_plan plan_match(const Score& score, const Items& items, const detail::match_border& border, const Where& where) {
+static launch_plan plan_match(const Score& score, const Items& items, const detail::match_border& border,
+                              const Where& where) {
   return detail::match_many<detail::intent::plan>(score, items, border, where);
 }
 template <class Score, class Items, class Where>
-launch_plan plan_match(const Score& score, const Items& items, const Where& where) {
+static launch_plan plan_match(const Score& score, const Items& items, const Where& where) {
   return stencilkit::plan_match(score, items, border::valid, where);
 }
 

@@ -1,14 +1,14 @@
 // Folds a stencil's outputs into one value, without storing them.
 #pragma once
 
-#include <stencilkit/calls/call.cuh>
-#include <stencilkit/memory/reduce_sink.cuh>
+#include <stencilkit/calls/checks.cuh>
+#include <stencilkit/calls/host_probe.cuh>
+#include <stencilkit/engines/reduce/totals.cuh>
+#include <stencilkit/plan/make_plan.cuh>
+#include <stencilkit/runtime/run_plan.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
-
-template <class Total, int Channels, class Join>
-inline constexpr bool is_reducing<reduce_sink<Total, Channels, Join>> = true;
 
 struct add {
   template <class T>
@@ -94,8 +94,8 @@ auto total_for(const std::tuple<const Stages&...>* /*stages*/) {
 }
 
 template <intent Intent, class Functor, class Sources, class T, class Op, class Executor>
-launch_plan reduce_sources(const Functor& functor, const Sources& sources, const reduction<T, Op>& to,
-                           const borders& border, const Executor& where) {
+static launch_plan reduce_sources(const Functor& functor, const Sources& sources, const reduction<T, Op>& to,
+                                  const borders& border, const Executor& where) {
   using first = std::tuple_element_t<0, Sources>;
   const auto stages = tied_stages(functor);
   const auto input = stage_input_of(sources);
@@ -131,29 +131,18 @@ launch_plan reduce_sources(const Functor& functor, const Sources& sources, const
     for (int c = 0; c < channels; ++c) identity[c] = to.identity;
 
   const closed<decltype(callable_on(to.op, where))> join{callable_on(to.op, where)};
-  const std::array written{footprint(answers)};
-  return carry_out<Intent, first::rank, first::stacks>(where, footprints_of(sources), written, [&](const auto& on) {
-    if (!area.empty())
-      run_call<false>(on, input, border, reduce_sink<total, channels, std::decay_t<decltype(join)>>{join, identity},
-                      stages);
+  const reduce_sink<total, channels, std::decay_t<decltype(join)>> sink{join, identity};
 
-    constexpr variant shape = totals_kernel<wide>::shape;
-    kernel_launch last{strategy_kind::grid_stride,
-                       shape,
-                       0,
-                       0,
-                       reduction_bytes_for<wide>(shape.threads),
-                       0,
-                       "the blocks' totals are joined in a fixed order"};
-    set_grid(last, {answers.width(), shape.threads});
-    const totals_work<T, totals> work{static_cast<const totals*>(on.state.totals), on.state.total_count, identity,
-                                      to.answer};
-    on.flat().template enqueue<totals_kernel<wide>>(last, work, join, 0);
-  });
+  call_plan plan(where.device.model());
+  const auto planner = planner_for<Intent, first::rank, first::stacks>(plan, where);
+  if (!area.empty()) make_plan<false>(planner, input, border, sink, stages);
+  add_totals_pass<wide>(planner, answers, identity, join);
+  return run_plan<Intent>(plan, where, footprints_of(sources), std::array{footprint(answers)});
 }
 
 template <intent Intent, class Functor, class Src, class To, class Where>
-auto reduce_checked(const Functor& functor, const Src& src, const To& to, const borders& border, const Where& where) {
+static auto reduce_checked(const Functor& functor, const Src& src, const To& to, const borders& border,
+                           const Where& where) {
   if constexpr (std::is_pointer_v<To>) {
     return reduce_checked<Intent>(functor, src, sum_into(to), border, where);
   } else if constexpr (sources_fit<Functor, false>(static_cast<decltype(inputs_of(src))*>(nullptr))) {
@@ -178,15 +167,15 @@ auto reduce_checked(const Functor& functor, const Src& src, const To& to, const 
 /// pixel keeps them apart. With no outputs it gets the identity. The same call gives the same bits on the same device.
 /// Otherwise as `apply`; it always needs some scratch.
 template <class Functor, class Src, class To, class Where>
-auto reduce(const Functor& functor, const Src& src, const To& to, const borders& border, const Where& where) {
+static auto reduce(const Functor& functor, const Src& src, const To& to, const borders& border, const Where& where) {
   const detail::nvtx_range range("stencilkit::reduce");
   detail::reduce_checked<detail::intent::run>(functor, src, to, border, where);
 }
 
 /// What `reduce` would run with these arguments, and why.
 template <class Functor, class Src, class To, class Where>
-launch_plan plan_reduce(const Functor& functor, const Src& src, const To& to, const borders& border,
-                        const Where& where) {
+static launch_plan plan_reduce(const Functor& functor, const Src& src, const To& to, const borders& border,
+                               const Where& where) {
   return detail::reduce_checked<detail::intent::plan>(functor, src, to, border, where);
 }
 

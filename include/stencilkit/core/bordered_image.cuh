@@ -18,6 +18,11 @@ struct memory_reader {
   index_t pitch;
   index_t plane_pitch = 0;  // between the slices of a volume, or the items of a batch
 
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    find(data);
+  }
+
   [[nodiscard]] STENCILKIT_INLINE const Scalar* address(index_t x, index_t y) const {
     return advance_bytes(data, y * pitch) + x * Channels;
   }

@@ -63,6 +63,22 @@ template <class Number, std::enable_if_t<std::is_arithmetic_v<Number> || std::is
   to += digits;
 }
 
+// An error calls an argument "src", or "src[1]" among several. The text is made only if there is an error.
+struct argument_name {
+  const char* name;
+  int index;
+
+  argument_name(const char* own, int among_several = -1) : name(own), index(among_several) {}
+};
+
+[[gnu::cold, gnu::noinline]] inline void append(std::string& to, argument_name argument) {
+  to += argument.name;
+  if (argument.index < 0) return;
+  to += '[';
+  append(to, argument.index);
+  to += ']';
+}
+
 template <class... Parts>
 [[gnu::cold, gnu::noinline]] std::string text(const Parts&... parts) {
   std::string all;

@@ -144,6 +144,11 @@ struct bound_fold {
   Fold fold;
   margins reach;
 
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    find(fold);
+  }
+
   template <class T, int N>
   [[nodiscard]] STENCILKIT_INLINE sums<N> init(const pixel<T, N>& centre) const {
     sums<N> started{};
@@ -228,6 +233,11 @@ struct fold_as_window {
   using reach = Reach;
   static constexpr bool whole_pixel = true;
   Bound fold;
+
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    find(fold);
+  }
 
   template <class Window>
   STENCILKIT_INLINE auto operator()(const Window& in) const {

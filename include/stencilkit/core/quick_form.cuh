@@ -24,6 +24,11 @@ struct quick_window {
   static constexpr bool whole_pixel = is_whole_pixel<std::decay_t<Functor>>;
   Functor functor;
 
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    find(functor);
+  }
+
   template <class Window>
   STENCILKIT_INLINE auto operator()(const Window& in) const {
     return functor.quick(in);

@@ -34,6 +34,11 @@ struct window_pair {
   Row row;
   Column column;
 
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    find(row, column);
+  }
+
   // Rows of integers give floats that need no care, though the column cannot tell.
   template <class Window>
   STENCILKIT_INLINE auto operator()(const Window& in) const {
@@ -84,6 +89,11 @@ struct fold_pair {
 
   Row row;
   Column column;
+
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    find(row, column);
+  }
 
   [[nodiscard]] STENCILKIT_INLINE margins reach() const { return row.reach + column.reach; }
 };
@@ -136,6 +146,11 @@ auto halves_of(const Bound& whole) {
                                                           merged_sums<Bound>{whole.fold}, whole.reach);
 }
 
+template <class Row, class Column>
+const fold_pair<Row, Column>& halves_of(const fold_pair<Row, Column>& pair) {
+  return pair;  // NOLINT(bugprone-return-const-ref-from-parameter): the callers pass no temporary
+}
+
 // A pair whose column has one tap, as one fold.
 template <class Row, class Column>
 struct row_then_one_tap {
@@ -143,6 +158,11 @@ struct row_then_one_tap {
   using value = pixel<typename Row::held, Row::channels>;
   static constexpr bool whole_pixel = true;
   fold_pair<Row, Column> pair;
+
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    find(pair);
+  }
 
   [[nodiscard]] STENCILKIT_INLINE sum init(value centre) const { return pair.row.init(centre); }
   [[nodiscard]] STENCILKIT_INLINE sum step(sum so_far, value next, tap at) const {

@@ -80,7 +80,7 @@ struct window_call {
   Functor functor;
 };
 
-// Stands in for a launch's tables where only types are wanted.
+// This stands in for the planner where only types are wanted.
 struct no_tables {
   template <class Held, class Values>
   const Held* upload(const Values& /*values*/) const {

@@ -1,9 +1,9 @@
 // The library has one __global__ function. Its bodies are written against a Block, so the CPU can run them too.
 #pragma once
 
+#include <stencilkit/core/geometry.cuh>
 #include <stencilkit/core/list.cuh>
-#include <stencilkit/engines/common/variant.cuh>
-#include <stencilkit/memory/patch_grid.cuh>
+#include <stencilkit/gpu/launch_bounds.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -51,7 +51,7 @@ struct cuda_block {
 // Static, because each shared object registers its own copy of a kernel, and none may bind to another's.
 // The sources are one list, because g++ cannot take the address of a kernel that has a const pack.
 template <class Body, class Work, class Functor, class Sink, class Sources>
-static __global__ void __launch_bounds__(Body::shape.threads, Body::shape.resident_blocks)
+static __global__ void __launch_bounds__(Body::bounds.threads, Body::bounds.resident_blocks)
     kernel(const __grid_constant__ Work work, const __grid_constant__ Functor functor, Sink sink,
            const __grid_constant__ Sources sources) {
   unpack(sources, [&](const auto&... each) { Body::run(cuda_block{}, work, functor, sink, each...); });

@@ -3,8 +3,6 @@
 // The host branches do what the device instructions do, so that tests without a GPU run the same index arithmetic.
 #pragma once
 
-#include <cuda_pipeline_primitives.h>
-
 #include <cassert>
 #include <cstdint>
 #include <cstring>
@@ -111,7 +109,8 @@ STENCILKIT_INLINE void store_words(void* to, const word* from) {
 #endif
 }
 
-// Hides how a global address came about. Else the compiler folds that arithmetic into each offset that is added to it.
+// This hides how a global address came about. Else the compiler folds that arithmetic into each offset that is added to
+// it.
 template <class T>
 STENCILKIT_INLINE T* hide_from_optimizer(T* global) {
 #ifdef __CUDA_ARCH__
@@ -191,40 +190,6 @@ STENCILKIT_INLINE void insert(word* words, int index, Scalar value) {
     constexpr word mask = size == 1 ? 0xF : 0xFF, value_bytes = size == 1 ? 0x4 : 0x54;
     *at = permute_bytes(*at, bits, (0x3210 & ~(mask << nibble)) | value_bytes << nibble);
   }
-}
-
-// Copies aligned bytes to shared memory without passing through registers. They have arrived after finish_copies().
-template <int Bytes = chunk_bytes>
-STENCILKIT_INLINE void start_copy(void* shared, const void* global) {
-#ifdef __CUDA_ARCH__
-  __pipeline_memcpy_async(shared, global, Bytes);
-#else
-  assert(phase_of(shared) % Bytes == 0 && phase_of(global) % Bytes == 0);
-  memcpy(shared, global, Bytes);
-#endif
-}
-
-// Up to Count chunks, Step bytes apart, that start within `bytes`. The compiler would branch round each.
-template <int Count, int Step>
-STENCILKIT_INLINE void start_copies(char* shared, const char* global, int bytes) {
-  STENCILKIT_UNROLL
-  for (int byte = 0; byte < Count * Step; byte += Step) {
-#if __CUDA_ARCH__ >= 800
-    asm volatile("{ .reg .pred p; setp.gt.s32 p, %2, %3; @p cp.async.cg.shared.global [%0], [%1], 16; }" ::"r"(
-                     static_cast<unsigned>(__cvta_generic_to_shared(shared)) + byte),
-                 "l"(__cvta_generic_to_global(global) + byte), "r"(bytes), "r"(byte)
-                 : "memory");
-#else
-    if (byte < bytes) start_copy(shared + byte, global + byte);
-#endif
-  }
-}
-
-STENCILKIT_INLINE void finish_copies() {
-#ifdef __CUDA_ARCH__
-  __pipeline_commit();
-  __pipeline_wait_prior(0);
-#endif
 }
 
 // Sixteen bytes at any address that Scalar allows, read as the aligned chunks that hold its first and last byte.

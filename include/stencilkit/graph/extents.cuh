@@ -1,4 +1,4 @@
-// Which outputs a stage gives, from its reach, its stride and the border.
+// These work out which outputs a stage gives, from its reach, its stride and the border.
 #pragma once
 
 #include <stencilkit/core/border.cuh>

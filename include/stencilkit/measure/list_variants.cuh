@@ -8,7 +8,8 @@
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
-inline kernel_resources resources_of(const launch_plan& plan) {
+template <class File = this_file>
+kernel_resources resources_of(const launch_plan& plan) {
   kernel_resources worst;
   for (const kernel_launch& launch : plan.launches) {
     worst.shared_bytes = std::max(worst.shared_bytes, launch.shared_bytes);
@@ -90,12 +91,12 @@ class variant_collector {
                              });
       if (Executor::shape::is_suggestion && !one_shape) return;
       admit(index, notes, Executor::kind, shaped,
-            {Executor::kind, one_shape ? shapes[0] : Executor::shape::from(unset), grid_of(where.grid)});
+            {Executor::kind, one_shape ? shapes[0] : Executor::shape::from(unset), where.fixed_grid()});
     } catch (const invalid_argument& error) {
       if (first_refusal_.empty()) first_refusal_ = error.what();
       if constexpr (!Executor::shape::is_suggestion)
         report.refused.push_back(
-            {spelling(Executor::kind, Executor::shape::from(unset), grid_of(where.grid)).name, cause_of(error.what())});
+            {spelling(Executor::kind, Executor::shape::from(unset), where.fixed_grid()).name, cause_of(error.what())});
     }
   }
 
@@ -111,6 +112,7 @@ class variant_collector {
     return at == std::string::npos ? refusal : refusal.substr(at + lead.size());
   }
 
+  template <class File = this_file>
   void admit(std::size_t index, const call_record& notes, strategy_kind kind, bool shaped, const spelling& words) {
     const bool planned = kind == strategy_kind::automatic;
     const int precision = shaped ? 3 : (kind == strategy_kind::passes ? 0 : (planned ? 1 : 2));
@@ -158,8 +160,8 @@ auto list_variants(const Call& call, const Where& where, const Variants& variant
 
 /// The same for `apply` with these arguments.
 template <class Functor, class Src, class Dst, class Border, class Where, class Variants = detail::usual_list>
-auto list_variants(const Functor& functor, const Src& src, const Dst& dst, const Border& border, const Where& where,
-                   const Variants& variants = usual_variants) {
+static auto list_variants(const Functor& functor, const Src& src, const Dst& dst, const Border& border,
+                          const Where& where, const Variants& variants = usual_variants) {
   return stencilkit::list_variants(detail::applying(functor, src, dst, border), where, variants);
 }
 

@@ -138,7 +138,7 @@ class meter {
 };
 
 template <class Functor, class Src, class Dst, class Border>
-auto applying(const Functor& functor, const Src& src, const Dst& dst, const Border& border) {
+static auto applying(const Functor& functor, const Src& src, const Dst& dst, const Border& border) {
   return [&](const auto& where) { stencilkit::apply(functor, src, dst, border, where); };
 }
 
@@ -169,8 +169,8 @@ measurement measure(const Call& call, const Where& where, const measure_options&
 
 /// Times `apply` with these arguments.
 template <class Functor, class Src, class Dst, class Border, class Where>
-measurement measure(const Functor& functor, const Src& src, const Dst& dst, const Border& border, const Where& where,
-                    const measure_options& options = {}) {
+static measurement measure(const Functor& functor, const Src& src, const Dst& dst, const Border& border,
+                           const Where& where, const measure_options& options = {}) {
   return stencilkit::measure(detail::applying(functor, src, dst, border), where, options);
 }
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <memory>
-#include <stencilkit/engines/direct/direct.cuh>
+#include <stencilkit/engines/common/deal_out.cuh>
 #include <stencilkit/measure/stopwatch.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -25,7 +25,7 @@ struct noise {
 };
 
 struct noise_kernel {
-  static constexpr variant shape{1, 1, false, 256};
+  static constexpr launch_bounds bounds{256};
 
   template <class Block>
   static __device__ void run(const Block& block, index_t count, noise kind, std::uint64_t* words) {
@@ -61,8 +61,8 @@ class rotation {
     own_call().check(cudaMalloc(&memory, static_cast<std::size_t>(turns_ * turn_bytes_)),
                      "cannot allocate the buffers");
     memory_.reset(memory);
-    device.template launch<noise_kernel>({{}, {}, 4096, noise_kernel::shape.threads}, turns_ * turn_bytes_ / 8,
-                                         asked.contents, static_cast<std::uint64_t*>(memory));
+    launch_now<noise_kernel>(device, 4096, turns_ * turn_bytes_ / 8, asked.contents,
+                             static_cast<std::uint64_t*>(memory));
   }
 
   [[nodiscard]] int turns() const { return turns_; }

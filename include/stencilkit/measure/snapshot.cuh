@@ -24,7 +24,7 @@ struct snapshot_work {
 
 // Types are known only at run time here, so one small kernel serves them all.
 struct snapshot_kernel {
-  static constexpr variant shape{1, 1, false, 256};
+  static constexpr launch_bounds bounds{256};
 
   template <class Block, class Unused>
   static STENCILKIT_INLINE void run(const Block& block, const snapshot_work& work, int /*no functor*/,
@@ -94,9 +94,8 @@ class snapshot {
 
   // `buffer` has the size and type of the one that was saved.
   void run(snapshot_task task, const samples& buffer, deviation* of_threads = nullptr) const {
-    device_.template launch<snapshot_kernel>(
-        {{}, {}, blocks_for(buffer), threads},
-        snapshot_work{buffer, reinterpret_cast<char*>(packed_.get()), task, of_threads}, 0, 0);
+    launch_now<snapshot_kernel>(device_, blocks_for(buffer),
+                                snapshot_work{buffer, reinterpret_cast<char*>(packed_.get()), task, of_threads});
   }
 
   // It waits.
@@ -114,7 +113,7 @@ class snapshot {
   }
 
  private:
-  static constexpr int threads = snapshot_kernel::shape.threads;
+  static constexpr int threads = snapshot_kernel::bounds.threads;
   static index_t blocks_for(const samples& buffer) { return clamp<index_t>(buffer.total_bytes() / 4096, 1, 512); }
 
   Device device_;

@@ -7,7 +7,7 @@
 #include <chrono>
 #include <cstring>
 #include <memory>
-#include <stencilkit/engines/direct/host.cuh>
+#include <stencilkit/measure/launch_now.cuh>
 #include <stencilkit/runtime/executor.cuh>
 #include <vector>
 
@@ -41,7 +41,7 @@ inline double quantile(const std::vector<double>& sorted, double share) {
 
 // Holds the stream while the host enqueues what follows. Unlike a wait for a flag, it ends whatever the host does.
 struct delay_kernel {
-  static constexpr variant shape{1, 1, false, 1};
+  static constexpr launch_bounds bounds{1};
 
   template <class Block, class Unused>
   static __device__ void run(const Block& /*block*/, long long cycles, int /*no functor*/, Unused& /*sink*/) {
@@ -134,7 +134,7 @@ class gpu_stopwatch {
     marks.reserve(2 * static_cast<std::size_t>(plan.batches));
     for (int i = 0; i < 2 * plan.batches; ++i) marks.push_back(make_event());
     for (std::size_t i = 0; i < marks.size(); i += 2) {
-      device_.template launch<delay_kernel>({{}, {}, 1, 1}, static_cast<long long>(delay * fastest_clock), 0, 0);
+      launch_now<delay_kernel>(device_, 1, static_cast<long long>(delay * fastest_clock));
       if (plan.flush) flush();
       if (plan.lead_in) call();
       record(marks[i]);
@@ -161,7 +161,7 @@ class cpu_stopwatch {
   explicit cpu_stopwatch(const Device& /*device*/) {}
 
   [[nodiscard]] static std::string device_name() {
-    const int threads = host_kernel::threads();
+    const int threads = host_device::threads();
     return "CPU (" + text(threads) + (threads == 1 ? " thread)" : " threads)");
   }
 
@@ -219,7 +219,7 @@ class cpu_stopwatch {
 };
 
 template <class Device>
-using stopwatch = std::conditional_t<std::is_base_of_v<cuda_device, Device>, gpu_stopwatch<Device>, cpu_stopwatch>;
+using stopwatch = std::conditional_t<Device::is_cuda, gpu_stopwatch<Device>, cpu_stopwatch>;
 
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

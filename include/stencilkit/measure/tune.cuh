@@ -81,8 +81,8 @@ auto tune(const Call& call, const Where& where, const Variants& variants = usual
 
 /// Tunes `apply` with these arguments.
 template <class Functor, class Src, class Dst, class Border, class Where, class Variants = detail::usual_list>
-auto tune(const Functor& functor, const Src& src, const Dst& dst, const Border& border, const Where& where,
-          const Variants& variants = usual_variants, const tune_options& options = {}) {
+static auto tune(const Functor& functor, const Src& src, const Dst& dst, const Border& border, const Where& where,
+                 const Variants& variants = usual_variants, const tune_options& options = {}) {
   return stencilkit::tune(detail::applying(functor, src, dst, border), where, variants, options);
 }
 

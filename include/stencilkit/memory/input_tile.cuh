@@ -5,6 +5,7 @@
 //     f f [ 16 ][ 16 ][ 16 ]    A tile away from the image's edges has no fringe.
 #pragma once
 
+#include <stencilkit/gpu/async_copy.cuh>
 #include <stencilkit/memory/patch_grid.cuh>
 #include <stencilkit/memory/register_patch.cuh>
 

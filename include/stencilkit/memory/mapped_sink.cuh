@@ -17,6 +17,11 @@ struct mapped_sink {
   Sink inner;
   Function function;
 
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    find(inner);
+  }
+
   [[nodiscard]] placement place() const { return inner.place(); }
 
   template <class Result, int N>
@@ -84,6 +89,15 @@ STENCILKIT_INLINE auto& innermost(Sink& sink) {
   if constexpr (is_mapped_sink<std::remove_const_t<Sink>>) return innermost(sink.inner);
   else return sink;
 }
+
+// A sink that reduces has `reserve_totals`, and its kernel's body is wrapped in this one. See reduce_sink.cuh.
+template <class Body>
+struct reducing_kernel;
+
+template <class Sink>
+inline constexpr bool is_reduce_sink = false;
+template <class Sink>
+inline constexpr bool reduces = is_reduce_sink<std::decay_t<decltype(innermost(std::declval<Sink&>()))>>;
 
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

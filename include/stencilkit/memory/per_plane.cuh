@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stencilkit/core/geometry.cuh>
-#include <stencilkit/engines/common/variant.cuh>
+#include <stencilkit/gpu/launch_bounds.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -20,6 +20,11 @@ struct stacked_work {
   Work each;
   index_t planes;
   unsigned blocks;  // for each
+
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    find(each);
+  }
 };
 
 // A block, numbered among those of its plane.
@@ -34,7 +39,7 @@ struct plane_block : Block {
 // On a caller's grid, the whole grid takes one plane after another.
 template <class Body, stack Stack, bool AnyGrid>
 struct per_plane_kernel {
-  static constexpr variant shape = Body::shape;
+  static constexpr launch_bounds bounds = Body::bounds;
 
   template <class Block, class Work, class Functor, class Sink, class... Sources>
   static STENCILKIT_INLINE void run(const Block& block, const stacked_work<Work>& work, const Functor& functor,

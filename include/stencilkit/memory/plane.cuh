@@ -4,6 +4,7 @@
 // tap is always aligned, wherever it lies in the image.
 #pragma once
 
+#include <stencilkit/gpu/async_copy.cuh>
 #include <stencilkit/memory/source.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE

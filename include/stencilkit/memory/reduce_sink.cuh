@@ -9,15 +9,14 @@
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
-// A reduction's block has a size that is known at compile time, even where its strategy would take any.
+// A reduction needs the block's size at compile time, even where the body would take any.
 template <class Body>
 inline constexpr int reducing_threads =
-    Body::shape.any_grid && Body::shape.tile_width == 0 ? stencilkit::min(128, Body::shape.threads)
-                                                        : Body::shape.threads;
+    Body::bounds.takes_fewer_threads ? stencilkit::min(128, Body::bounds.threads) : Body::bounds.threads;
 
 template <class Body>
 struct reducing_kernel {
-  static constexpr variant shape = Body::shape;
+  static constexpr launch_bounds bounds = Body::bounds;
 
   template <class Block, class Work, class Functor, class Sink, class... Sources>
   static STENCILKIT_INLINE void run(const Block& block, const Work& work, const Functor& functor, Sink& sink,
@@ -41,8 +40,7 @@ template <class Total, int Channels, class Join>
 struct reduce_sink {
   using scalar = void;
   using totals = pixel<Total, Channels>;
-  template <class Body>
-  using finishing = reducing_kernel<Body>;
+
   static constexpr int channels = Channels, pixel_bytes = 0;
   static constexpr bool takes_lanes = false;
 
@@ -51,13 +49,20 @@ struct reduce_sink {
   totals* of_blocks = nullptr;
   index_t blocks = 0;  // for each plane
 
-  template <class Body, class Schedule, class Plan>
-  void claim(const Schedule& on, Plan& plan) {
-    if (plan.threads != reducing_threads<Body>)
-      refuse("the grid has ", plan.threads, " threads in a block, but reduce needs ", reducing_threads<Body>);
-    plan.shared_bytes = stencilkit::max(plan.shared_bytes, reduction_bytes_for<Total>(plan.threads));
-    blocks = plan.blocks;
-    of_blocks = on.template take_totals<totals>(blocks * on.planes);
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    find(of_blocks);
+  }
+
+  // Each block of the launch gets room for its total.
+  template <class Body, class Planner, class Launch>
+  void reserve_totals(const Planner& planner, Launch& launch) {
+    if (launch.threads != reducing_threads<Body>)
+      refuse("the grid has ", launch.threads, " threads in a block, but reduce needs ", reducing_threads<Body>);
+    launch.shared_bytes = stencilkit::max(launch.shared_bytes, reduction_bytes_for<Total>(launch.threads));
+    blocks = launch.blocks;
+    of_blocks = planner.template reserve_scratch<totals>(blocks * planner.planes);
+    planner.plan.block_totals = {of_blocks, blocks * planner.planes};
   }
 
   static placement place() { return {}; }
@@ -93,40 +98,8 @@ struct reduce_sink {
   }
 };
 
-template <class Answer, class Totals>
-struct totals_work {
-  const Totals* of_blocks;
-  index_t count;  // for all the answers together
-  Totals identity;
-  Answer* answers;
-};
-
-// A block for each answer. One that is a number takes in every channel. The blocks' totals are joined as Wide.
-template <class Wide>
-struct totals_kernel {
-  static constexpr variant shape{1, 1, false, 512};
-
-  template <class Block, class Answer, class Total, int Channels, class Join, class Unused>
-  static STENCILKIT_INLINE void run(const Block& block, const totals_work<Answer, pixel<Total, Channels>>& work,
-                                    const Join& join, Unused& /*sink*/) {
-    constexpr int parts = channels_of<Answer>;
-    const index_t count = work.count / block.count() * (Channels / parts);
-    const Total* const mine = reinterpret_cast<const Total*>(work.of_blocks) + block.index() * count * parts;
-    for (int part = 0; part < parts; ++part) {
-      typename Block::template per_thread<Wide, shape.threads> totals;
-      block.each_thread([&](int thread) {
-        totals[thread] = work.identity[part];
-        STENCILKIT_UNROLL_BY_8
-        for (index_t i = thread; i < count; i += shape.threads)
-          totals[thread] = join(totals[thread], Wide{mine[i * parts + part]});
-      });
-      block.sync();
-      reduce<shape.threads>(block, totals, join, [&](Wide all) {
-        reinterpret_cast<scalar_of<Answer>*>(work.answers + block.index())[part] = as_answer<scalar_of<Answer>>(all);
-      });
-    }
-  }
-};
+template <class Total, int Channels, class Join>
+inline constexpr bool is_reduce_sink<reduce_sink<Total, Channels, Join>> = true;
 
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

@@ -1,20 +1,11 @@
 // A source loads patches, and owns its border. Kernels address it by output position.
 #pragma once
 
-#include <optional>
+#include <stencilkit/memory/placement.cuh>
 #include <stencilkit/memory/register_patch.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
-
-// Where the pixel of output (0, 0) lies: all that the planner needs in order to judge alignment.
-struct placement {
-  std::uintptr_t address = 0;
-  index_t pitch = 0;
-  int pixel_bytes = 0;                                // 0 for what touches no memory
-  std::optional<rect> clear_of_edges = std::nullopt;  // the outputs whose patches need no border, for a source
-  bool fetched = false;                               // through a texture, which needs no alignment
-};
 
 // Reads nothing. It lets a functor that wants only positions run like any other.
 struct blank_reader {
@@ -46,6 +37,11 @@ struct image_source {
 
   bordered_image<Reader> image;
   point first_centre;  // of output (0, 0)
+
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    find(image.read);
+  }
 
   // For Width x Height outputs. In memory, the first must be aligned as register_patch needs.
   template <int Width, int Height, bool ClearOfEdges = false>

@@ -78,13 +78,30 @@ struct texture_reader {
   }
 };
 
+// Each of these can be read in fewer ways than the one before it.
+enum class source_kind : unsigned char { memory, pitched_texture, cuda_array };
+
+template <class Reader>
+source_kind kind_of(const Reader& /*reader*/) {
+  return source_kind::memory;
+}
+template <class Scalar, int Channels>
+source_kind kind_of(const texture_reader<Scalar, Channels>& reader) {
+  return reader.memory.data == nullptr ? source_kind::cuda_array : source_kind::pitched_texture;
+}
+
+template <class... Readers>
+source_kind most_limited_kind(const Readers&... readers) {
+  return static_cast<source_kind>(greatest(static_cast<int>(kind_of(readers))...));
+}
+
 template <class Source>
 inline constexpr bool is_texture_source = false;
 template <class Scalar, int Channels, class Reach, bool CentreMayBeOutside>
 inline constexpr bool is_texture_source<image_source<texture_reader<Scalar, Channels>, Reach, CentreMayBeOutside>> =
     true;
 
-// The source that grid_stride and tile read: for a pitched texture, the memory under it.
+// For a pitched texture this gives the memory under it, and any other source as it is.
 template <class Source>
 decltype(auto) from_memory(const Source& source) {
   if constexpr (is_texture_source<Source>) {

@@ -5,6 +5,7 @@
 //   scalar                  to which it converts a result first, or void if that varies
 //   takes_lanes             whether a run may arrive as pairs
 //   place()                 for the planner
+//   find_scratch(find)      if it may point into scratch memory: see call_plan.cuh
 //   take(at, pixel)         one result
 //   take(at, pixel[N])      a run of results along x, starting where place() is aligned
 //   take_scalars(at, first, results[N], width, height)
@@ -52,6 +53,11 @@ struct view_sink {
 
   Scalar* data;
   index_t pitch, plane_pitch = 0;
+
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    find(data);
+  }
 
   [[nodiscard]] STENCILKIT_INLINE Scalar* address(point at) const {
     return advance_bytes(data, at.y * pitch + at.z * plane_pitch) + at.x * Channels;

@@ -90,6 +90,11 @@ struct volume_source {
   bordered_volume<Reader> volume;
   point first_centre;  // of output (0, 0, 0)
 
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    find(volume.read);
+  }
+
   // For Width x Height x Depth outputs, through the borders. Anywhere means outside the volume too.
   template <int Width, int Height, int Depth, bool Wide, bool Anywhere = CentreMayBeOutside>
   [[nodiscard]] STENCILKIT_INLINE auto around(point output) const {

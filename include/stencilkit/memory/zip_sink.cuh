@@ -55,6 +55,12 @@ STENCILKIT_INLINE list<Sinks...> parts_of(const zip_sink<Sinks...>& sink) {
   return sink.parts;
 }
 
+// This gives the placements of a sink's parts, and then `more`.
+template <class Sink, class... More>
+auto placements_of(const Sink& sink, const More&... more) {
+  return unpack(parts_of(sink), [&](const auto&... parts) { return std::array{parts.place()..., more...}; });
+}
+
 template <class Sink>
 inline constexpr bool is_zip_sink = false;
 template <class... Sinks>

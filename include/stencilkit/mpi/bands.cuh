@@ -10,7 +10,7 @@
 #pragma once
 
 #include <climits>
-#include <stencilkit/calls/call.cuh>
+#include <stencilkit/calls/fields.cuh>
 #include <stencilkit/mpi/halo_exchange.cuh>
 #include <stencilkit/mpi/placed.cuh>
 #include <stencilkit/mpi/rows.cuh>

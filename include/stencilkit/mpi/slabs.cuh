@@ -85,7 +85,7 @@ class slabs {
   }
 
   /// Sets `dst` to this rank's slab of what `sk::apply` gives on the whole field. It returns when that is there.
-  template <class Functor, class Src, class Dst, class Where>
+  template <class Functor, class Src, class Dst, class Where, class File = detail::this_file>
   void apply(const Functor& functor, const Src& src, const Dst& dst, const borders& border, const Where& where) {
     using namespace detail;
     const nvtx_range range("stencilkit::mpi::apply");
@@ -103,7 +103,7 @@ class slabs {
   }
 
   /// The same for `sk::iterate`. Ranks may differ in which of `a` and `b` they get back.
-  template <class Functor, class Field, class... Given, class Where>
+  template <class Functor, class Field, class... Given, class Where, class File = detail::this_file>
   [[nodiscard]] Field iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
                               const given_fields<Given...>& constants, const borders& border, const Where& where) {
     using namespace detail;
@@ -138,7 +138,7 @@ class slabs {
                take_steps);
     return same(now, first) ? a : b;
   }
-  template <class Functor, class Field, class Where>
+  template <class Functor, class Field, class Where, class File = detail::this_file>
   [[nodiscard]] Field iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
                               const borders& border, const Where& where) {
     return iterate(functor, steps, a, b, given(), border, where);
@@ -204,7 +204,7 @@ class slabs {
                   const Use& use) {
     index_t reach = 0, at_once = 0;
     const index_t ring = wraps(border, 0) ? 1 : 0;
-    const auto rehearse = [&](const Sources& from, const Outputs& to, const borders& sides) {
+    const auto plan_parts = [&](const Sources& from, const Outputs& to, const borders& sides) {
       plan_part(at_once, from, to, sides);
       if (at_once > 0 && steps % at_once != 0) plan_part(steps % at_once, from, to, sides);
     };
@@ -216,10 +216,10 @@ class slabs {
       reach = rows_reached_by(functor);
       require_fit(name, std::get<0>(sources).extent(), reach, border);
       at_once = stencilkit::min(steps, reach == 0 ? most_steps_at_once : halo_ / reach);
-      rehearse(sources, outputs, border);
+      plan_parts(sources, outputs, border);
       auto& bands = slab.emplace(cuts(at_once * reach, ring != 0), field_, border, exchange());
       bands.mirror_in_place(sources, outputs);
-      bands.each_band(rehearse);
+      bands.each_band(plan_parts);
     });
     auto& ready = *slab;  // NOLINT(bugprone-unchecked-optional-access): or `agree` has thrown
     use(ready, at_once);

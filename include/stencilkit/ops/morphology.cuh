@@ -32,6 +32,11 @@ struct masked_extreme_fold {
   using unmasked = extreme_fold<Which, Scalar>;
   Mask mask;
 
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    find(mask);
+  }
+
   [[nodiscard]] STENCILKIT_INLINE value init(value centre) const { return unmasked{}.init(centre); }
   [[nodiscard]] STENCILKIT_INLINE value step(value so_far, value next, tap at) const {
     return widen(mask[at.index]) != 0 ? unmasked{}.merge(so_far, next) : so_far;

@@ -24,6 +24,11 @@ struct scaled_values {
   const T* values;
   T factor;
 
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    find(values);
+  }
+
   STENCILKIT_INLINE T operator[](int index) const { return values[index] * factor; }
 };
 

@@ -11,6 +11,11 @@ template <class Weights, class Value, class Sum, class Result>
 struct weighted_fold {
   Weights weights;
 
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    find(weights);
+  }
+
   [[nodiscard]] STENCILKIT_INLINE Sum init(Value /*centre*/) const { return 0; }
   [[nodiscard]] STENCILKIT_INLINE Sum step(Sum sum, Value value, tap at) const {
     return multiply_add(static_cast<Sum>(weights[at.index]), static_cast<Sum>(value), sum);

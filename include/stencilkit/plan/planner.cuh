@@ -1,178 +1,193 @@
-// Picks a strategy and its grid. A pure function: it calls nothing in CUDA.
+// The planner offers a problem to the engines, and is what they add their passes through. It makes no CUDA call.
 #pragma once
 
-#include <initializer_list>
 #include <optional>
-#include <stencilkit/graph/extents.cuh>
-#include <stencilkit/memory/source.cuh>
-#include <stencilkit/plan/tuning.cuh>
-#include <stencilkit/runtime/executor.cuh>
+#include <stencilkit/core/this_file.cuh>
+#include <stencilkit/core/well_formed.cuh>
+#include <stencilkit/engines/direct/copies.cuh>
+#include <stencilkit/plan/call_plan.cuh>
+#include <stencilkit/plan/engines.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
-enum class source_kind : unsigned char { memory, pitched_texture, cuda_array };
+// An image in scratch memory, or a stack of them.
+template <class Scalar, int Channels>
+struct scratch_image {
+  view_sink<Scalar, Channels> sink;
+  index_t width, height;
 
-struct candidates {
-  variant grid_stride, short_grid_stride, column, texture, narrow_texture, tile;
-  index_t tile_bytes;
-  size_limits up_to{};
+  [[nodiscard]] memory_reader<Scalar, Channels> reader() const { return {sink.data, sink.pitch, sink.plane_pitch}; }
+  [[nodiscard]] auto bordered() const { return with_borders(reader(), width, height, {}); }
 };
 
-struct request {
-  output_area area;
-  std::initializer_list<placement> places;  // of the sinks, then the sources
-  source_kind sources;
-  candidates shapes;
-  strategy_kind forced;
-  std::optional<grid> fixed_grid;
-  index_t shared_limit;  // of the device
-  index_t share;         // the outputs for each multiprocessor
-};
+// An engine's passes are those from here on. The plan can go back, if the engine declines.
+class engine_turn {
+ public:
+  explicit engine_turn(call_plan& plan) : plan_(plan), passes_(plan.passes.size()), scratch_(plan.scratch.here()) {}
 
-template <class Work>
-struct decided {
-  kernel_launch launch;
-  Work work;
-};
-using decision = decided<patch_grid>;
-
-// The first column from `first` at which every buffer is aligned for a patch's wide accesses, in every row.
-[[gnu::noinline]] inline std::optional<index_t> aligned_column(std::initializer_list<placement> places, int patch_width,
-                                                               index_t first = 0, bool by_texture = false) {
-  const auto aligned_at = [&](index_t x) {
-    index_t excess = 0;
-    for (const placement& place : places) {
-      const auto start = static_cast<index_t>(place.address) + x * place.pixel_bytes;
-      if (place.pixel_bytes != 0 && !(by_texture && place.fetched))
-        excess |= (start | place.pitch) & (access_width(patch_width * place.pixel_bytes) - 1);
+  // This returns whether the engine accepted, and keeps the last reason that any has given in `why_not`.
+  [[gnu::noinline]] bool end(const char* engine, verdict answer, bool has_callers_shape, const char*& why_not) const {
+    if (!answer.is_accepted) {
+      plan_.passes.truncate(passes_);
+      plan_.scratch.go_back(scratch_);
+      if (answer.why_not != nullptr) why_not = answer.why_not;
     }
-    return excess == 0;
-  };
-  for (index_t x = first; x < first + patch_width; ++x)
-    if (aligned_at(x)) return x;
-  return std::nullopt;
-}
+    for (std::size_t i = passes_; i < plan_.passes.size(); ++i) {
+      pass& added = plan_.passes[i];
+      if (*added.launch.engine != '\0') continue;
+      added.launch.engine = engine;
+      added.has_callers_shape = has_callers_shape;
+    }
+    return answer.is_accepted;
+  }
 
-struct choice {
-  strategy_kind strategy;
-  variant shape;
-  const char* reason;
+ private:
+  call_plan& plan_;
+  std::size_t passes_;
+  scratch_layout::mark scratch_;
 };
 
-inline void require_readable(strategy_kind forced, source_kind sources) {
-  if (forced == strategy_kind::tensor) refuse("strategy::tensor cannot serve: it is for match alone");
-  if (forced == strategy_kind::pipeline) refuse("strategy::pipeline cannot serve: it is for apply, iterate and reduce");
-  if (forced == strategy_kind::texture && sources == source_kind::memory)
-    refuse("strategy::texture cannot serve: src is not an sk::texture");
-  if (forced != strategy_kind::texture && forced != strategy_kind::automatic && sources == source_kind::cuda_array)
-    refuse("strategy::", name(forced), " cannot serve: src is a CUDA array, which only strategy::texture reads");
-}
+template <class Sources>
+inline constexpr bool reads_texture = false;
+template <class... Sources>
+inline constexpr bool reads_texture<list<Sources...>> = (is_texture_source<Sources> || ...);
 
-inline void set_grid(kernel_launch& launch, grid size) {
-  const bool tiled = launch.strategy == strategy_kind::tile || launch.strategy == strategy_kind::tensor;
-  if (tiled && size.threads != launch.variant.threads)
-    refuse("strategy::", name(launch.strategy), " cannot serve: the grid has ", size.threads,
-           " threads in a block, but a tile needs ", launch.variant.threads);
-  if (size.blocks < 1 || size.blocks > limits<int>::max() || size.threads < 1 || size.threads > 1024)
-    refuse("the grid has ", size.blocks, " blocks of ", size.threads,
-           " threads, but needs 1 to 2147483647 blocks of 1 to 1024");
-  if (size.threads > launch.variant.threads)
-    refuse("the grid has ", size.threads, " threads in a block, but the variant's block has ", launch.variant.threads);
-  launch.blocks = size.blocks;
-  launch.threads = static_cast<int>(size.threads);
-}
+template <class Options, intent Intent, class File = this_file>
+struct planner : Options {
+  using options = Options;
+  using device_type = typename Options::device_type;
 
-// The shape that a strategy has whatever the image's size.
-inline choice by_strategy(const request& asked, strategy_kind strategy, const char* reason) {
-  const candidates& shapes = asked.shapes;
-  const auto fits = [&](const variant& shape) { return aligned_column(asked.places, shape.patch_width).has_value(); };
-  if (strategy == strategy_kind::tile) return {strategy, shapes.tile, reason};
-  if (strategy != strategy_kind::texture)
-    return {strategy, fits(shapes.grid_stride) ? shapes.grid_stride : shapes.column, reason};
-  const bool wide = asked.sources == source_kind::pitched_texture && fits(shapes.texture);
-  return {strategy, wide ? shapes.texture : shapes.narrow_texture, reason};
-}
+  call_plan& plan;
+  std::optional<grid> fixed_grid;
+  index_t planes = 1;  // each pass covers this many slices or items
 
-inline choice honour_forced(const request& asked) {
-  require_readable(asked.forced, asked.sources);
-  if (asked.forced == strategy_kind::tile && asked.shapes.tile_bytes > asked.shared_limit)
-    refuse("strategy::tile cannot serve: the reach needs ", asked.shapes.tile_bytes,
-           " bytes of shared memory, but the device has ", asked.shared_limit);
-  return by_strategy(asked, asked.forced, "the caller chose it");
-}
-
-inline choice choose(const request& asked) {
-  constexpr auto grid_stride = strategy_kind::grid_stride, tile = strategy_kind::tile;
-  const candidates& shapes = asked.shapes;
-  if (asked.forced != strategy_kind::automatic) return honour_forced(asked);
-  if (asked.sources == source_kind::cuda_array)
-    return by_strategy(asked, strategy_kind::texture, "only a texture reads a CUDA array");
-  if (asked.fixed_grid) return by_strategy(asked, grid_stride, "it runs on any grid, and the caller fixed one");
-  const bool aligned = aligned_column(asked.places, shapes.grid_stride.patch_width).has_value();
-  if (asked.share <= (aligned ? shapes.up_to.aligned_pixels : shapes.up_to.unaligned_pixels))
-    return {grid_stride, {1, 1, false, shapes.column.threads}, "the image is so small that each pixel gets a thread"};
-  if (shapes.tile_bytes > asked.shared_limit)
-    return by_strategy(asked, grid_stride, "the reach is too wide for shared memory");
-  if (!shapes.grid_stride.in_registers) return {tile, shapes.tile, "the window is too large for registers"};
-
-  if (!aligned) {
-    if (asked.share <= shapes.up_to.columns)
-      return {grid_stride, shapes.column, "the rows are not aligned, and narrow accesses cost less than a tile"};
-    return {tile, shapes.tile, "the rows are not aligned for wide accesses, and a tile realigns them"};
+  [[nodiscard]] planner for_planes(index_t count) const { return {{}, plan, fixed_grid, count}; }
+  [[nodiscard]] planner<typename Options::after_texture, Intent> after_texture() const {
+    return {{}, plan, fixed_grid, planes};
   }
-  if (asked.share <= shapes.up_to.short_patches)
-    return {grid_stride, shapes.short_grid_stride, "the image is small, and short patches keep more threads busy"};
-  return {grid_stride, shapes.grid_stride, "the window fits in registers and the rows are aligned"};
-}
 
-// The largest rectangle that whole patches cover.
-inline rect patched_area(const request& asked, const variant& shape, strategy_kind strategy) {
-  const bool tiled = strategy == strategy_kind::tile;
-  rect room = asked.area.computed;
-  if (shape.clear_of_edges)
-    for (const placement& place : asked.places) room = clip(place.clear_of_edges.value_or(room), room);
-
-  std::optional<index_t> aligned = aligned_column(asked.places, shape.patch_width, room.x);
-  if (!aligned && strategy == strategy_kind::texture)
-    aligned = aligned_column(asked.places, shape.patch_width, room.x, true);
-  if (!tiled && (shape.in_registers ? !aligned : shape.patch_height == 1)) return {};
-  index_t left = aligned.value_or(room.x), right = room.x + room.width;
-  if (shape.clear_of_edges) {
-    // Two warps that each write half of a 32-byte sector cost more than a few more single pixels do.
-    const placement& sink = *asked.places.begin();
-    const auto mid_sector = [&](index_t x) {
-      return (static_cast<index_t>(sink.address) + x * sink.pixel_bytes) % 32 == 16;
-    };
-    if (mid_sector(left)) left += shape.patch_width;
-    right -= (right - left) % (2 * shape.patch_width);
+  [[nodiscard]] const device_model& device() const { return plan.device; }
+  [[nodiscard]] index_t outputs_per_multiprocessor(index_t in_one_plane) const {
+    return device().outputs_per_multiprocessor(in_one_plane * planes);
   }
-  const index_t width = right - left;
-  const rect patches(left, room.y, width - width % shape.patch_width, room.height - room.height % shape.patch_height);
-  return patches.empty() ? rect{} : patches;
-}
+  [[nodiscard]] int multiprocessors_per_plane() const {
+    return static_cast<int>(ceil_div<index_t>(device().multiprocessors, planes));
+  }
 
-[[gnu::noinline]] inline decision decide(const request& asked) {
-  const auto [strategy, shape, reason] = choose(asked);
-  const bool tiled = strategy == strategy_kind::tile;
-  const rect patches = patched_area(asked, shape, strategy);
-  patch_grid work{{asked.area.width, asked.area.height, patches.x, patches.y, patches.width, patches.height},
-                  asked.area.computed};
-  const bool by_blocks = shape.block_height > 1;
-  const int unit_width = tiled ? shape.tile_width : shape.patch_width * (by_blocks ? shape.block_width() : 1);
-  const int unit_height = tiled ? shape.tile_height : shape.patch_height * shape.block_height;
-  work.across = ceil_div<index_t>(patches.width, unit_width);
-  work.units = work.across * ceil_div<index_t>(patches.height, unit_height);
+  template <class Problem>
+  using shortlist_for = shortlist<Options, Problem, typename device_type::engines::template engines_for<Problem::kind>>;
 
-  // One unit or pixel each: the hardware balances short blocks better than a loop would.
-  // A warp with both patches and pixels would do one after the other, which a small launch would wait for.
-  const index_t threads = shape.threads, pixels = work.rest.size();
-  if (tiled || by_blocks) work.first_pixel = work.units * threads;
-  else work.first_pixel = shape.any_grid ? work.units : round_up<index_t>(work.units, warp_threads);
-  kernel_launch launch{strategy, shape, 0, 0, tiled ? asked.shapes.tile_bytes : 0, pixels, reason};
-  set_grid(launch, asked.fixed_grid.value_or(grid(ceil_div(work.first_pixel + pixels, threads), threads)));
-  return {launch, work};
-}
+  // The first engine that accepts the problem adds its passes. If Required, the call throws when none does.
+  template <bool Required = false, class Problem, class... Engines>
+  [[nodiscard]] verdict offer_to(type_list<Engines...> /*engines*/, [[maybe_unused]] const Problem& problem) const {
+    const char* why_not = shortlist_for<Problem>::why_not;
+    [[maybe_unused]] const engine_turn turn(plan);
+    if ((turn.end(Engines::name, Engines::propose(*this, problem), Options::has_shape, why_not) || ...))
+      return verdict::accepted();
+    if constexpr (Required && !shortlist_for<Problem>::is_certain) refuse_with(why_not, Problem::unserved);
+    return verdict::declined(why_not);
+  }
+
+  template <class Problem>
+  [[nodiscard]] verdict offer(const Problem& problem) const {
+    return offer_to(typename shortlist_for<Problem>::engines{}, problem);
+  }
+  template <class Problem>
+  void serve(const Problem& problem) const {
+    static_cast<void>(offer_to<true>(typename shortlist_for<Problem>::engines{}, problem));
+  }
+
+  [[noreturn]] static void refuse_with(const char* why_not, const char* otherwise) {
+    if constexpr (Options::has_shape)
+      refuse("this patch or block of strategy::", name(Options::forced), " cannot serve: ",
+             why_not != nullptr ? why_not
+                                : "they are for a window, for a fold in tiles that neither merges nor is separable, "
+                                  "and for a chain in a pipeline");
+    else refuse("strategy::", name(Options::forced), " cannot serve: ", why_not != nullptr ? why_not : otherwise);
+  }
+
+  // This adds a pass on the caller's grid, if there is one. Unless Stack is none, Body runs on each of the planes.
+  template <class Body, stack Stack = Options::stacks, class Work, class Functor, class Sink, class Sources>
+  void add(const proposal<Work>& proposed, const Functor& functor, Sink sink, const Sources& sources) const {
+    kernel_launch launch = proposed.launch;
+    if constexpr (Options::any_grid) set_grid(launch, *fixed_grid);  // NOLINT(bugprone-unchecked-optional-access)
+    if constexpr (reads_texture<Sources>) launch.strategy = strategy_kind::texture;
+    if constexpr (reduces<Sink>) innermost(sink).template reserve_totals<Body>(*this, launch);
+    using body = std::conditional_t<reduces<Sink>, reducing_kernel<Body>, Body>;
+
+    if constexpr (Stack == stack::none) {
+      add_as_is<body>(launch, proposed.work, functor, sink, sources);
+    } else {
+      const stacked_work<Work> work{proposed.work, planes, static_cast<unsigned>(launch.blocks)};
+      if (!Options::any_grid && launch.blocks > limits<int>::max() / planes)
+        refuse(planes, " slices or items of ", launch.blocks, " blocks each are more than one launch can have");
+      if (!Options::any_grid) launch.blocks *= planes;
+      launch.single_pixels *= planes;
+      add_as_is<per_plane_kernel<body, Stack, Options::any_grid>>(launch, work, functor, sink, sources);
+    }
+  }
+
+  template <class Body, class Work, class Functor, class Sink, class Sources>
+  void add_as_is(const kernel_launch& launch, [[maybe_unused]] const Work& work,
+                 [[maybe_unused]] const Functor& functor, [[maybe_unused]] const Sink& sink,
+                 [[maybe_unused]] const Sources& sources) const {
+    static_assert(sizeof(Functor) + sizeof(Sink) <= most_functor_bytes + 256 || Options::is_cpu,
+                  "stencilkit: a functor is a kernel parameter, so it must be under 30 KB");
+    if constexpr (Intent == intent::run)
+      plan.passes.push_back({launch,
+                             device_type::template entry<Body, Work, Functor, Sink, Sources>(),
+                             {plan.keep(work), plan.keep(functor), plan.keep(sink), plan.keep(sources)}});
+    else plan.passes.push_back({launch});
+  }
+
+  template <class T>
+  [[nodiscard]] T* reserve_scratch(index_t count) const {
+    return static_cast<T*>(plan.scratch.reserve(count * index_t{sizeof(T)}));
+  }
+
+  template <class Scalar, int Channels>
+  [[nodiscard]] scratch_image<Scalar, Channels> reserve_image(index_t width, index_t height) const {
+    const auto pitch = round_up<index_t>(width * index_t{sizeof(Scalar) * Channels}, scratch_layout::line_bytes);
+    auto* const first = reserve_scratch<Scalar>(pitch / index_t{sizeof(Scalar)} * height * planes);
+    return {{first, pitch, pitch * height}, width, height};
+  }
+
+  // A stage calls the rest as it is bound. This one takes host values that are too many for a functor.
+  template <class Held, class Values>
+  [[nodiscard]] const Held* upload(const Values& values) const {
+    const auto count = static_cast<index_t>(values.size());
+    const view_sink<Held, 1> table{reserve_scratch<Held>(count), 0};
+    for (index_t first = 0; first < count; first += weights_parameter<Held>::capacity) {
+      const index_t length = stencilkit::min(count - first, weights_parameter<Held>::capacity);
+      weights_parameter<Held> part{};
+      for (index_t i = 0; i < length; ++i) part.values[i] = static_cast<Held>(widen(values.begin()[first + i]));
+      add_table_copy(*this, {length, 1}, part, table.from({first}),
+                     "the weights go to scratch, where a later launch reads them");
+    }
+    return table.data;
+  }
+
+  // This gives a view's values as one array of Held, which the view may be already.
+  template <class Held, class T>
+  [[nodiscard]] const Held* borrow(const view<const T, 2>& values, bool flipped) const {
+    require_well_formed("the view of weights", values);
+    plan.weight_views.push_back(footprint(values));
+    const index_t row_bytes = values.width() * index_t{sizeof(Held)};
+    if constexpr (std::is_same_v<Held, T>)
+      if (!flipped && (values.pitch() == row_bytes || values.height() == 1)) return values.data();
+    const view_sink<Held, 1> table{reserve_scratch<Held>(values.width() * values.height()), row_bytes};
+    add_table_copy(*this, values.extent(), view_values<T>{values, flipped}, table,
+                   "the weights must be gathered into one array first");
+    return table.data;
+  }
+
+  template <class Bound>
+  void require_runnable() const {
+    if constexpr (Intent == intent::run && device_type::is_cuda)
+      plan.probes.push_back(device_type::template require_runnable<Bound>);
+  }
+};
 
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

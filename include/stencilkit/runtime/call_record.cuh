@@ -1,9 +1,8 @@
-// What calls tell `measure` and `tune` about themselves, in place of running: their buffers and their launches.
+// For `measure` and `tune`, a call records its buffers and its launches here, and does not run.
 #pragma once
 
-#include <optional>
-#include <stencilkit/calls/checks.cuh>
-#include <stencilkit/engines/common/launch_plan.cuh>
+#include <stencilkit/memory/footprint.cuh>
+#include <stencilkit/plan/call_plan.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -48,7 +47,12 @@ struct call_record {
     bytes += results.back().total_bytes() * times;
   }
 
-  [[gnu::cold]] void add(const launch_plan& call) {
+  template <class Plan>
+  [[gnu::cold]] void add(const Plan& planned, bool has_kernels) {
+    for (const footprint& weights : planned.weight_views) inputs.push_back(weights);
+    for (const pass& each : planned.passes)
+      if (each.has_callers_shape) shapes.push_back(each.launch.variant);
+    const launch_plan call = summary_of(planned, has_kernels);
     plan.launches.insert(plan.launches.end(), call.launches.begin(), call.launches.end());
     plan.scratch_bytes = stencilkit::max(plan.scratch_bytes, call.scratch_bytes);
     if (plan.split == nullptr) plan.split = call.split;

@@ -1,22 +1,25 @@
-// Everything that the launch layer asks of the CUDA runtime. Nothing here waits for the GPU.
+// This is all that a call asks of the CUDA runtime. Nothing here waits for the GPU.
 #pragma once
 
 #include <sys/uio.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <stencilkit/engines/common/launch_plan.cuh>
+#include <stencilkit/core/this_file.cuh>
 #include <stencilkit/gpu/kernel.cuh>
 #include <stencilkit/gpu/probe.cuh>
+#include <stencilkit/plan/call_plan.cuh>
+#include <stencilkit/plan/engines.cuh>
 #include <stencilkit/runtime/owned_memory.cuh>
 #include <stencilkit/runtime/scratch_pool.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
-inline constexpr index_t default_shared_limit = 48 * 1024;
-
 struct cuda_device {
+  using engines = all_engines;
+  static constexpr bool is_cpu = false, is_cuda = true;
+
   cudaStream_t stream;
 
   static int attribute(cudaDeviceAttr which) {
@@ -25,11 +28,19 @@ struct cuda_device {
     return value;
   }
 
-  static index_t shared_limit() { return attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin); }
-  static int multiprocessors() { return attribute(cudaDevAttrMultiProcessorCount); }
-  static index_t share_of(index_t outputs) { return outputs / multiprocessors(); }
+  // Each thread remembers the last device that it asked about.
+  static device_model model() {
+    thread_local int known_device = -1;
+    thread_local device_model known;
+    if (const int device = current_device(); device != known_device) {
+      known = {attribute(cudaDevAttrMultiProcessorCount), attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
+      known_device = device;
+    }
+    return known;
+  }
 
-  // In the order of the stream, so the memory is there for the work that is enqueued while the owner lives.
+  // It allocates in the order of the stream, so the memory is there for the work that is enqueued while the owner
+  // lives.
   [[nodiscard]] auto allocate(index_t bytes) const {
     const relaxed_capture relaxed;
     void* memory = nullptr;
@@ -41,17 +52,17 @@ struct cuda_device {
     });
   }
 
-  template <class Stage>
+  template <class Stage, class File = this_file>
   static void require_runnable() {
     // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): C++ makes it thread-safe
-    static const bool returns = has_shared_memory(reinterpret_cast<const void*>(device_probe<Stage>));
+    static const bool returns = has_shared_memory<File>(reinterpret_cast<const void*>(device_probe<Stage>));
     if (!returns)
       refuse(
           "the functor never returns on the GPU: it calls a __host__ function, which nvcc names in warning 20011 or "
           "20014, or it reads outside its reach");
   }
 
-  void require_reachable(const char* name, const void* data) const {
+  void require_reachable(argument_name name, const void* data) const {
     cudaPointerAttributes memory{};
     own_call().check(cudaPointerGetAttributes(&memory, data), "no usable GPU");
     if (memory.type != cudaMemoryTypeUnregistered && memory.devicePointer == data) return;
@@ -67,33 +78,31 @@ struct cuda_device {
   }
 
   // All threads share a kernel's limit. Always asking for the most means that none lowers it under another.
+  template <class File = this_file>
   static void allow_shared_memory(const void* entry, index_t bytes) {
-    if (bytes > default_shared_limit)
-      own_call().check(
-          cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(shared_limit())),
-          "cannot reserve shared memory");
+    if (bytes <= default_shared_limit) return;
+    const auto most = static_cast<int>(model().shared_per_block);
+    own_call().check(cudaFuncSetAttribute(entry, cudaFuncAttributeMaxDynamicSharedMemorySize, most),
+                     "cannot reserve shared memory");
   }
 
-  template <class Body, class Work, class Functor, class Sink, class... Sources>
-  static const void* kernel_of() {
-    return reinterpret_cast<const void*>(kernel<Body, Work, Functor, Sink, list<Sources...>>);
+  template <class Body, class Work, class Functor, class Sink, class Sources, class File = this_file>
+  static const void* entry() {
+    return reinterpret_cast<const void*>(kernel<Body, Work, Functor, Sink, Sources>);
   }
 
-  template <class Body, class Work, class Functor, class Sink, class... Sources>
-  void launch(const kernel_launch& plan, const Work& work, const Functor& functor, const Sink& sink,
-              const Sources&... sources) const {
-    const auto entry = kernel<Body, Work, Functor, Sink, list<Sources...>>;
-    allow_shared_memory(reinterpret_cast<const void*>(entry), plan.shared_bytes);
-    cudaLaunchConfig_t config{};
-    config.gridDim = static_cast<unsigned>(plan.blocks);
-    config.blockDim = static_cast<unsigned>(plan.threads);
-    config.dynamicSmemBytes = static_cast<std::size_t>(plan.shared_bytes);
-    config.stream = stream;
-    own_call().check(cudaLaunchKernelEx(&config, entry, work, functor, sink, list_of(sources...)),
-                     "cannot launch the kernel");
+  template <class File = this_file>
+  void launch(const pass& planned) const {
+    const kernel_launch& size = planned.launch;
+    allow_shared_memory(planned.entry, size.shared_bytes);
+    own_call().check(
+        cudaLaunchKernel(planned.entry, static_cast<unsigned>(size.blocks), static_cast<unsigned>(size.threads),
+                         const_cast<void**>(planned.arguments), static_cast<std::size_t>(size.shared_bytes), stream),
+        "cannot launch the kernel");
   }
 
  private:
+  template <class File>
   static bool has_shared_memory(const void* entry) {
     const relaxed_capture relaxed;
     cudaFuncAttributes compiled{};

@@ -1,10 +1,11 @@
-// The last argument of every call: where it runs, and with which options.
+// The last argument of every call says where it runs, and with which options.
 #pragma once
 
 #include <cuda/stream_ref>
 #include <optional>
 #include <stencilkit/engines/common/variant_tag.cuh>
 #include <stencilkit/runtime/call_record.cuh>
+#include <stencilkit/runtime/cuda_device.cuh>
 #include <stencilkit/runtime/host_device.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -24,10 +25,13 @@ template <class Device, strategy_kind Kind = strategy_kind::automatic, class Gri
 struct executor {
   using shape = Shape;
   static constexpr strategy_kind kind = Kind;
-  static constexpr strategy_kind forced = Kind == strategy_kind::passes ? strategy_kind::automatic : Kind;
+
   static constexpr bool has_grid = std::is_same_v<Grid, stencilkit::grid>;
   static constexpr bool has_shape = !std::is_same_v<Shape, planned_shape>;
-  static constexpr bool is_cpu = std::is_same_v<Device, host_device>;
+  static constexpr bool is_cpu = Device::is_cpu;
+
+  template <int Rank, stack Stack>
+  using options = call_options<Device, Kind, has_grid, Shape, Rank, Stack>;
 
   Device device;
   Grid grid;
@@ -55,6 +59,11 @@ struct executor {
   }
 
   [[nodiscard]] cudaStream_t stream() const { return device.stream; }
+
+  [[nodiscard]] std::optional<stencilkit::grid> fixed_grid() const {
+    if constexpr (has_grid) return grid;
+    else return std::nullopt;
+  }
 };
 
 // An executor whose variant is picked at run time.
@@ -102,7 +111,7 @@ auto executor_of([[maybe_unused]] const Where& where) {
   }
 }
 
-// use(executor), for every form of the last argument.
+// This returns use(executor), for every form of the last argument.
 template <class Where, class Use>
 auto with_executor(const Where& where, const Use& use) {
   return use(executor_of(where));
@@ -153,7 +162,7 @@ template <class Callable, class Executor>
 auto callable_on(const Callable& callable, const Executor& /*where*/) {
   static_assert(!Executor::is_cpu || !is_device_lambda<Callable>,
                 "stencilkit: a __device__ lambda is for the GPU; the host needs a struct");
-  if constexpr (std::is_base_of_v<cuda_device, decltype(Executor::device)>) return on_device<Callable>{callable};
+  if constexpr (decltype(Executor::device)::is_cuda) return on_device<Callable>{callable};
   else return on_host<Callable>{callable};
 }
 

@@ -1,47 +1,74 @@
-// The CPU in a GPU's place. It runs the blocks of a kernel's body, shared among OpenMP threads if there are any.
+// The CPU takes a GPU's place. It runs the blocks of a kernel's body, shared among OpenMP threads if there are any.
 #pragma once
 
 #include <stencilkit/core/memory_kind.cuh>
+#include <stencilkit/core/this_file.cuh>
 #include <stencilkit/gpu/exit_note.cuh>
 #include <stencilkit/gpu/host_block.cuh>
-#include <stencilkit/runtime/cuda_device.cuh>
+#include <stencilkit/plan/call_plan.cuh>
+#include <stencilkit/plan/engines.cuh>
+#include <stencilkit/runtime/owned_memory.cuh>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 struct host_device {
-  static constexpr index_t shared_limit() { return index_t{227} * 1024; }
-  static constexpr int multiprocessors() { return 8; }
-  static constexpr index_t share_of(index_t outputs) { return outputs / multiprocessors(); }
-  static void require_reachable(const char* name, const void* data) {
+  using engines = all_engines;
+  static constexpr bool is_cpu = true, is_cuda = false;
+
+  static int threads() {
+#ifdef _OPENMP
+    return omp_get_max_threads();
+#else
+    return 1;
+#endif
+  }
+
+  // The layout does not depend on the number of threads, so nor do the bits of a result.
+  static device_model model() { return {8, index_t{227} * 1024, threads()}; }
+
+  static void require_reachable(argument_name name, const void* data) {
     if (const auto device = device_holding(data))
       refuse(name, " is in the memory of device ", *device, ", but the call runs on sk::host");
   }
 
-  template <class Stage>
-  static void require_runnable() {}  // see host_probe.cuh
-
-  // Not zeroed, and aligned as the widest access needs.
+  // The memory is not zeroed, and is aligned as the widest access needs.
   static auto allocate(index_t bytes) {
     return owned_memory(::operator new(static_cast<std::size_t>(bytes)), [](void* owned) { ::operator delete(owned); });
   }
 
-  // It is `hot` for the same reason as the loop in host.cuh.
-  template <class Body, class Work, class Functor, class Sink, class... Sources>
-  [[gnu::hot, gnu::noinline]] static void launch(const kernel_launch& plan, const Work& work, const Functor& functor,
-                                                 const Sink& shared_sink, const Sources&... sources) {
+  template <class Body, class Work, class Functor, class Sink, class Sources, class File = this_file>
+  static const void* entry() {
+    return reinterpret_cast<const void*>(&run_blocks<Body, Work, Functor, Sink, Sources, File>);
+  }
+
+  static void launch(const pass& planned) {
+    reinterpret_cast<void (*)(const pass&)>(const_cast<void*>(planned.entry))(planned);
+  }
+
+ private:
+  template <class Body, class Work, class Functor, class Sink, class Sources, class File>
+  [[gnu::hot]] static void run_blocks(const pass& planned) {
+    const kernel_launch& size = planned.launch;
 #ifdef _OPENMP
 #pragma omp parallel
 #endif
     {
-      const auto memory = allocate(plan.shared_bytes);
+      const auto memory = allocate(size.shared_bytes);
       const exit_note note;
-      Sink sink = shared_sink;
+      Sink sink = planned.argument<Sink>(2);
 #ifdef _OPENMP
 #pragma omp for
 #endif
-      for (index_t block = 0; block < plan.blocks; ++block)
-        Body::run(host_block{block, plan.blocks, plan.threads, memory.get()}, work, functor, sink, sources...);
+      for (index_t block = 0; block < size.blocks; ++block)
+        unpack(planned.argument<Sources>(3), [&](const auto&... sources) {
+          Body::run(host_block{block, size.blocks, size.threads, memory.get()}, planned.argument<Work>(0),
+                    planned.argument<Functor>(1), sink, sources...);
+        });
     }
   }
 };

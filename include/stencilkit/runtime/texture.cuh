@@ -1,7 +1,7 @@
 // The owner of a texture object. The library never makes one unasked.
 #pragma once
 
-#include <stencilkit/calls/checks.cuh>
+#include <stencilkit/core/well_formed.cuh>
 #include <stencilkit/memory/texture_reader.cuh>
 #include <stencilkit/runtime/cuda_device.cuh>
 #include <utility>

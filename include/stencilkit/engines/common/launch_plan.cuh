@@ -1,4 +1,4 @@
-// What a call would run, and why.
+// A launch_plan tells the caller what a call would run, and why.
 #pragma once
 
 #include <iosfwd>
@@ -17,6 +17,7 @@ struct kernel_launch {
   index_t single_pixels = 0;  ///< the outputs that no whole patch covers, which are computed one to a thread
   const char* reason = "";
   const void* kernel = nullptr;  ///< as cudaFuncGetAttributes takes it; null from `plan`, which compiles none
+  const char* engine = "";       ///< the name of the engine that the planner picked
 };
 
 struct launch_plan {
@@ -30,7 +31,8 @@ template <class Traits>
 std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const kernel_launch& launch) {
   out << name(launch.strategy) << ": ";
   if (launch.strategy == strategy_kind::host)
-    return out << launch.threads << (launch.threads == 1 ? " thread" : " threads") << " (" << launch.reason << ")";
+    return out << launch.threads << (launch.threads == 1 ? " thread" : " threads") << " (" << launch.engine
+               << " engine: " << launch.reason << ")";
   const variant& shape = launch.variant;
   out << launch.blocks << " blocks of " << launch.threads << " threads, " << shape.patch_width << "x"
       << shape.patch_height;
@@ -41,7 +43,7 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
     out << ", " << shape.tile_width << "x" << shape.tile_height << " tiles in " << launch.shared_bytes
         << " shared bytes";
   if (launch.single_pixels != 0) out << ", " << launch.single_pixels << " single pixels";
-  return out << " (" << launch.reason << ")";
+  return out << " (" << launch.engine << " engine: " << launch.reason << ")";
 }
 
 template <class Traits>

@@ -18,7 +18,8 @@ inline constexpr bool needs_checking = has_quick_form<Functor> && sizeof...(Sour
 
 // Inlined, its loops would look to ptxas like the hot code, and the quick form would spill to make room for them.
 template <class Functor, class Source>
-__host__ __device__ __noinline__ auto evaluate_carefully(const Functor& functor, const Source source, point output) {
+static __host__ __device__ __noinline__ auto evaluate_carefully(const Functor& functor, const Source source,
+                                                                point output) {
   using reach = typename Source::reach;
   const point centre = output + source.first_centre;
   pixel<typename Source::scalar, Source::channels> values[reach::height][reach::width];

@@ -1,4 +1,4 @@
-// The strategies, and the shape that a strategy's kernel is compiled for.
+// Callers and plans describe a kernel by its strategy and a variant. Each engine converts its own shape to one.
 #pragma once
 
 #include <stencilkit/core/config.cuh>
@@ -33,18 +33,6 @@ constexpr bool have_one_patch(const variant& a, const variant& b) {
   return a.patch_width == b.patch_width && a.patch_height == b.patch_height && a.patch_depth == b.patch_depth &&
          a.in_registers == b.in_registers;
 }
-
-template <auto... Fields>
-struct shape_constant {
-  static constexpr variant shape{Fields...};
-};
-
-// Tuning::shape as a type of its own, so that all who arrive at one shape share one kernel.
-template <class Tuning>
-using by_shape = shape_constant<Tuning::shape.patch_width, Tuning::shape.patch_height, Tuning::shape.in_registers,
-                                Tuning::shape.threads, Tuning::shape.tile_width, Tuning::shape.tile_height,
-                                Tuning::shape.any_grid, Tuning::shape.clear_of_edges, Tuning::shape.resident_blocks,
-                                Tuning::shape.patch_depth, Tuning::shape.steps, Tuning::shape.block_height>;
 
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

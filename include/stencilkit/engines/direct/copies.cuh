@@ -1,4 +1,4 @@
-// The small kernels round a stage: weights on their way to the device, and the ring that border::fixed copies.
+// These small passes go before a stage. They bring its weights to the device, or copy what border::fixed keeps.
 #pragma once
 
 #include <stencilkit/engines/direct/direct.cuh>
@@ -27,7 +27,7 @@ struct view_values {
 };
 
 struct table_copy_kernel {
-  static constexpr variant shape = direct_kernel::shape;
+  static constexpr launch_bounds bounds = direct_kernel::bounds;
 
   template <class Block, class Values, class Sink>
   static STENCILKIT_INLINE void run(const Block& block, const remainder_2d<index_t>& cells, const Values& values,
@@ -40,7 +40,7 @@ struct table_copy_kernel {
 };
 
 struct ring_copy_kernel {
-  static constexpr variant shape = direct_kernel::shape;
+  static constexpr launch_bounds bounds = direct_kernel::bounds;
 
   template <class Block, class Sink, class Source>
   static STENCILKIT_INLINE void run(const Block& block, const remainder_2d<index_t>& ring, int stride, Sink& sink,
@@ -51,6 +51,46 @@ struct ring_copy_kernel {
     });
   }
 };
+
+struct shell_copy_kernel {
+  static constexpr launch_bounds bounds = direct_kernel::bounds;
+
+  template <class Block, class Sink, class Source>
+  static STENCILKIT_INLINE void run(const Block& block, const remainder_3d& cells, int /*no functor*/, Sink& sink,
+                                    const Source& source) {
+    deal_out(block, cells.size(), [&](index_t i) { copy_centre(cells[i], sink, source); });
+  }
+};
+
+template <class Cells>
+proposal<Cells> copy_of(const Cells& cells, const char* reason) {
+  proposal<Cells> pass = thread_per_cell(cells, reason);
+  pass.launch.engine = "copy";
+  return pass;
+}
+
+template <class Planner, class Values, class Sink>
+void add_table_copy(const Planner& planner, extent<2> size, const Values& values, const Sink& table,
+                    const char* reason) {
+  const auto pass = copy_of(remainder_2d<index_t>{size.width, size.height, 0, 0, 0, 0}, reason);
+  planner.template add_as_is<table_copy_kernel>(pass.launch, pass.work, values, table, list_of());
+}
+
+template <class Planner, class Sink, class Reader>
+void add_ring_copy(const Planner& planner, const output_area& area, int stride, const Sink& sink,
+                   const bordered_image<Reader>& image) {
+  const rect& inner = area.computed;
+  const remainder_2d<index_t> ring{area.width, area.height, inner.x, inner.y, inner.width, inner.height};
+  planner.template add<ring_copy_kernel>(copy_of(ring, "border::fixed copies the outer ring"), stride, sink,
+                                         list_of(image_source<Reader, radius<0, 0>>{image, area.first_centre}));
+}
+
+template <class Planner, class Sink, class Source>
+void add_shell_copy(const Planner& planner, const output_area& area, const Sink& sink, const list<Source>& volume) {
+  const remainder_3d shell = remainder_round(area.computed, area.width, area.height, area.depth);
+  planner.template add<shell_copy_kernel, stack::none>(copy_of(shell, "border::fixed copies the outer shell"), 0, sink,
+                                                       volume);
+}
 
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

@@ -1,8 +1,9 @@
-// An output per thread, read straight from the source: slow, but right for any stage, size and grid.
+// A thread computes one output straight from the source. That is slow, but right for any stage, size and grid.
 #pragma once
 
 #include <stencilkit/core/stage.cuh>
-#include <stencilkit/engines/common/variant.cuh>
+#include <stencilkit/engines/common/deal_out.cuh>
+#include <stencilkit/engines/common/problems.cuh>
 #include <stencilkit/memory/patch_grid.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -21,17 +22,8 @@ struct anywhere_patch {
   STENCILKIT_INLINE scalar operator()(int x, int y, int c) const { return image(origin.x + x, origin.y + y, c); }
 };
 
-// Calls step(index) for this block's share of `count` indices.
-template <class Block, class Step>
-STENCILKIT_INLINE void deal_out(const Block& block, index_t count, const Step& step) {
-  block.each_thread([&](int thread) {
-    STENCILKIT_NO_UNROLL
-    for (index_t i = block.index() * block.threads() + thread; i < count; i += block.count() * block.threads()) step(i);
-  });
-}
-
 struct direct_kernel {
-  static constexpr variant shape{1, 1, false, 1024, 0, 0, true};
+  static constexpr launch_bounds bounds{1024, 0, true};
 
   template <class Block, class Stage, class Sink, class Source>
   static STENCILKIT_INLINE void run(const Block& block, const remainder_2d<index_t>& outputs, const Stage& stage,
@@ -62,6 +54,37 @@ struct direct_kernel {
           so_far = stage.careful_sums([&](int dx, int dy) { return image.at(centre.x + dx, centre.y + dy); });
       return stage.finish(so_far);
     }
+  }
+};
+
+// Each cell of a remainder gets a thread.
+template <class Cells>
+proposal<Cells> thread_per_cell(const Cells& cells, const char* reason) {
+  constexpr variant shape{1, 1, false, direct_kernel::bounds.threads, 0, 0, true};
+  const index_t blocks = stencilkit::min(ceil_div<index_t>(cells.size(), usual_threads), limits<int>::max());
+  return {{strategy_kind::grid_stride, shape, blocks, usual_threads, 0, cells.size(), reason}, cells};
+}
+
+struct direct_engine {
+  static constexpr const char* name = "direct";
+
+  template <class Options>
+  static constexpr bool is_allowed = Options::forced != strategy_kind::tile && !Options::has_shape;
+
+  template <class Options, class Problem>
+  static constexpr fit fits() {
+    return Problem::template separates<Options> ? fit::never() : fit::always();
+  }
+
+  template <class Planner, class Problem>
+  static verdict propose(const Planner& planner, const Problem& problem) {
+    const auto& io = problem.io;
+    const char* const no_tile = Problem::is_one_fold ? "the stride or the results are too large for shared memory"
+                                                     : "no tile suits the window and the image";
+    const auto pass = thread_per_cell(remainder_2d<index_t>{io.width, io.height, 0, 0, 0, 0},
+                                      Planner::may_tile ? no_tile : "the caller chose it, or fixed a grid");
+    planner.template add<direct_kernel>(pass, problem.stage, io.sink, list_of(io.source));
+    return verdict::accepted();
   }
 };
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <stencilkit/engines/common/fold_run.cuh>
-#include <stencilkit/engines/common/variant.cuh>
+#include <stencilkit/engines/fold/tuning.cuh>
 #include <stencilkit/memory/tiling.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -19,9 +19,10 @@ struct fold_tile_work {
 
 template <class Tuning>
 struct fold_tile_kernel {
-  static constexpr variant shape = Tuning::shape;
-  static constexpr axis direction = shape.patch_height > 1 ? axis::y : axis::x;
-  static constexpr int length = shape.patch_width * shape.patch_height, threads = shape.threads;
+  static constexpr fold_tile_shape shape = Tuning::shape;
+  static constexpr axis direction = shape.direction;
+  static constexpr int length = shape.length, threads = usual_threads;
+  static constexpr launch_bounds bounds{threads};
 
   template <class Block, class Fold, class Sink, class Source>
   static STENCILKIT_INLINE void run(const Block& block, const fold_tile_work& work, const Fold& fold, Sink& sink,
@@ -43,8 +44,8 @@ struct fold_tile_kernel {
     const margins reach = fold.reach;
     const point origin =
         source.first_centre + point(tile.corner.x * Fold::stride - reach.left, tile.corner.y * Fold::stride - reach.up);
-    const int span_x = (round_up(tile.width, shape.patch_width) - 1) * Fold::stride;
-    const int span_y = (round_up(tile.height, shape.patch_height) - 1) * Fold::stride;
+    const int span_x = (round_up(tile.width, direction == axis::x ? length : 1) - 1) * Fold::stride;
+    const int span_y = (round_up(tile.height, direction == axis::y ? length : 1) - 1) * Fold::stride;
 
     // If the first band lacks the centres, they come before it, as a band of one tap.
     const bool centres_apart = work.band_width <= reach.left || work.band_height <= reach.up;
@@ -95,7 +96,7 @@ struct fold_tile_kernel {
 
   // In one long row, the total of each run's length of values makes the cost of a merge the same at any width.
   template <class Fold>
-  static constexpr bool uses_totals = Fold::merges && shape.tile_height == 1;
+  static constexpr bool uses_totals = Fold::merges && shape.lanes == 1;
 
   template <class Block, class Fold, class Input>
   static STENCILKIT_INLINE void find_totals(const Block& block, const Fold& fold, Input row, int width,

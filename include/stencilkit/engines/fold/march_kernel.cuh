@@ -11,8 +11,8 @@
 #pragma once
 
 #include <stencilkit/core/separable.cuh>
-#include <stencilkit/engines/common/variant.cuh>
 #include <stencilkit/engines/fold/raw_row.cuh>
+#include <stencilkit/engines/fold/tuning.cuh>
 #include <stencilkit/memory/tiling.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -23,23 +23,23 @@ struct march_work {
   int pitch;  // of the source rows
 };
 
-// A patch's width is the run along a row, and its height both the run down a column and the rows of a step.
 template <class Tuning>
 struct march_kernel {
-  static constexpr variant shape = Tuning::shape;
-  static constexpr int threads = shape.threads, step_rows = shape.patch_height;
+  static constexpr march_shape shape = Tuning::shape;
+  static constexpr int threads = usual_threads, step_rows = shape.step_rows;
+  static constexpr launch_bounds bounds{threads};
 
   template <class Block, class Row, class Column, class Sink, class Source>
   static STENCILKIT_INLINE void run(const Block& block, const march_work& work, const fold_pair<Row, Column>& pair,
                                     Sink& sink, const Source& source) {
     using between = plane<typename Column::held, Column::channels>;
-    const between rows{block.shared() + step_rows * work.pitch, plane_pitch(shape.tile_width * between::pixel_bytes)};
+    const between rows{block.shared() + step_rows * work.pitch, plane_pitch(shape.strip_width * between::pixel_bytes)};
     const margins reach = pair.reach();
     const int kept = reach.height() - 1;
 
     work.strips.each_tile<shape.any_grid>(block, [&](const output_tile_area& strip) {
       const point origin = source.first_centre + strip.corner + point(-reach.left, reach.down);
-      const int source_width = round_up(strip.width, shape.patch_width) + reach.width() - 1;
+      const int source_width = round_up(strip.width, shape.run_length) + reach.width() - 1;
       const auto row_of = [](int thread) { return thread / (8 * across) * 8 + thread % 8; };
       const auto sharer_of = [](int thread) { return thread / 8 % across; };
 
@@ -61,7 +61,7 @@ struct march_kernel {
           finish_copies();
           block.sync();
           block.each_thread([&](int thread) {
-            const int x = sharer_of(thread) * shape.patch_width, y = row_of(thread);
+            const int x = sharer_of(thread) * shape.run_length, y = row_of(thread);
             if (x < strip.width && top + y >= -kept)
               fold_row(pair.row, input(y).template line<typename Row::held>().from(x), rows.from(x, kept + y));
           });
@@ -86,7 +86,7 @@ struct march_kernel {
 
   template <class Row, class Line, class Output>
   static STENCILKIT_INLINE void fold_row(const Row& fold, Line from, Output to) {
-    fold_run<Row, shape.patch_width> run;
+    fold_run<Row, shape.run_length> run;
     run.add_all(fold, from);
     run.store(fold, along<axis::x>(to));
   }
@@ -101,7 +101,7 @@ struct march_kernel {
     constexpr bool whole = Column::whole_pixel;
     constexpr int per_row = !whole && step_rows == warp && Sink::pixel_bytes < word_bytes * Sink::channels ? 4 : 1;
     constexpr int channels = whole ? Column::channels : per_row,
-                  length = whole ? shape.patch_width : step_rows / per_row;
+                  length = whole ? shape.run_length : step_rows / per_row;
     const plane<typename Column::held, channels> columns{rows.data, rows.pitch};
     const int width = whole ? strip.width : strip.width * Column::channels;
 
@@ -111,7 +111,7 @@ struct march_kernel {
         STENCILKIT_NO_UNROLL
         for (int x = thread / warp * in_warp + thread % in_warp; x * per_row < width; x += threads / per_row) {
           step(x, thread % warp / in_warp);
-          if (shape.tile_width * Column::channels <= threads) break;
+          if (shape.strip_width * Column::channels <= threads) break;
         }
       });
     };

@@ -8,7 +8,7 @@
 #pragma once
 
 #include <stencilkit/core/fold.cuh>
-#include <stencilkit/engines/common/variant.cuh>
+#include <stencilkit/engines/fold/tuning.cuh>
 #include <stencilkit/gpu/block_scan.cuh>
 #include <stencilkit/memory/tiling.cuh>
 
@@ -92,13 +92,18 @@ struct running_work {
   tiling strips;
   State* totals = nullptr;  // of each column, over each strip's height from the first tap; null if there are none
   index_t totals_width = 0;
+
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    find(totals);
+  }
 };
 
 // Its strips cover the taps rather than the outputs.
 template <class Tuning>
 struct strip_totals_kernel {
-  static constexpr variant shape = Tuning::shape;
-  static constexpr int count = shape.patch_width;
+  static constexpr launch_bounds bounds{Tuning::shape.threads};
+  static constexpr int count = Tuning::shape.columns;
 
   template <class Block, class State, class Fold, class Sink, class Source>
   static STENCILKIT_INLINE void run(const Block& block, const running_work<State>& work, const Fold& fold,
@@ -120,8 +125,8 @@ struct strip_totals_kernel {
 
 template <class Tuning>
 struct running_sums_kernel {
-  static constexpr variant shape = Tuning::shape;
-  static constexpr int count = shape.patch_width;
+  static constexpr launch_bounds bounds{Tuning::shape.threads};
+  static constexpr int count = Tuning::shape.columns;
 
   template <class Block, class State, class Fold, class Sink, class Source>
   static STENCILKIT_INLINE void run(const Block& block, const running_work<State>& work, const Fold& fold, Sink& sink,
@@ -131,7 +136,7 @@ struct running_sums_kernel {
       columns_type columns;
       typename columns_type::row ends[2];  // the first and the last row of the window
     };
-    typename Block::template per_thread<column_state, shape.threads> states;
+    typename Block::template per_thread<column_state, bounds.threads> states;
     auto* const line = reinterpret_cast<State*>(block.shared());
     const int height = fold.reach.height();
 
@@ -220,8 +225,8 @@ struct running_sums_kernel {
     struct run {
       State before[count];
     };
-    typename Block::template per_thread<run, shape.threads> runs;
-    typename Block::template per_thread<State, shape.threads> totals;
+    typename Block::template per_thread<run, bounds.threads> runs;
+    typename Block::template per_thread<State, bounds.threads> totals;
     const auto merged = [&](State a, const State& b) {
       fold.merge(a, b);
       return a;

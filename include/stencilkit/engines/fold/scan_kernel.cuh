@@ -9,7 +9,7 @@
 #pragma once
 
 #include <stencilkit/core/fold.cuh>
-#include <stencilkit/engines/common/variant.cuh>
+#include <stencilkit/engines/fold/tuning.cuh>
 #include <stencilkit/memory/plane.cuh>
 #include <stencilkit/memory/tiling.cuh>
 
@@ -84,8 +84,9 @@ struct scanned_column {
 // The sink takes partial sums. Threads share nothing: shared memory only holds each one's marks.
 template <class Tuning>
 struct scan_kernel {
-  static constexpr variant shape = Tuning::shape;
-  static constexpr int threads = shape.threads, chunk = shape.patch_height;
+  static constexpr scan_shape shape = Tuning::shape;
+  static constexpr int threads = usual_threads, chunk = shape.chunk;
+  static constexpr launch_bounds bounds{threads};
 
   template <class Block, class Fold, class Sink, class Source>
   static STENCILKIT_INLINE void run(const Block& block, const tiling& work, const Fold& fold, Sink& sink,

@@ -66,6 +66,11 @@ template <class Candidate>
 struct best_sink {
   using candidate = Candidate;
   Candidate* of_blocks;
+
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    find(of_blocks);
+  }
 };
 
 template <class Sink>
@@ -95,32 +100,37 @@ struct pick_job {
   const Candidate* of_blocks;
   index_t count, row_length;
   match_result<Stored>* answer;
+
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    find(of_blocks);
+  }
 };
 
 // A block for each job.
 struct pick_kernel {
-  static constexpr variant shape{1, 1, false, 256};
+  static constexpr launch_bounds bounds{256};
 
   template <class Block, class Jobs, class Unused>
   static STENCILKIT_INLINE void run(const Block& block, const Jobs& jobs, better pick, Unused& /*sink*/) {
     const auto& job = jobs.jobs[block.index()];
     using candidate = std::decay_t<decltype(*job.of_blocks)>;
     using stored = decltype(job.answer->score);
-    typename Block::template per_thread<candidate, shape.threads> bests;
+    typename Block::template per_thread<candidate, bounds.threads> bests;
     block.each_thread([&](int thread) {
       constexpr int batch = 16;  // loads in flight
       bests[thread] = candidate::none();
       STENCILKIT_NO_UNROLL
-      for (index_t first = thread; first < job.count; first += index_t{batch} * shape.threads) {
+      for (index_t first = thread; first < job.count; first += index_t{batch} * bounds.threads) {
         candidate loaded[batch];
         STENCILKIT_UNROLL
         for (int i = 0; i < batch; ++i)
-          loaded[i] = job.of_blocks[stencilkit::min(first + index_t{i} * shape.threads, job.count - 1)];
+          loaded[i] = job.of_blocks[stencilkit::min(first + index_t{i} * bounds.threads, job.count - 1)];
         STENCILKIT_UNROLL
         for (const candidate& each : loaded) bests[thread] = pick(bests[thread], each);
       }
     });
-    reduce<shape.threads>(block, bests, pick, [&](const candidate& best) {
+    reduce<bounds.threads>(block, bests, pick, [&](const candidate& best) {
       if (best.place == candidate::nowhere) *job.answer = {-1, -1, saturate<stored>(limits<float>::quiet_NaN())};
       else *job.answer = {best.place % job.row_length, best.place / job.row_length, saturate<stored>(best.score)};
     });

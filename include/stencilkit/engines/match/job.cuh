@@ -32,6 +32,11 @@ struct match_job {
   int parts = 1;
   void* totals = nullptr;
 
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    find(sink, totals);
+  }
+
   [[nodiscard]] STENCILKIT_INLINE bool selects(index_t x, index_t y) const {
     return mask.data == nullptr || mask(x, y)[0] != 0;
   }
@@ -55,6 +60,11 @@ struct job_list {
   };
 
   job_list() {}  // NOLINT(modernize-use-equals-default): the union has no default
+
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    for (int i = 0; i < count; ++i) find(jobs[i]);
+  }
 
   void add(const Job& job, index_t its_units) {
     starts[count] = units;

@@ -1,20 +1,21 @@
 // An output per thread. Its sums are those that tiles left in scratch, or come tap by tap straight from the source.
 #pragma once
 
+#include <stencilkit/engines/common/engine.cuh>
 #include <stencilkit/engines/match/best_sink.cuh>
 #include <stencilkit/engines/match/redo.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
-template <class Tuning, bool FromTotals>
+template <bool AnyGrid, bool FromTotals>
 struct per_output_kernel {
-  static constexpr variant shape = Tuning::shape;
+  static constexpr launch_bounds bounds{AnyGrid ? 1024 : usual_threads};
 
   template <class Block, class Jobs, class Scoring>
   static STENCILKIT_INLINE void run(const Block& block, const Jobs& jobs, const Scoring& scoring, no_sink& /*sink*/) {
-    jobs.template each_unit<shape.any_grid>(block, [&](const auto& job, index_t unit) {
-      give_to<Tuning::reducing_threads>(block, job, unit, [&](int thread, auto& sink) {
+    jobs.template each_unit<AnyGrid>(block, [&](const auto& job, index_t unit) {
+      give_to<usual_threads>(block, job, unit, [&](int thread, auto& sink) {
         const index_t output = unit * block.threads() + thread, last = job.width * job.height - 1;
         if (output > last && !(FromTotals && needs_every_lane<Scoring>)) return;
         const point at(stencilkit::min(output, last) % job.width, stencilkit::min(output, last) / job.width);

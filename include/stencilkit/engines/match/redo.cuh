@@ -60,7 +60,7 @@ struct samples_seen {
 
 // `mine` is this lane's outputs, and is empty if none is in doubt.
 template <class Job>
-__host__ __device__ __noinline__ samples_seen look_at_samples(const Job& job, rect mine) {
+static __host__ __device__ __noinline__ samples_seen look_at_samples(const Job& job, rect mine) {
   const auto least = [&](index_t value) {
     return whole_warp::reduce(mine.empty() ? limits<index_t>::max() : value,
                               [](index_t a, index_t b) { return stencilkit::min(a, b); });
@@ -86,8 +86,8 @@ __host__ __device__ __noinline__ samples_seen look_at_samples(const Job& job, re
 
 // The score of one output, by this lane alone or by the whole warp.
 template <class Job, class Scoring>
-__host__ __device__ __noinline__ auto redo_score(const Job& job, const Scoring& scoring, index_t x, index_t y,
-                                                 bool together) {
+static __host__ __device__ __noinline__ auto redo_score(const Job& job, const Scoring& scoring, index_t x, index_t y,
+                                                        bool together) {
   auto sums = sum_directly(job, scoring, x, y, together ? whole_warp::lane() : 0, together ? whole_warp::lanes : 1);
   if (together) {
     const auto add = [](double a, double b) { return a + b; };

@@ -8,6 +8,7 @@
 #include <stencilkit/engines/match/scores.cuh>
 #include <stencilkit/engines/match/staging.cuh>
 #include <stencilkit/engines/match/storage.cuh>
+#include <stencilkit/engines/match/tuning.cuh>
 #include <stencilkit/memory/tiling.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -209,7 +210,8 @@ class match_tile {
 
 template <class Dot, class Tuning>
 struct match_tile_kernel {
-  static constexpr variant shape = Tuning::shape;
+  static constexpr match_tile_shape shape = Tuning::shape;
+  static constexpr launch_bounds bounds{match_tile_width, shape.resident_blocks};
 
   template <class Block, class Jobs, class Scoring>
   static STENCILKIT_INLINE void run(const Block& block, const Jobs& jobs, const Scoring& scoring, no_sink& /*sink*/) {
@@ -234,7 +236,7 @@ struct match_tile_kernel {
     const int part = job.parts == 1 ? 0 : static_cast<int>(unit / job.tiles);
     const int first = part * bands.per_part, end = stencilkit::min(first + bands.per_part, bands.count);
     const int band_samples = bands.width * bands.height * Scoring::channels;
-    match_tile<Dot, shape.patch_height, Block, Job, Scoring> tile(block, job, scoring, index);
+    match_tile<Dot, shape.rows, Block, Job, Scoring> tile(block, job, scoring, index);
 
     int next = first;
     while (true) {

@@ -5,12 +5,22 @@
 #pragma once
 
 #include <stencilkit/core/functor.cuh>
-#include <stencilkit/engines/direct/direct.cuh>
+#include <stencilkit/gpu/launch_bounds.cuh>
+#include <stencilkit/memory/patch_grid.cuh>
 #include <stencilkit/memory/volume_source.cuh>
 #include <stencilkit/memory/zip_sink.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
+
+struct brick_shape {
+  int patch_width, patch_height, patch_depth;  // the outputs of one thread
+  bool in_registers;                           // wide loads feed the brick; else it is read tap by tap
+  int threads;
+  bool any_grid = false;
+  bool marches = false;     // a thread goes on along z, and keeps its own column
+  int bricks_in_block = 0;  // they lie side by side, whatever the size of a caller's block
+};
 
 struct brick_work {
   remainder_3d rest;               // its hole is what the bricks cover
@@ -23,7 +33,8 @@ struct brick_work {
 
 template <class Tuning>
 struct brick_kernel {
-  static constexpr variant shape = Tuning::shape;
+  static constexpr brick_shape shape = Tuning::shape;
+  static constexpr launch_bounds bounds{shape.threads, 0, shape.any_grid};
   static constexpr int width = shape.patch_width, height = shape.patch_height, depth = shape.patch_depth;
 
   template <class Block, class Functor, class Sink, class... Sources>
@@ -51,7 +62,7 @@ struct brick_kernel {
 
  private:
   static STENCILKIT_INLINE point corner_of(const brick_work& work, index_t index) {
-    constexpr unsigned in_block = Tuning::bricks_in_block;
+    constexpr unsigned in_block = shape.bricks_in_block;
     const auto brick = static_cast<unsigned>(index) % in_block;
     auto rest = static_cast<unsigned>(static_cast<std::uint64_t>(index) / in_block);
     const auto digit = [&](unsigned base) {
@@ -70,7 +81,7 @@ struct brick_kernel {
   template <class Functor, class Sink, class... Patches>
   static STENCILKIT_INLINE void march(point at, [[maybe_unused]] const brick_work& work, const Functor& functor,
                                       Sink& sink, Patches... patches) {
-    if constexpr (Tuning::marches) {
+    if constexpr (shape.marches) {
       const index_t end = stencilkit::min(at.z + work.slices, work.rest.hole_z + work.rest.hole_depth);
       STENCILKIT_NO_UNROLL
       while (true) {
@@ -101,17 +112,6 @@ struct brick_kernel {
       if constexpr (shape.in_registers) sink.take(at + point(0, i % height, i / height), rows[i]);
       else sink.take(at + point(0, i % height, i / height), rows[i][0]);
     }
-  }
-};
-
-// What border::fixed copies of a volume.
-struct shell_copy_kernel {
-  static constexpr variant shape = direct_kernel::shape;
-
-  template <class Block, class Sink, class Source>
-  static STENCILKIT_INLINE void run(const Block& block, const remainder_3d& cells, int /*no functor*/, Sink& sink,
-                                    const Source& source) {
-    deal_out(block, cells.size(), [&](index_t i) { copy_centre(cells[i], sink, source); });
   }
 };
 

@@ -2,14 +2,15 @@
 #pragma once
 
 #include <stencilkit/engines/common/checked_patch.cuh>
-#include <stencilkit/engines/common/variant.cuh>
+#include <stencilkit/engines/patch/tuning.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 template <class Tuning>
 struct patch_kernel {
-  static constexpr variant shape = Tuning::shape;
+  static constexpr patch_shape shape = Tuning::shape;
+  static constexpr launch_bounds bounds{shape.threads, shape.resident_blocks, shape.any_grid};
   // A loop that runs once still makes the compiler hoist values into registers, which costs up to 10%.
   static constexpr bool loops = shape.any_grid;
   static constexpr int width = shape.patch_width, height = shape.patch_height;
@@ -56,7 +57,7 @@ struct patch_kernel {
 
   static STENCILKIT_INLINE point corner_of(const patch_grid& work, index_t item) {
     if constexpr (by_blocks) {
-      constexpr int across = shape.block_width();
+      constexpr int across = shape.threads / shape.block_height;
       const auto thread = static_cast<int>(item % shape.threads);
       return work.corner<across * width, shape.block_height * height>(item / shape.threads) +
              point(thread % across * width, thread / across * height);
@@ -65,6 +66,11 @@ struct patch_kernel {
     }
   }
 };
+
+template <const patch_shape& Shape>
+using patch_kernel_for =
+    patch_kernel<shape_constant<patch_shape, Shape.patch_width, Shape.patch_height, Shape.in_registers, Shape.threads,
+                                Shape.block_height, Shape.any_grid, Shape.clear_of_edges, Shape.resident_blocks>>;
 
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

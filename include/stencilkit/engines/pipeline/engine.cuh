@@ -1,9 +1,11 @@
-// Launches a chain, or several steps of one, as a pipeline.
+// This engine fuses a chain, or several time steps of one, into a single pass.
 #pragma once
 
+#include <stencilkit/engines/common/problems.cuh>
+#include <stencilkit/engines/common/sources.cuh>
 #include <stencilkit/engines/pipeline/kernel.cuh>
+#include <stencilkit/engines/pipeline/layout.cuh>
 #include <stencilkit/engines/pipeline/stages.cuh>
-#include <stencilkit/plan/run_alone.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -11,143 +13,177 @@ namespace detail {
 inline constexpr const char* too_small_to_fuse = "the image is too small for the halo, or over 2^29 along an axis";
 inline constexpr const char* too_large_to_fuse = "the stages do not fit in registers together";
 
-// The first stages that fit in one pipeline. It knows nothing of the caller's options, which so share their kernels.
+// This knows nothing of the caller's options, so calls that differ only in those share their kernels.
 template <int Rank, bool Is3d, bool Iterated, bool Folds, class Input, class... Stages>
-struct fusable {
+struct pipeline_of {
+  using taken = decltype(pixels_along<Input, Stages...>());
   static constexpr int rank = Rank;
   static constexpr bool is_3d = Is3d, iterated = Iterated;
+
   static constexpr pipeline_head head() {
-    using taken = decltype(pixels_along<Input, Stages...>());
     return head_of<Rank, Is3d, Folds, Stages...>(Input::count, static_cast<const taken*>(nullptr));
   }
 };
 
-template <class Pipeline, int PixelBytes, class Shape>
-struct fitted_pipeline {
-  static constexpr fitted_shape fitted =
-      fit_pipeline<Shape>(Pipeline::head().work, Pipeline::rank, Pipeline::is_3d, Pipeline::iterated, PixelBytes);
-  static constexpr variant shape = fitted.shape;
-};
-
+// These are the constants that the kernel is compiled for.
 template <class Pipeline, class Shape>
-struct pipeline_tuning {
-  static constexpr pipeline_workload work = Pipeline::head().work;
+struct pipeline_constants {
+  static constexpr pipeline_traits traits = Pipeline::head().traits;
   static constexpr bool is_3d = Pipeline::is_3d;
-  static constexpr variant shape = Shape::shape;
-  static constexpr pipeline_coord radii = work.radii, widest_stage = work.widest_stage;
-  static constexpr int buffer_bytes = tuning::buffer_bytes(work, shape);
-  static constexpr int unrolled = tuning::unrolled_levels(work, Pipeline::rank);
-  static constexpr int unrolled_at_edge = tuning::unrolled_levels_at_edge(Pipeline::rank, is_3d, Pipeline::iterated);
+  static constexpr pipeline_shape shape = Shape::shape;
+  static constexpr pipeline_coord radii = traits.radii, widest_stage = traits.widest_stage;
+  static constexpr int buffer_bytes = pipeline_tuning::buffer_bytes(traits, shape);
+  static constexpr int unrolled = pipeline_tuning::unrolled_levels(traits, Pipeline::rank);
+  static constexpr int unrolled_at_edge =
+      pipeline_tuning::unrolled_levels_at_edge(Pipeline::rank, is_3d, Pipeline::iterated);
 };
 
-// Stages in one pass, several times over if Iterated. Without Folds, only windows may be links.
-template <bool Iterated, bool Folds, class Schedule, class Input, class... Stages>
-struct pipeline_of {
-  using taken = decltype(pixels_along<Input, Stages...>());
-  static constexpr int rank = Schedule::rank;
-  static constexpr bool has_folds = (!has_reach<Stages> || ...);
-  static constexpr bool iterated = Iterated, is_3d = couples_slices<Schedule, Input, Stages...>;
+template <class Options, class Problem>
+struct pipeline_setup;
 
+template <class Options, bool Iterated, fusing Fuse, class Input, class Sink, class... Stages>
+struct pipeline_setup<Options, group_problem<Iterated, Fuse, Input, Sink, Stages...>> {
+  static constexpr bool is_3d = couples_slices<Options, Input, Stages...>, has_folds = (!has_reach<Stages> || ...);
+  static constexpr bool is_chain = sizeof...(Stages) > 1, forced = Options::forced == strategy_kind::pipeline;
+  static constexpr bool can_read = Input::in_memory && !Input::first_field::is_shifted;
   static constexpr bool folds_pay =
-      !Schedule::automatic || sizeof(scalar_of<typename Input::first_field::value>) >= tuning::narrowest_linked_fold;
+      forced || sizeof(scalar_of<typename Input::first_field::value>) >= pipeline_tuning::narrowest_fused_fold;
+  using pipeline =
+      pipeline_of<Options::rank, is_3d, Iterated, Fuse == fusing::anything && folds_pay && has_folds, Input, Stages...>;
 
-  using fused = fusable<rank, is_3d, Iterated, Folds && folds_pay && has_folds, Input, Stages...>;
-  static constexpr pipeline_head head = [] {
-    if constexpr (!Schedule::pipelines || !Input::in_memory || Input::first_field::is_shifted) return pipeline_head{};
-    else return fused::head();
-  }();
-  static constexpr int most_steps =
-      head.stages == sizeof...(Stages) ? tuning::pipeline(head.work, rank, is_3d, Iterated).steps : 0;
-
-  const Schedule& on;
-  const Input& input;
-  const borders& border;
-  const std::tuple<const Stages&...>& stages;
-
-  // Over one step.
-  [[nodiscard]] margins reach() const { return reach_of_chain(input, stages); }
-
-  [[nodiscard]] index_t steps_with_room() const {
-    return steps_that_fit(is_3d, input.part, farther(head.work.radii, radii_of(is_3d, reach())));
+  static constexpr fitted<pipeline_shape> asked() {
+    constexpr pipeline_traits traits = pipeline::head().traits;
+    int pixel_bytes = Input::widest_pixel;
+    for (const int bytes : bytes_stored_by<Sink>) pixel_bytes = stencilkit::max(pixel_bytes, bytes);
+    return pipeline_tuning::with_callers_shape<typename Options::shape>(
+        pipeline_tuning::usual(traits, Options::rank, is_3d, Iterated, pixel_bytes), traits, !is_3d && !Iterated);
   }
 
-  // Why it cannot serve, or null once it is launched.
-  template <class Sink>
-  const char* run(const Sink& sink, int steps, const char* reason) const {
-    if (!all_fit_links(std::index_sequence_for<Stages...>{})) return too_large_to_fuse;
-    if (wraps_on_one_side(border)) return needs_far_edge;
-    if (steps_with_room() < steps) return too_small_to_fuse;
-    if (const char* const slower = Schedule::automatic ? why_slower() : nullptr) return slower;
-    // Binding may gather weights, which must not happen for a kernel that then cannot serve.
-    if (const char* obstacle = make_links<Sink>(no_tables{}).second) return obstacle;
+  static constexpr int most_steps() {
+    if constexpr (!can_read || !stores_narrow_scalars<Sink>) return 0;
+    else if constexpr (pipeline::head().stages < sizeof...(Stages)) return 0;
+    else return pipeline_tuning::usual(pipeline::head().traits, Options::rank, is_3d, Iterated).steps;
+  }
 
-    const output_area area = outputs_of(Schedule::view_rank, input.part, reach(), 1, border, false);
-    if (area.empty()) return nullptr;
-    const auto links = make_links<Sink>(on).first;
-    using first = typename decltype(links.first)::functor_type;
-    input.template with_volumes<first>(border, {0, 0, is_3d ? 0 : area.first_centre.z}, [&](const auto&... sources) {
-      constexpr int pixel_bytes = workload_of<rank, void, Sink, std::decay_t<decltype(sources)>...>().widest_pixel;
-      using shaped = fitted_pipeline<fused, pixel_bytes, typename Schedule::shape>;
-      if constexpr (shaped::fitted.obstacle != nullptr) refuse_shape(strategy_kind::pipeline, shaped::fitted.obstacle);
-      else launch<pipeline_tuning<fused, by_shape<shaped>>>(area, steps, reason, links, sink, sources...);
-    });
-    return nullptr;
+  // A lone stage has faster kernels of its own. But those of a separable window keep clear of the edges, which leaves
+  // too much of a small image to single pixels.
+  static constexpr bool is_wanted =
+      Iterated || is_chain || forced || (Options::stacks != stack::none && (is_window_pair<Stages> && ...));
+
+  static constexpr fit fits() {
+    if constexpr (!is_wanted) return fit::never();
+    else if constexpr (Iterated && (is_zip_sink<Sink> || most_steps() < 2))
+      return fit::never("only the steps of one field are fused, and only if two fit in registers");
+    else if constexpr (!can_read) return fit::never("the first field is a texture, or is shifted");
+    else if constexpr (most_steps() == 0)
+      return fit::never(has_folds && !forced ? "fusing would be slower than each stage's own kernel"
+                                             : too_large_to_fuse);
+    else return asked().obstacle == nullptr ? fit::maybe() : fit::never(asked().obstacle);
+  }
+};
+
+struct pipeline_engine {
+  static constexpr const char* name = "pipeline";
+
+  template <class Options>
+  static constexpr bool is_allowed =
+      Options::allows(strategy_kind::pipeline) && Options::may_fuse && !Options::is_cpu && !Options::any_grid;
+
+  template <class Options, class Problem>
+  static constexpr fit fits() {
+    return pipeline_setup<Options, Problem>::fits();
+  }
+
+  // This counts the first stages of a chain that are windows, and fit in one pipeline.
+  template <class Options, class Input, class... Stages>
+  static constexpr std::size_t leading_windows() {
+    if constexpr (!is_allowed<Options> || !Input::in_memory || Input::first_field::is_shifted) return 0;
+    else
+      return pipeline_of<Options::rank, couples_slices<Options, Input, Stages...>, false, false, Input,
+                         Stages...>::head()
+          .stages;
+  }
+
+  template <class Planner, bool Iterated, fusing Fuse, class Input, class Sink, class... Stages>
+  static verdict propose(const Planner& planner, const group_problem<Iterated, Fuse, Input, Sink, Stages...>& group) {
+    using setup = pipeline_setup<typename Planner::options, std::decay_t<decltype(group)>>;
+    constexpr pipeline_shape shape = setup::asked().shape;
+    using constants =
+        pipeline_constants<typename setup::pipeline, shape_constant<pipeline_shape, shape.patch_width,
+                                                                    shape.patch_height, shape.threads, shape.steps>>;
+    constexpr bool is_3d = setup::is_3d;
+    const image_part& image = group.input.part;
+    const margins reach = reach_of_chain(group.input, group.stages);
+
+    const index_t room = steps_that_fit(is_3d, image, farther(constants::radii, radii_of(is_3d, reach)));
+    const auto steps = static_cast<int>(stencilkit::min(group.steps, clamp<index_t>(room, 1, shape.steps)));
+    if (Iterated && steps == 1 && !setup::is_chain && !setup::forced)
+      return verdict::declined(group.steps > 1 ? too_small_to_fuse : nullptr);
+    if (!all_fit_windows<typename setup::pipeline>(group.stages, std::index_sequence_for<Stages...>{}))
+      return verdict::declined(too_large_to_fuse);
+    if (wraps_on_one_side(group.border)) return verdict::declined(needs_far_edge);
+    if (room < steps) return verdict::declined(too_small_to_fuse);
+    if (const char* const slower = setup::forced ? nullptr : why_slower<setup>(group.input))
+      return verdict::declined(slower);
+
+    // The last stage narrows as the sink will, so that it can hold what border::fixed copies too. A separable one
+    // copies nothing, and the sink narrows faster.
+    using last = std::tuple_element_t<sizeof...(Stages) - 1, std::tuple<Stages...>>;
+    using passed = std::conditional_t<!Iterated && is_window_pair<last>, void, typename Sink::scalar>;
+    stage_fuser<Planner::rank, is_3d, Planner> fuser{planner, group.border, image.whole().asked};
+    const auto fused = std::apply(
+        [&](const Stages&... each) {
+          return fuser.template fuse<passed, is_zip_sink<Sink> ? 0 : Sink::channels>(group.input, each...);
+        },
+        group.stages);
+    if (fuser.obstacle != nullptr) return verdict::declined(fuser.obstacle);
+
+    const output_area area = outputs_of(Planner::view_rank, image, reach, 1, group.border, false);
+    if (area.empty()) return verdict::accepted();
+    const auto sources = volume_sources<typename decltype(fused.first)::functor_type>(
+        group.input, group.border, {0, 0, is_3d ? 0 : area.first_centre.z});
+    const auto read = unpack(sources, [](const auto&... each) { return std::array{each.place()...}; });
+    const auto written = placements_of(group.sink);
+    const index_t planes = is_3d ? 1 : area.depth;
+    auto pass = lay_out_pipeline(
+        shape.described(), constants::unrolled, (is_3d ? 2 : 1) * constants::buffer_bytes,
+        {is_3d, image, area, constants::radii, reach, steps, read, written, planes, planner.device().multiprocessors,
+         planner.device().outputs_per_multiprocessor(area.width * area.height * area.depth)},
+        group.border, reason_for(Iterated, setup::is_chain || setup::forced));
+    pass.work.may_be_in_place =
+        std::apply([](const Stages&... each) { return ((!has_reach<Stages> && reach_of(each) == margins{}) || ...); },
+                   group.stages);
+    planner.for_planes(planes).template add<pipeline_kernel<constants>, is_3d ? stack::none : Planner::stacks>(
+        pass, fused, group.sink, sources);
+    return verdict::accepted();
   }
 
  private:
-  [[nodiscard]] const char* why_slower() const {
-    const index_t cells = input.part.width * input.part.height * input.part.depth;
-    if (cells < tuning::fewest_fused_cells(head.work, Iterated, has_folds))
+  static constexpr const char* reason_for(bool iterated, bool is_chain) {
+    if (iterated) return "each step passes its rows to the next in registers";
+    return is_chain ? "the stages pass their rows on in registers"
+                    : "a marching warp has little to do at the edges of each image";
+  }
+
+  template <class Pipeline, class Stages, std::size_t... Index>
+  static bool all_fit_windows(const Stages& stages, std::index_sequence<Index...> /*stages*/) {
+    return (fits_fused_window<Pipeline::rank, std::tuple_element_t<Index, typename Pipeline::taken>>(
+                std::get<Index>(stages)) &&
+            ...);
+  }
+
+  template <class Setup, class Input>
+  static const char* why_slower(const Input& input) {
+    constexpr bool iterated = Setup::pipeline::iterated;
+    constexpr index_t fewest =
+        pipeline_tuning::fewest_fused_cells(Setup::pipeline::head().traits, iterated, Setup::has_folds);
+    if (input.part.width * input.part.height * input.part.depth < fewest)
       return "fusing these stages would be slower on an image this small";
     const auto& reader = std::get<0>(input.fields).reader;
     const bool byte_by_byte = sizeof(*reader.data) == 1 && reader.pitch % word_bytes != 0 && input.part.height > 1;
-    if (!Iterated && !is_3d && sizeof...(Stages) > 1 && byte_by_byte)
+    if (!iterated && !Setup::is_3d && Setup::is_chain && byte_by_byte)
       return "fusing would be slower, as rows at odd addresses would be read byte by byte";
     return nullptr;
-  }
-  template <std::size_t... Index>
-  [[nodiscard]] bool all_fit_links(std::index_sequence<Index...> /*stages*/) const {
-    return (fits_link<rank, std::tuple_element_t<Index, taken>>(std::get<Index>(stages)) && ...);
-  }
-
-  // The last link narrows as the sink will, so that it can hold what border::fixed copies too. A separable one copies
-  // nothing, and the sink narrows faster.
-  template <class Sink, class Tables>
-  [[nodiscard]] auto make_links(const Tables& tables) const {
-    using last = std::tuple_element_t<sizeof...(Stages) - 1, std::tuple<Stages...>>;
-    using passed = std::conditional_t<!Iterated && is_window_pair<last>, void, typename Sink::scalar>;
-    link_maker<rank, is_3d, Tables> maker{tables, border, input.part.whole().asked};
-    const auto links = std::apply(
-        [&](const auto&... each) {
-          return maker.template links<passed, is_zip_sink<Sink> ? 0 : Sink::channels>(input, each...);
-        },
-        stages);
-    return std::pair(links, maker.obstacle);
-  }
-
-  template <class Tuned, class Links, class Sink, class... Sources>
-  void launch(const output_area& area, int steps, const char* reason, const Links& links, const Sink& sink,
-              const Sources&... sources) const {
-    on.note_shape(Tuned::shape);
-    auto planned = unpack(parts_of(sink), [&](const auto&... parts) {
-      return plan_pipeline(Tuned::shape, Tuned::unrolled, (is_3d ? 2 : 1) * Tuned::buffer_bytes,
-                           {is_3d,
-                            input.part,
-                            area,
-                            Tuned::radii,
-                            reach(),
-                            steps,
-                            {sources.place()...},
-                            {parts.place()...},
-                            is_3d ? 1 : area.depth,
-                            on.where.device.multiprocessors(),
-                            on.where.device.share_of(area.width * area.height * area.depth)},
-                           border, reason);
-    });
-    planned.work.may_be_in_place = std::apply(
-        [](const Stages&... each) { return ((!has_reach<Stages> && reach_of(each) == margins{}) || ...); }, stages);
-    if constexpr (is_3d) on.flat().template launch<pipeline_kernel<Tuned>>(planned, links, sink, sources...);
-    else on.over(area.depth).template launch<pipeline_kernel<Tuned>>(planned, links, sink, sources...);
   }
 };
 

@@ -12,6 +12,7 @@
 
 #include <stencilkit/engines/pipeline/advance.cuh>
 #include <stencilkit/engines/pipeline/transfers.cuh>
+#include <stencilkit/engines/pipeline/tuning.cuh>
 #include <stencilkit/memory/mapped_sink.cuh>
 #include <stencilkit/memory/volume_source.cuh>
 
@@ -20,7 +21,8 @@ namespace detail {
 
 template <class Tuning>
 struct pipeline_kernel {
-  static constexpr variant shape = Tuning::shape;
+  static constexpr pipeline_shape shape = Tuning::shape;
+  static constexpr launch_bounds bounds{shape.threads};
 
   // The blocks at the edges are slower, so they start first. In a volume nearly all are, so it has no others.
   template <class Block, class Stages, class Sink, class... Sources>

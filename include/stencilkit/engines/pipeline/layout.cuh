@@ -1,8 +1,9 @@
-// Lays out a pipeline's launch. A pure function: it calls nothing in CUDA.
+// This divides a pipeline's outputs among its blocks.
 #pragma once
 
 #include <stencilkit/engines/pipeline/tuning.cuh>
-#include <stencilkit/plan/planner.cuh>
+#include <stencilkit/graph/extents.cuh>
+#include <stencilkit/memory/placement.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -14,11 +15,11 @@ struct pipeline_request {
   pipeline_coord radii;  // of the first field, over one step
   margins reach;         // of any field, over one step
   int steps;
-  std::initializer_list<placement> sources;  // by their own columns
-  std::initializer_list<placement> sinks;
+  array_ref<placement> sources;  // by their own columns
+  array_ref<placement> sinks;
   index_t planes;
   int multiprocessors;
-  index_t share;  // the outputs for each of them
+  index_t outputs_per_multiprocessor;
 };
 
 // The most steps that an image has room for: a border is applied on the assumption that no halo crosses it twice.
@@ -60,7 +61,7 @@ inline index_t open_hole(pipeline_work& work, rect inner) {
   work.units.hole_width = static_cast<int>(inner.width);
   work.units.hole_height = static_cast<int>(inner.height);
   const int levels = work.units.hole_height * work.useful.levels;
-  work.tall_bands = tuning::tall_bands(levels, work.tall_levels);
+  work.tall_bands = pipeline_tuning::tall_bands(levels, work.tall_levels);
   return inner.width * (work.tall_bands + ceil_div(levels - work.tall_bands * work.tall_levels, work.short_levels));
 }
 
@@ -90,8 +91,9 @@ inline int fewest_blocks(pipeline_work work, variant shape) {
 }
 
 // `overshoot` is the number of levels by which an unrolled loop may pass its end.
-inline decided<pipeline_work> plan_pipeline(variant shape, int overshoot, index_t shared_bytes,
-                                            const pipeline_request& asked, const borders& border, const char* reason) {
+inline proposal<pipeline_work> lay_out_pipeline(variant shape, int overshoot, index_t shared_bytes,
+                                                const pipeline_request& asked, const borders& border,
+                                                const char* reason) {
   const bool is_3d = asked.is_3d;
   const output_area& area = asked.area;
   const auto axis = [](index_t size, const border_side& low, const border_side& high) {
@@ -126,13 +128,13 @@ inline decided<pipeline_work> plan_pipeline(variant shape, int overshoot, index_
   const index_t across = arrange_threads(work, shape, is_3d ? fewest_blocks(work, shape) : warp_threads);
   const int levels = work.end.levels - work.first.levels;
   const int tall =
-      tuning::pipeline_band(shape, is_3d, levels, work.halo.levels, across * asked.planes, asked.multiprocessors);
+      pipeline_tuning::band(shape.steps, is_3d, levels, work.halo.levels, across * asked.planes, asked.multiprocessors);
 
   const auto in_whole_turns = [&](int band) {
     return round_up(band + 2 * work.halo.levels, overshoot) - 2 * work.halo.levels;
   };
   work.tall_levels = in_whole_turns(tall);
-  work.short_levels = in_whole_turns(tuning::short_band(tall, work.halo.levels));
+  work.short_levels = in_whole_turns(pipeline_tuning::short_band(tall, work.halo.levels));
 
   const pipeline_coord reach = radii_of(false, asked.reach);
   const pipeline_coord clearance{stencilkit::max(reach.x, work.halo.x), 0, reach.levels + work.halo.levels};
@@ -140,15 +142,17 @@ inline decided<pipeline_work> plan_pipeline(variant shape, int overshoot, index_
     work.useful.levels = band;
     work.units = {static_cast<int>(across), ceil_div(levels, band), 0, 0, 0, 0};
   };
-  cut(tuning::band_at_edge(tall, work.halo.levels));
-  const bool two_bodies = !is_3d && (most_steps > 1 || (work.is_plain && asked.share > tuning::most_for_one_body));
+  cut(pipeline_tuning::band_at_edge(tall, work.halo.levels));
+  const bool two_bodies =
+      !is_3d &&
+      (most_steps > 1 || (work.is_plain && asked.outputs_per_multiprocessor > pipeline_tuning::most_for_one_body));
   const rect inner = two_bodies ? inner_units(shape, work, clearance, overshoot) : rect{};
-  if (inner.empty()) cut(tuning::band_of_slow_blocks(tall, work.halo.levels));
+  if (inner.empty()) cut(pipeline_tuning::band_of_slow_blocks(tall, work.halo.levels));
   const index_t inner_blocks = open_hole(work, inner);
   const index_t blocks = across * work.units.height - inner.width * inner.height + inner_blocks;
 
-  kernel_launch launch{strategy_kind::pipeline, shape, 0, 0, shared_bytes, 0, reason};
-  set_grid(launch, {blocks, shape.threads});
+  kernel_launch launch = launch_of(strategy_kind::pipeline, shape, blocks, reason);
+  launch.shared_bytes = shared_bytes;
   return {launch, work};
 }
 

@@ -1,15 +1,16 @@
-// Which stages can be links of a pipeline, and the making of those links.
+// These find out which stages can be fused in a pipeline, and give them the form that its kernel takes.
 #pragma once
 
 #include <stencilkit/engines/pipeline/layout.cuh>
-#include <stencilkit/graph/stage_input.cuh>
+#include <stencilkit/graph/stages.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 template <int Rank, class Bound>
-auto fold_as_link(const Bound& bound) {
-  constexpr int rows = Rank > 1 ? 1 : 0, pair = tuning::linked_pair_radius, dense = tuning::linked_fold_radius;
+auto fold_as_fused_window(const Bound& bound) {
+  constexpr int rows = Rank > 1 ? 1 : 0, pair = pipeline_tuning::fused_pair_radius,
+                dense = pipeline_tuning::fused_fold_radius;
   if constexpr (is_fold_pair<Bound>)
     return window_pair<fold_as_window<decltype(bound.row), radius<pair, 0>, false>,
                        fold_as_window<decltype(bound.column), radius<0, rows * pair>, false>>{{bound.row},
@@ -19,17 +20,17 @@ auto fold_as_link(const Bound& bound) {
 
 // A stage as a window.
 template <int Rank, class Pixel, class Stage, class Tables>
-auto as_link(const Stage& stage, [[maybe_unused]] const Tables& tables) {
+auto as_fused_window(const Stage& stage, [[maybe_unused]] const Tables& tables) {
   if constexpr (has_reach<Stage>) return stage;
-  else return fold_as_link<Rank>(detail::bind<scalar_of<Pixel>, channels_of<Pixel>>(stage, tables));
+  else return fold_as_fused_window<Rank>(detail::bind<scalar_of<Pixel>, channels_of<Pixel>>(stage, tables));
 }
 
 template <class Pair, class Pixel>
 using row_pixel = passed_pixel<window_result<decltype(Pair::row), Pixel>>;
 
-// Nothing for a stage that cannot be a link.
+// This gives nothing for a stage that cannot be fused.
 template <int Rank, bool Is3d, bool Folds, class Stage, class Pixel>
-constexpr std::optional<pipeline_workload> workload_of_stage() {
+constexpr std::optional<pipeline_traits> traits_of_stage() {
   constexpr bool has_a_form = has_reach<Stage> || (Folds && !reaches_along_z<Stage>);
   if constexpr (!has_a_form || stride_of<Stage> != 1 || sizeof(scalar_of<Pixel>) > 8) {
     return std::nullopt;
@@ -38,41 +39,41 @@ constexpr std::optional<pipeline_workload> workload_of_stage() {
     using bound = decltype(detail::bind<scalar_of<Pixel>, channels_of<Pixel>>(std::declval<Stage>(), no_tables{}));
     if constexpr (is_separable<bound> && !is_fold_pair<bound>) return std::nullopt;
     else
-      return workload_of_stage<Rank, Is3d, false, decltype(as_link<Rank, Pixel>(std::declval<Stage>(), no_tables{})),
-                               Pixel>();
+      return traits_of_stage<Rank, Is3d, false,
+                             decltype(as_fused_window<Rank, Pixel>(std::declval<Stage>(), no_tables{})), Pixel>();
   } else if constexpr (is_window_pair<Stage>) {
-    constexpr auto row = workload_of_stage<Rank, Is3d, false, decltype(Stage::row), Pixel>();
-    constexpr auto column = workload_of_stage<Rank, Is3d, false, decltype(Stage::column), row_pixel<Stage, Pixel>>();
+    constexpr auto row = traits_of_stage<Rank, Is3d, false, decltype(Stage::row), Pixel>();
+    constexpr auto column = traits_of_stage<Rank, Is3d, false, decltype(Stage::column), row_pixel<Stage, Pixel>>();
     if (!row || !column || is_window_pair<decltype(Stage::row)> || is_window_pair<decltype(Stage::column)>)
       return std::nullopt;
     return *row + *column;
   } else {
-    return pipeline_workload::of_link(Is3d, margins_of<reach_for<Stage, 0>>(),
-                                      sizeof(widened<scalar_of<Pixel>>) / word_bytes * channels_of<Pixel>,
-                                      sizeof(fused_stage<Stage, Pixel, void, stage_role::stage>));
+    return pipeline_traits::of_stage(Is3d, margins_of<reach_for<Stage, 0>>(),
+                                     sizeof(widened<scalar_of<Pixel>>) / word_bytes * channels_of<Pixel>,
+                                     sizeof(fused_stage<Stage, Pixel, void, stage_role::stage>));
   }
 }
 
 // How many of a chain's first stages fit in one pipeline, and what they need.
 struct pipeline_head {
   std::size_t stages = 0;
-  pipeline_workload work;
+  pipeline_traits traits;
 };
 
 template <int Rank, bool Is3d, bool Folds, class... Stages, class... Pixels>
 constexpr pipeline_head head_of(int fields, const std::tuple<Pixels...>* /*taken*/) {
   pipeline_head head;
-  head.work.other_fields = fields - 1;
-  for (const auto& next : {workload_of_stage<Rank, Is3d, Folds, Stages, Pixels>()...}) {
-    if (!next || tuning::pipeline(head.work + *next, Rank, Is3d, false).steps == 0) break;
-    head = {head.stages + 1, head.work + *next};
+  head.traits.other_fields = fields - 1;
+  for (const auto& next : {traits_of_stage<Rank, Is3d, Folds, Stages, Pixels>()...}) {
+    if (!next || pipeline_tuning::usual(head.traits + *next, Rank, Is3d, false).steps == 0) break;
+    head = {head.stages + 1, head.traits + *next};
   }
   return head;
 }
 
-// Makes links from the front of a chain to its back, following each stage's image in the source.
+// This goes from the front of a chain to its back, and follows each stage's image in the source.
 template <int Rank, bool Is3d, class Tables>
-struct link_maker {
+struct stage_fuser {
   const Tables& tables;
   const borders& border;
   cuboid image;
@@ -81,12 +82,12 @@ struct link_maker {
   // The last stage's results are narrowed to Last, unless that is void. Each has Channels, or 0 if there are several.
   // FromIntegers says that only built-ins stand between integer pixels and this stage.
   template <class Last, int Channels, bool FromIntegers = false, class Input, class Stage, class... Rest>
-  auto links(const Input& input, const Stage& stage, const Rest&... rest) {
+  auto fuse(const Input& input, const Stage& stage, const Rest&... rest) {
     using taken = typename Input::first_field::value;
     const margins reach = input.reach_of_all(stage);
     const cuboid read = image;
     image = inset(image, where_mode_is(border_mode::valid, border, reach));
-    const auto functor = as_link<Rank, taken>(stage, tables);
+    const auto functor = as_fused_window<Rank, taken>(stage, tables);
     tables.template require_runnable<typename Input::template call_of<std::decay_t<decltype(functor)>>>();
     // No such value is NaN or near overflow, so the quick form is right.
     constexpr bool is_safe =
@@ -98,7 +99,7 @@ struct link_maker {
       using given = typename Input::template output_of<Stage>;
       note_copies(reach, channels_of<given> == channels_of<taken>);
       return prepend<taken, scalar_of<given>, is_safe>(
-          functor, read, reach, links<Last, Channels, is_safe>(input_of_type<given>({}), rest...));
+          functor, read, reach, fuse<Last, Channels, is_safe>(input_of_type<given>({}), rest...));
     }
   }
 
@@ -119,7 +120,7 @@ struct link_maker {
     } else if constexpr (IsSafe && !is_integer<scalar_of<Pixel>>) {
       return prepend<Pixel, Passed, false, Role>(quick_window<Functor>{functor}, read, reach, later);
     } else {
-      using link = fused_stage<Functor, Pixel, Passed, Role>;
+      using fused = fused_stage<Functor, Pixel, Passed, Role>;
       const margins ends =
           where_mode_is(border_mode::valid, border, every_side) | where_mode_is(border_mode::fixed, border, every_side);
       const cuboid made = inset(read, reach);
@@ -129,32 +130,32 @@ struct link_maker {
       const point end(bound(ends.right, made.x + made.width, far_away),
                       bound(ends.down, made.y + made.height, far_away),
                       bound(ends.back, made.z + made.depth, far_away));
-      return list<link, Later...>{
-          {functor, constants<link>(border.left, border.top, border.front),
-           constants<link>(border.right, border.bottom, border.back), coord_at(Is3d, {read.x, read.y, read.z}),
+      return list<fused, Later...>{
+          {functor, constants<fused>(border.left, border.top, border.front),
+           constants<fused>(border.right, border.bottom, border.back), coord_at(Is3d, {read.x, read.y, read.z}),
            coord_at(Is3d, first), coord_at(Is3d, end)},
           later};
     }
   }
 
-  template <class Link, class Value = typename Link::value>
+  template <class Fused, class Value = typename Fused::value>
   static per_direction<Value> constants(const border_side& x, const border_side& y, const border_side& z) {
     const auto of = [](const border_side& side) {
       Value value{};
-      for (int c = 0; c < channels_of<Value>; ++c) value[c] = widen(side.value<typename Link::scalar>(c));
+      for (int c = 0; c < channels_of<Value>; ++c) value[c] = widen(side.value<typename Fused::scalar>(c));
       return value;
     };
     return directed(Is3d, of(x), of(y), of(z), Value{});
   }
 };
 
-// Whether a stage is no larger than its link has room for.
+// A fold may be larger than the window that stands for it.
 template <int Rank, class Pixel, class Stage>
-bool fits_link([[maybe_unused]] const Stage& stage) {
+bool fits_fused_window([[maybe_unused]] const Stage& stage) {
   if constexpr (has_reach<Stage>) {
     return true;
   } else {
-    constexpr margins room = margins_of<typename decltype(as_link<Rank, Pixel>(stage, no_tables{}))::reach>();
+    constexpr margins room = margins_of<typename decltype(as_fused_window<Rank, Pixel>(stage, no_tables{}))::reach>();
     return size_class_for<scalar_of<Pixel>>(stage) == size_class::usual && (room | reach_of(stage)) == room;
   }
 }

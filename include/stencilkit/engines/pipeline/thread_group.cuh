@@ -4,7 +4,6 @@
 // another index.
 #pragma once
 
-#include <stencilkit/engines/common/variant.cuh>
 #include <stencilkit/engines/pipeline/work.cuh>
 #include <stencilkit/gpu/words.cuh>
 

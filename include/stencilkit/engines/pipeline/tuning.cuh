@@ -1,17 +1,18 @@
-// The shapes of pipelines. They were tuned on an H100 80GB HBM3 with CUDA 13.0, on bytes and floats.
+// These are the shapes of pipelines. They were tuned on an H100 80GB HBM3 with CUDA 13.0, on bytes and floats.
 // A limit on pixels lies between two sizes that were measured.
 #pragma once
 
+#include <stencilkit/engines/common/engine.cuh>
 #include <stencilkit/engines/pipeline/work.cuh>
-#include <stencilkit/plan/tuning.cuh>
+#include <stencilkit/gpu/words.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
-// What some links need, over one step.
-struct pipeline_workload {
+// Tuning sees only these of some stages, over one step.
+struct pipeline_traits {
   pipeline_coord radii{}, widest_stage{};
-  int value_words = 0;  // of the widest cell that a link takes
+  int value_words = 0;  // of the widest cell that a stage takes
   // Registers that the rings keep between levels: for each of a thread's cells, each row, each column, and the corners.
   int per_cell = 0, per_row = 0, per_column = 0, corners = 0;
   int parameter_bytes = 0;
@@ -21,13 +22,13 @@ struct pipeline_workload {
     return per_cell * width * height + per_row * height + per_column * width + corners;
   }
 
-  static constexpr pipeline_workload of_link(bool is_3d, margins reach, int words, int bytes) {
+  static constexpr pipeline_traits of_stage(bool is_3d, margins reach, int words, int bytes) {
     const pipeline_coord radii = radii_of(is_3d, reach);
     const int levels = 2 * radii.levels * words, beside = reach.width() - 1, round = is_3d ? reach.height() - 1 : 0;
     return {radii, radii, words, levels, levels * beside, levels * round, levels * beside * round, bytes};
   }
 
-  friend constexpr pipeline_workload operator+(const pipeline_workload& a, const pipeline_workload& b) {
+  friend constexpr pipeline_traits operator+(const pipeline_traits& a, const pipeline_traits& b) {
     return {{a.radii.x + b.radii.x, a.radii.rows + b.radii.rows, a.radii.levels + b.radii.levels},
             farther(a.widest_stage, b.widest_stage),
             greatest(a.value_words, b.value_words),
@@ -40,7 +41,19 @@ struct pipeline_workload {
   }
 };
 
-namespace tuning {
+struct pipeline_shape {
+  int patch_width, patch_height;  // a thread's cells in one level
+  int threads;
+  int steps = 1;  // the most time steps in one pass
+
+  [[nodiscard]] constexpr variant described() const {
+    variant all{patch_width, patch_height, true, threads};
+    all.steps = steps;
+    return all;
+  }
+};
+
+namespace pipeline_tuning {
 
 // Registers in the rings of all steps. A third step of a 7-point stencil spills.
 inline constexpr int most_kept = 144, kept_for_another_field = 24;
@@ -48,60 +61,74 @@ inline constexpr int most_kept_to_widen = 64;  // wider cells cost more in occup
 inline constexpr int most_steps = 12;
 inline constexpr int widest_halo = 16, tallest_halo = 4;  // across the march
 inline constexpr int threads_in_3d = 128;                 // two blocks on a multiprocessor hide each other's barriers
-inline constexpr int most_buffer_bytes = 24 * 1024, most_link_bytes = 28000;
+inline constexpr int most_buffer_bytes = 24 * 1024, most_stage_bytes = 28000;
 
-// A fold whose size is known at run time is a link with room for this radius, and skips the taps that it lacks.
-inline constexpr int linked_pair_radius = 4, linked_fold_radius = 2;
-inline constexpr std::size_t narrowest_linked_fold = 2;  // in bytes: on single ones, two passes are up to 13% faster
+// A fold whose size is known at run time is fused with room for this radius, and skips the taps that it lacks.
+inline constexpr int fused_pair_radius = 4, fused_fold_radius = 2;
+inline constexpr std::size_t narrowest_fused_fold = 2;  // in bytes: on single ones, two passes are up to 13% faster
 
-constexpr int buffer_bytes(const pipeline_workload& work, const variant& shape) {
-  return shape.threads * shape.patch_width * shape.patch_height * work.value_words * word_bytes;
+constexpr int buffer_bytes(const pipeline_traits& traits, const pipeline_shape& shape) {
+  return shape.threads * shape.patch_width * shape.patch_height * traits.value_words * word_bytes;
 }
 
 // Its steps are 0 if not even one fits. `pixel_bytes`, the most that a pixel has in memory, changes only its width.
-constexpr variant pipeline(const pipeline_workload& work, int rank, bool is_3d, bool iterated,
-                           int pixel_bytes = chunk_bytes) {
-  const int registers = most_kept - work.other_fields * kept_for_another_field;
-  variant shape{4, 1, true, is_3d ? threads_in_3d : warp_threads};
+constexpr pipeline_shape usual(const pipeline_traits& traits, int rank, bool is_3d, bool iterated,
+                               int pixel_bytes = chunk_bytes) {
+  const int registers = most_kept - traits.other_fields * kept_for_another_field;
+  pipeline_shape shape{4, 1, is_3d ? threads_in_3d : warp_threads};
   int& width = shape.patch_width;
   if (is_3d)
-    shape.patch_height = work.value_words == 1 && (iterated ? 2 : 1) * work.kept(width, 4) <= registers ? 4 : 2;
+    shape.patch_height = traits.value_words == 1 && (iterated ? 2 : 1) * traits.kept(width, 4) <= registers ? 4 : 2;
   else if (iterated)
-    while (rank == 1 && width * work.value_words < 16) width *= 2;
+    while (rank == 1 && width * traits.value_words < 16) width *= 2;
   else
     while (width * pixel_bytes < chunk_bytes &&
-           work.kept(2 * width, 1) + 2 * width * work.value_words <= most_kept_to_widen)
+           traits.kept(2 * width, 1) + 2 * width * traits.value_words <= most_kept_to_widen)
       width *= 2;
 
   const auto fits = [&](int steps) {
-    return steps * work.kept(width, shape.patch_height) <= registers && steps * work.radii.x <= widest_halo &&
-           steps * work.radii.rows <= tallest_halo && buffer_bytes(work, shape) <= most_buffer_bytes &&
-           work.parameter_bytes <= most_link_bytes;
+    return steps * traits.kept(width, shape.patch_height) <= registers && steps * traits.radii.x <= widest_halo &&
+           steps * traits.radii.rows <= tallest_halo && buffer_bytes(traits, shape) <= most_buffer_bytes &&
+           traits.parameter_bytes <= most_stage_bytes;
   };
   for (shape.steps = iterated ? most_steps : 1; shape.steps > 0 && !fits(shape.steps);) --shape.steps;
   return shape;
 }
 
+template <class Shape>
+constexpr fitted<pipeline_shape> with_callers_shape(const pipeline_shape& own, const pipeline_traits& traits,
+                                                    bool is_flat_chain) {
+  const variant asked = Shape::from(own.described());
+  const int width = asked.patch_width;
+  const bool keeps_the_rest = asked.in_registers && asked.patch_height == own.patch_height && asked.patch_depth == 1 &&
+                              asked.threads == own.threads && asked.block_height == 1;
+  if (!keeps_the_rest || (width != own.patch_width && (!is_flat_chain || (width != 4 && width != 8 && width != 16))))
+    return {own, "only the width of a flat chain's patch can be chosen, as 4, 8 or 16"};
+  const pipeline_shape shape{width, own.patch_height, own.threads, own.steps};
+  if (buffer_bytes(traits, shape) > most_buffer_bytes) return {own, "the patch would be far too large"};
+  return {shape};
+}
+
 // A block at an edge is slow with a fold, or if it waits for other fields at every step. Only a large image has enough
 // other blocks to hide that.
-constexpr index_t fewest_fused_cells(const pipeline_workload& work, bool iterated, bool has_folds) {
-  return iterated && work.other_fields > 0 ? 12'000'000 : (has_folds ? 4'000'000 : 0);
+constexpr index_t fewest_fused_cells(const pipeline_traits& traits, bool iterated, bool has_folds) {
+  return iterated && traits.other_fields > 0 ? 12'000'000 : (has_folds ? 4'000'000 : 0);
 }
 
 // Up to this many cells for each multiprocessor, fetching a second body for the inner blocks costs more than it saves.
 inline constexpr index_t most_for_one_body = 4096;
 
 // Unrolled by its depth, a ring never moves. The body for the edges is too long for that: it would miss the cache.
-constexpr int unrolled_levels(const pipeline_workload& work, int rank) {
-  return rank == 1 ? 1 : (work.widest_stage.levels == 2 ? 5 : 3);
+constexpr int unrolled_levels(const pipeline_traits& traits, int rank) {
+  return rank == 1 ? 1 : (traits.widest_stage.levels == 2 ? 5 : 3);
 }
 constexpr int unrolled_levels_at_edge(int rank, bool is_3d, bool iterated) {
   return rank == 1 || is_3d || iterated ? 1 : 2;
 }
 
 // The levels of a block. Long bands spread the cost of their halo, while there are enough to fill the device.
-inline int pipeline_band(const variant& shape, bool is_3d, int levels, int halo, index_t across, int multiprocessors) {
-  const index_t wanted = index_t{multiprocessors} * (is_3d ? 14 : (shape.steps > 1 ? 16 : 24));
+inline int band(int steps, bool is_3d, int levels, int halo, index_t across, int multiprocessors) {
+  const index_t wanted = index_t{multiprocessors} * (is_3d ? 14 : (steps > 1 ? 16 : 24));
   const auto band = clamp<index_t>(levels * across / wanted, stencilkit::max(halo, 1), is_3d ? 64 : 512);
   return static_cast<int>(ceil_div<index_t>(levels, ceil_div<index_t>(levels, band)));
 }
@@ -111,6 +138,6 @@ inline int short_band(int tall, int halo) { return stencilkit::min(tall, stencil
 inline int band_of_slow_blocks(int tall, int halo) { return tall > 256 ? short_band(tall, halo) : tall; }
 inline int band_at_edge(int tall, int halo) { return stencilkit::min(tall, stencilkit::max(tall / 6, 2 * halo + 12)); }
 
-}  // namespace tuning
+}  // namespace pipeline_tuning
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

@@ -123,6 +123,11 @@ struct fused_stage {
   per_direction<value> low_constant, high_constant;
   pipeline_coord corner;      // of the image that it reads
   pipeline_coord first, end;  // of the outputs that it computes; far_away on a side where it computes all
+
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    find(functor);
+  }
 };
 
 struct pipeline_work {

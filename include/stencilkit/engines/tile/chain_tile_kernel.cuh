@@ -9,7 +9,7 @@
 
 #include <stencilkit/core/stage.cuh>
 #include <stencilkit/engines/common/fold_run.cuh>
-#include <stencilkit/engines/common/variant.cuh>
+#include <stencilkit/engines/tile/tuning.cuh>
 #include <stencilkit/memory/tiling.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -40,6 +40,11 @@ struct tile_stage {
   bordered_axis<scalar, channels_of<result>> x, y;  // of that image
   Next next;
   plane_layout output{};
+
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    find(stage, next);
+  }
 };
 
 struct chain_work {
@@ -48,17 +53,17 @@ struct chain_work {
   int second_plane;  // its offset in shared memory
 };
 
-template <class Tuning>
+template <bool AnyGrid>
 struct chain_tile_kernel {
-  static constexpr variant shape = Tuning::shape;
-  static constexpr int threads = shape.threads;
+  static constexpr int threads = tile_tuning::chain_threads<AnyGrid>;
+  static constexpr launch_bounds bounds{threads};
 
   template <class Block, class Stages, class Sink, class Source>
   static STENCILKIT_INLINE void run(const Block& block, const chain_work& work, const Stages& stages, Sink& sink,
                                     const Source& source) {
     constexpr int stride = decltype(stages.stage)::stride;  // only a lone window has one
     const plane<widened<typename Source::scalar>, Source::channels> input{block.shared(), work.input.pitch};
-    work.tiles.each_tile<shape.any_grid>(block, [&](const output_tile_area& tile) {
+    work.tiles.each_tile<AnyGrid>(block, [&](const output_tile_area& tile) {
       const point centre = source.first_centre + point(tile.corner.x * stride, tile.corner.y * stride);
       block.each_thread([&](int thread) {
         start_filling<threads>(input, thread, source.image, centre + point(work.input.x, work.input.y),

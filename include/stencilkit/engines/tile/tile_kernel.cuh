@@ -3,7 +3,7 @@
 
 #include <stencilkit/engines/common/checked_patch.cuh>
 #include <stencilkit/engines/common/steps.cuh>
-#include <stencilkit/engines/common/variant.cuh>
+#include <stencilkit/engines/tile/tuning.cuh>
 #include <stencilkit/memory/input_tile.cuh>
 #include <stencilkit/memory/output_tile.cuh>
 #include <utility>
@@ -13,7 +13,8 @@ namespace detail {
 
 template <class Tuning>
 struct tile_kernel {
-  static constexpr variant shape = Tuning::shape;
+  static constexpr tile_shape shape = Tuning::shape;
+  static constexpr launch_bounds bounds{shape.threads, shape.resident_blocks};
   static constexpr int width = shape.tile_width, height = shape.tile_height, threads = shape.threads;
   static constexpr bool loops = shape.any_grid;
 

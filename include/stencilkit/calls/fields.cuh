@@ -1,0 +1,47 @@
+// These go through the fields of a source or a destination.
+#pragma once
+
+#include <array>
+#include <stencilkit/calls/arguments.cuh>
+#include <stencilkit/runtime/call_record.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+// These name the fields of an argument in an error. `iterate` calls the later ones "given".
+struct field_names {
+  const char* own;
+  std::size_t count;  // of those that have its own name
+
+  [[nodiscard]] argument_name operator[](std::size_t index) const {
+    if (index >= count) return {"given", static_cast<int>(index - count)};
+    return {own, count == 1 ? -1 : static_cast<int>(index)};
+  }
+};
+
+// Calls visit(field, index) for each of a tuple.
+template <class Fields, class Visit>
+void each_field(const Fields& fields, const Visit& visit) {
+  std::size_t index = 0;
+  std::apply([&](const auto&... each) { (visit(each, index++), ...); }, fields);
+}
+
+template <class... Fields>
+std::array<footprint, sizeof...(Fields)> footprints_of(const std::tuple<Fields...>& fields) {
+  return std::apply([](const auto&... each) { return std::array{footprint(each.memory)...}; }, fields);
+}
+
+template <class Sources>
+[[gnu::cold]] void record_sources(call_record& record, const Sources& sources, index_t steps = 1) {
+  each_field(sources, [&](const auto& one, std::size_t /*index*/) {
+    record.reads(one.memory, cells_in(one.part.asked) * steps);
+  });
+}
+template <class Outputs>
+[[gnu::cold]] void record_outputs(call_record& record, const Outputs& outputs, index_t steps = 1) {
+  each_field(outputs, [&](const auto& one, std::size_t /*index*/) { record.gives(one.memory, steps); });
+  record.pixels += cells_in(std::get<0>(outputs).part.asked) * steps;
+}
+
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

@@ -1,0 +1,148 @@
+// The planner offers these problems to the engines. If none accepts and none says why, `unserved` is the reason.
+//
+// Template matching has a problem of its own, in engines/match.
+#pragma once
+
+#include <stencilkit/engines/common/engine.cuh>
+#include <stencilkit/engines/common/window_traits.cuh>
+#include <stencilkit/graph/stages.cuh>
+#include <stencilkit/memory/mapped_sink.cuh>
+#include <stencilkit/memory/texture_reader.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+// A call with these options and this sink picks its kernel by the image's size. A reduction compiles only the kernels
+// for large images.
+template <class Options, class Sink>
+inline constexpr bool looks_at_size = Options::automatic && !Options::is_cpu && !reduces<Sink>;
+
+// The slices of a volume depend on each other, so they are not a stack of images.
+template <class Options, class Input, class... Stages>
+inline constexpr bool couples_slices =
+    Options::stacks == stack::slices && (Input::has_shifts || ... || reaches_along_z<Stages>);
+
+// A part of a chain may fuse less than the whole could. So a stage enters at most two fused kernels, and compile time
+// stays linear.
+enum class fusing : unsigned char { nothing, windows, anything };
+
+// These stages are to run in one pass. If Iterated, the pass takes up to `steps` time steps.
+template <bool Iterated, fusing Fuse, class Input, class Sink, class... Stages>
+struct group_problem {
+  static constexpr problem_kind kind = problem_kind::group;
+  static constexpr const char* unserved =
+      Iterated ? "only a pipeline on the GPU fuses steps" : "the caller chose a strategy or a grid";
+
+  const Input& input;
+  const borders& border;
+  const Sink& sink;
+  const std::tuple<const Stages&...>& stages;
+  index_t steps = 1;
+};
+
+// One window, whose reach is known at compile time, reads any number of images.
+template <int Rank, class Functor, class Sink, class... Sources>
+struct window_problem {
+  using sink_type = Sink;
+  static constexpr problem_kind kind = problem_kind::window;
+  static constexpr const char* unserved = "it is for apply, iterate and reduce";
+  static constexpr window_traits traits = traits_of_window<Rank, Functor, Sink, Sources...>();
+  static constexpr bool has_texture = (is_texture_source<Sources> || ...);
+
+  const output_area& area;
+  const Functor& functor;
+  const Sink& sink;
+  const list<Sources...>& sources;
+
+  // The memory under a pitched texture stands in for it.
+  [[nodiscard]] auto sources_in_memory() const {
+    return unpack(sources, [](const Sources&... each) { return list_of(from_memory(each)...); });
+  }
+
+  [[nodiscard]] auto places() const {
+    return unpack(sources, [&](const Sources&... each) { return placements_of(sink, place_of(each)...); });
+  }
+
+ private:
+  template <class Source>
+  static placement place_of(const Source& source) {
+    placement place = from_memory(source).place();
+    place.fetched = is_texture_source<Source>;
+    return place;
+  }
+};
+
+template <int Rank, class Functor, class Sink, class... Sources>
+window_problem<Rank, Functor, Sink, Sources...> window_problem_of(const output_area& area, const Functor& functor,
+                                                                  const Sink& sink, const list<Sources...>& sources) {
+  return {area, functor, sink, sources};
+}
+
+// One window reaches along z, in any number of volumes.
+template <class Functor, class Sink, class... Sources>
+struct window_3d_problem {
+  static constexpr problem_kind kind = problem_kind::window_3d;
+  static constexpr const char* unserved = "the window reaches along z";
+  static constexpr window_traits traits = traits_of_window<3, Functor, Sink, Sources...>();
+  static constexpr bool fits_words = (has_narrow_scalars<Sources, Sink> && ...);
+
+  const output_area& area;
+  const Functor& functor;
+  const Sink& sink;
+  const list<Sources...>& sources;
+};
+
+template <class Functor, class Sink, class... Sources>
+window_3d_problem(output_area, Functor, Sink, list<Sources...>) -> window_3d_problem<Functor, Sink, Sources...>;
+
+// A bound stage reads this source, and gives width x height outputs to this sink.
+template <class Reader, class Sink>
+struct stage_io {
+  image_source<Reader, radius<0, 0>> source;
+  Sink sink;
+  index_t width, height;
+};
+
+template <class Reader, class Sink>
+stage_io<Reader, Sink> io_of(const bordered_image<Reader>& image, point first_centre, const Sink& sink, index_t width,
+                             index_t height) {
+  return {{image, first_centre}, sink, width, height};
+}
+
+// A separable stage may run as two passes: its rows and then its columns, or column sums and then their rows.
+enum class stage_part : unsigned char { whole, rows, columns, rows_of_sums };
+
+// A bound stage of any size reads one image. It is a fold, a pair of folds, or a window that has a stride or whose
+// centres leave the image.
+template <stage_part Part, class Bound, class Reader, class Sink>
+struct stage_problem {
+  using bound = Bound;
+  using reader = Reader;
+  using sink_type = Sink;
+  static constexpr problem_kind kind = problem_kind::stage;
+  static constexpr const char* unserved = "no tile of this functor fits in shared memory";
+  static constexpr stage_part part = Part;
+  static constexpr bool is_one_fold = !is_bound_window<Bound> && !is_fold_pair<Bound>;
+
+  // It has two halves, of which each can be a pass.
+  template <class Options>
+  static constexpr bool separates = Part == stage_part::whole && Options::rank == 2 && is_separable<Bound>;
+
+  const Bound& stage;
+  const stage_io<Reader, Sink>& io;
+};
+
+template <stage_part Part = stage_part::whole, class Bound, class Reader, class Sink>
+stage_problem<Part, Bound, Reader, Sink> stage_problem_of(const Bound& stage, const stage_io<Reader, Sink>& io) {
+  return {stage, io};
+}
+
+// A stage of the usual size class is offered in this form first. The rare classes compile no such fast path.
+template <bool CentreMayBeOutside, class Bound, class Reader, class Sink>
+struct usual_stage_problem : stage_problem<stage_part::whole, Bound, Reader, Sink> {
+  static constexpr problem_kind kind = problem_kind::usual_stage;
+  static constexpr bool may_unroll = !CentreMayBeOutside && has_narrow_scalars<Reader, Sink>;
+};
+
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

@@ -1,0 +1,60 @@
+// This engine runs a fold that merges in two passes, whose cost does not depend on its size.
+#pragma once
+
+#include <stencilkit/engines/fold/scan_kernel.cuh>
+#include <utility>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+inline proposal<tiling> lay_out_scan(const scan_shape& shape, index_t width, index_t height, int taps, int sum_bytes) {
+  const int mark_bytes = usual_threads * sum_bytes;  // for each chunk
+  const int chunks = clamp(taps / shape.chunk, 1, fold_tuning::most_mark_bytes / mark_bytes);
+  const tiling tiles{width, height, shape.columns, chunks * shape.chunk};
+  return {launch_of_tiles(shape.described(), tiles, index_t{chunks} * mark_bytes,
+                          "the fold merges, so a scan of its columns costs the same at any size"),
+          tiles};
+}
+
+template <class Fold, bool AnyGrid>
+struct scan_tuning {
+  static constexpr scan_shape shape = fold_tuning::scan(traits_of_fold<Fold>(), AnyGrid);
+};
+
+struct scan_engine {
+  static constexpr const char* name = "scan";
+
+  template <class Options>
+  static constexpr bool is_allowed = Options::may_tile && !Options::has_shape;
+
+  template <class Options, class Problem>
+  static constexpr fit fits() {
+    return Problem::is_one_fold && Problem::template separates<Options> ? fit::always() : fit::never();
+  }
+
+  // The halves of such a fold serve along either axis. The columns go first, because a scan reads its source thrice.
+  template <class Planner, class Problem>
+  static verdict propose(const Planner& planner, const Problem& problem) {
+    auto halves = halves_of(problem.stage);
+    std::swap(halves.row.reach, halves.column.reach);
+    using partial = decltype(halves.row);
+    using tuned = scan_tuning<partial, Planner::any_grid>;
+    const auto& io = problem.io;
+    const margins reach = halves.reach();
+
+    const auto sums = planner.template reserve_image<typename partial::sum, partial::channels>(
+        io.width + reach.width() - 1, io.height);
+    const auto columns =
+        io_of(io.source.image, io.source.first_centre + point(-reach.left), sums.sink, sums.width, sums.height);
+    planner.template add<scan_kernel<tuned>>(
+        lay_out_scan(tuned::shape, sums.width, sums.height, reach.height(), sizeof(typename partial::sum)), halves.row,
+        columns.sink, list_of(columns.source));
+
+    const auto rows = io_of(sums.bordered(), {reach.left}, io.sink, io.width, io.height);
+    planner.after_texture().serve(stage_problem_of<stage_part::rows_of_sums>(halves.column, rows));
+    return verdict::accepted();
+  }
+};
+
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

@@ -1,0 +1,131 @@
+// These are the shapes of the kernels for folds. Every number was measured on an H100 80GB HBM3 with CUDA 13.0.
+#pragma once
+
+#include <stencilkit/engines/common/fold_run.cuh>
+#include <stencilkit/engines/common/problems.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+// Tuning sees only these of a fold. Sizes are those of one pixel.
+struct fold_traits {
+  int input_bytes, sum_bytes, result_bytes;  // in shared memory or registers, so at least 4 for each channel
+  int channels;
+  int stride;
+
+  [[nodiscard]] constexpr int widest() const {
+    return greatest(input_bytes * stride * stride, sum_bytes, result_bytes);
+  }
+};
+
+template <class Fold>
+constexpr fold_traits traits_of_fold() {
+  using result = pixel<widened<scalar_of<typename Fold::result>>, channels_of<typename Fold::result>>;
+  return {sizeof(typename Fold::held) * Fold::channels, sizeof(typename Fold::state), sizeof(result), Fold::channels,
+          Fold::stride};
+}
+
+// A thread computes a run of neighbouring outputs.
+struct fold_tile_shape {
+  axis direction;
+  int length;  // of a run
+  int lanes;   // runs side by side; with 1, a tile is a single long row
+  bool any_grid;
+
+  [[nodiscard]] constexpr variant described() const {
+    return {direction == axis::x ? length : 1, direction == axis::x ? 1 : length, true, usual_threads, 0, 0, any_grid};
+  }
+};
+
+struct march_shape {
+  int run_length;  // along a row
+  int step_rows;   // a step filters this many rows, and it is the run down a column too
+  int strip_width;
+  bool any_grid;
+
+  [[nodiscard]] constexpr variant described() const {
+    return {run_length, step_rows, true, usual_threads, 0, 0, any_grid};
+  }
+};
+
+struct scan_shape {
+  int chunk;    // the rows that a thread holds at a time
+  int columns;  // of pixels, in a block
+  bool any_grid;
+
+  [[nodiscard]] constexpr variant described() const { return {1, chunk, true, usual_threads, 0, 0, any_grid}; }
+};
+
+struct running_sums_shape {
+  int columns;  // of one thread
+  int threads;  // on a multiprocessor, and the most in a block
+
+  [[nodiscard]] constexpr variant described() const { return {columns, 1, true, threads}; }
+};
+
+namespace fold_tuning {
+
+inline constexpr int run_bytes = 128;  // of a thread's sums, and of the values that it holds for them
+
+constexpr int run_length(int pixel_bytes, int shortest) {
+  int length = run_bytes / word_bytes;
+  while (length > shortest && length * pixel_bytes > run_bytes) length /= 2;
+  return length;
+}
+
+constexpr fold_tile_shape along_rows(int length, bool any_grid) {
+  return {axis::x, length, length == 32 ? 64 : 32, any_grid};
+}
+
+constexpr fold_tile_shape fold_tile(const fold_traits& traits, stage_part part, int rank, bool any_grid) {
+  const int length = run_length(traits.widest(), 4);
+  if (part == stage_part::columns) return {axis::y, length, 32, any_grid};
+  if (part != stage_part::rows_of_sums && rank == 2) return along_rows(length, any_grid);
+  // Runs that follow each other in one row meet in the same banks, unless they are an odd number of chunks long.
+  const int bytes = greatest(traits.input_bytes * traits.stride, traits.sum_bytes, traits.result_bytes / 2);
+  return {axis::x, run_length(bytes, 8) - 4, 1, any_grid};
+}
+
+template <class Shape>
+constexpr fitted<fold_tile_shape> with_callers_shape(const fold_tile_shape& own) {
+  const variant asked = Shape::from(own.described());
+  const int length = asked.patch_width;
+  const bool is_run = asked.in_registers && asked.patch_height * asked.patch_depth == 1 &&
+                      (length == 4 || length == 8 || length == 16 || length == 32);
+  if (!is_run || asked.threads != usual_threads || asked.block_height != 1)
+    return {own, "a fold's patch is a run of 4, 8, 16 or 32 outputs along x, and its block is the planner's"};
+  return {along_rows(length, own.any_grid)};
+}
+
+inline constexpr int short_run = 8;
+inline constexpr index_t most_for_short_runs = 4096;  // outputs for each multiprocessor
+
+inline constexpr index_t most_marching_bytes = index_t{113} * 1024;  // two blocks on a multiprocessor
+inline constexpr int strips_per_multiprocessor = 8;
+constexpr int tallest_strip(int kept) { return stencilkit::max(256, 8 * kept); }
+
+constexpr march_shape march(const fold_traits& row, const fold_traits& column, bool any_grid) {
+  const int scalar_bytes = stencilkit::max(column.input_bytes, column.sum_bytes) / column.channels;
+  // With 16 rows or 32, a thread's row has the same phase in every step, whatever the pitch.
+  const int rows = run_length(scalar_bytes, chunk_bytes), length = stencilkit::min(run_length(row.widest(), 4), rows);
+  return {length, rows, length * usual_threads / rows, any_grid};
+}
+
+inline constexpr int widest_marching_merge = 64;    // beyond it, two passes of constant cost are faster
+inline constexpr int widest_marching_inverse = 32;  // beyond it, running sums are
+inline constexpr int most_mark_bytes = 32 * 1024;
+
+constexpr scan_shape scan(const fold_traits& traits, bool any_grid) {
+  return {traits.widest() / traits.channels > 8 ? 8 : 16, usual_threads / traits.channels, any_grid};
+}
+
+// A thread's columns are an odd number, which spares their prefix sums any bank conflict.
+constexpr running_sums_shape running_sums(const fold_traits& traits) {
+  const int columns = 22 * word_bytes / stencilkit::max(traits.sum_bytes, traits.input_bytes);
+  return {stencilkit::max(columns - 1 + columns % 2, 1), 512};
+}
+
+}  // namespace fold_tuning
+
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

@@ -1,0 +1,76 @@
+// The engines for matching differ in how they multiply: on tensor cores, in tiles, or straight from memory.
+#pragma once
+
+#include <stencilkit/engines/match/passes.cuh>
+#include <stencilkit/engines/match/tensor_dot.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+// A thread computes one score. That runs on any grid, but is far slower than a tile.
+struct direct_match_engine {
+  static constexpr const char* name = "direct_match";
+
+  template <class Options>
+  static constexpr bool is_allowed = Options::allows(strategy_kind::grid_stride) && !Options::automatic;
+
+  template <class Options, class Problem>
+  static constexpr fit fits() {
+    return Problem::has_texture ? fit::never() : fit::always();
+  }
+
+  template <class Planner, class Problem>
+  static verdict propose(const Planner& planner, const Problem& problem) {
+    match_passes(planner, problem).add_by_outputs("the caller chose it, or fixed a grid");
+    return verdict::accepted();
+  }
+};
+
+struct tensor_match_engine {
+  static constexpr const char* name = "tensor_match";
+
+  template <class Options>
+  static constexpr bool is_allowed = Options::allows(strategy_kind::tensor) && !Options::is_cpu;
+
+  template <class Options, class Problem>
+  static constexpr fit fits() {
+    using scoring = typename Problem::scoring_type;
+    if (scoring::bytes && scoring::products && !Problem::masked) return fit::always();
+    return fit::never("it needs bytes, no mask, and a score of products or squared differences");
+  }
+
+  template <class Planner, class Problem>
+  static verdict propose(const Planner& planner, const Problem& problem) {
+    match_passes(planner, problem)
+        .template add_by_tiles<tensor_dot<typename Problem::scoring_type>>(
+            strategy_kind::tensor, "products of bytes, with no mask, suit tensor cores");
+    return verdict::accepted();
+  }
+};
+
+struct tile_match_engine {
+  static constexpr const char* name = "tile_match";
+
+  template <class Options>
+  static constexpr bool is_allowed = Options::allows(strategy_kind::tile) || Options::allows(strategy_kind::texture);
+
+  template <class Options, class Problem>
+  static constexpr fit fits() {
+    return fit::always();
+  }
+
+  template <class Planner, class Problem>
+  static verdict propose(const Planner& planner, const Problem& problem) {
+    using scoring = typename Problem::scoring_type;
+    constexpr bool packs = scoring::bytes && !scoring::is_distance && !Planner::is_cpu;
+    using dot = std::conditional_t<packs, byte_dot<scoring, Problem::masked>, scalar_dot<scoring, Problem::masked>>;
+    match_passes(planner, problem)
+        .template add_by_tiles<dot>(
+            Problem::has_texture ? strategy_kind::texture : strategy_kind::tile,
+            packs ? "bytes go four to an instruction" : "the samples or the score need an instruction for each");
+    return verdict::accepted();
+  }
+};
+
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

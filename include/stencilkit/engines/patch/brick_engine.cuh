@@ -1,0 +1,134 @@
+// This engine runs a window that reaches along z. Its numbers were measured on an H100 with CUDA 13.0.
+#pragma once
+
+#include <stencilkit/engines/common/problems.cuh>
+#include <stencilkit/engines/patch/brick_kernel.cuh>
+#include <stencilkit/engines/patch/tuning.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+namespace brick_tuning {
+
+// A brick of a deep window would be mostly halo, so its thread marches along z and keeps its own column instead.
+inline constexpr int marched_slices = 16;
+inline constexpr index_t band_bytes = index_t{1} << 20;  // of one slice; a few of them stay in the L2 cache
+
+constexpr bool may_march(const window_traits& traits, bool wide, bool any_grid) {
+  return wide && !any_grid && traits.reach_depth > 3 && traits.reach_depth <= 17;
+}
+
+constexpr brick_shape usual(const window_traits& traits, bool wide, bool any_grid) {
+  int width = wide ? traits.word_pixels : 1;
+  while (wide && width < 8 && width * traits.widest_pixel % chunk_bytes != 0) width *= 2;
+  const int run = width * greatest(traits.channels, traits.widest_pixel / word_bytes);  // in registers
+  const bool marches = may_march(traits, wide, any_grid);
+  const brick_shape shape{width, (marches ? run * traits.reach_depth > 36 : run > 16) ? 1 : 2,
+                          marches || any_grid ? 1 : clamp(16 / run, 1, traits.reach_depth > 3 ? 2 : 4), wide,
+                          usual_threads};
+  return any_grid ? patch_tuning::for_any_grid(shape) : shape;
+}
+
+constexpr variant described(const brick_shape& shape) {
+  variant all{shape.patch_width, shape.patch_height, shape.in_registers, shape.threads};
+  all.patch_depth = shape.patch_depth;
+  all.any_grid = shape.any_grid;
+  return all;
+}
+
+template <class Shape>
+constexpr fitted<brick_shape> with_callers_shape(const window_traits& traits, bool wide, bool any_grid) {
+  const variant own = described(usual(traits, wide, any_grid)), asked = Shape::from(own);
+  brick_shape shape{asked.patch_width,  asked.patch_height, asked.patch_depth,
+                    asked.in_registers, asked.threads,      any_grid};
+  shape.marches = may_march(traits, shape.in_registers, any_grid) && shape.patch_depth == 1;
+  shape.bricks_in_block = any_grid ? stencilkit::min(usual_threads, shape.threads) : shape.threads;
+  if (asked.block_height > 1 || (asked.threads & (asked.threads - 1)) != 0)
+    return {shape, "in a volume a block is one row of threads, and a power of two"};
+  return {shape, window_tuning::obstacle_to_patch<Shape>(traits, own, asked)};
+}
+
+}  // namespace brick_tuning
+
+// This gives nothing if the shape needs wide accesses, and the rows do not allow them.
+inline std::optional<proposal<brick_work>> lay_out_bricks(const brick_shape& shape, const output_area& area,
+                                                          array_ref<placement> places) {
+  cuboid room = area.computed;
+  if (shape.in_registers) {
+    for (const placement& place : places)
+      if (place.clear_of_edges) room = clip(room, cuboid(*place.clear_of_edges, 0, area.depth));
+    const std::optional<index_t> aligned = aligned_column(places, shape.patch_width, room.x);
+    if (!aligned) return std::nullopt;
+    room.width -= *aligned - room.x;
+    room.x = *aligned;
+  }
+  room.width -= room.width % shape.patch_width;
+  room.height -= room.height % shape.patch_height;
+  room.depth -= room.depth % shape.patch_depth;
+
+  brick_work work{
+      remainder_round(room, area.width, area.height, area.depth), area.computed, 0, 1, 1, 1, 0, shape.patch_depth};
+  if (!room.empty()) {
+    const index_t across = room.width / shape.patch_width;
+    while (1 << work.lane_bits < stencilkit::min(across, warp_threads)) ++work.lane_bits;
+    const int block_height = (shape.bricks_in_block >> work.lane_bits) * shape.patch_height;
+    const auto down = ceil_div<index_t>(room.height, block_height);
+    const auto bands =
+        ceil_div<index_t>(down, ceil_div<index_t>(brick_tuning::band_bytes / chunk_bytes, across * block_height));
+    work.across = static_cast<unsigned>(ceil_div<index_t>(across, index_t{1} << work.lane_bits));
+    work.in_band = static_cast<unsigned>(ceil_div(down, bands));
+    if (shape.marches) work.slices = brick_tuning::marched_slices;
+    work.deep = static_cast<unsigned>(ceil_div<index_t>(room.depth, work.slices));
+    work.bricks = bands * work.in_band * work.across * work.deep * shape.bricks_in_block;
+  }
+  const char* const reason = shape.in_registers ? "the window reaches along z, and the rows are aligned"
+                                                : "the window reaches along z, and is read tap by tap";
+  kernel_launch launch{strategy_kind::grid_stride, brick_tuning::described(shape), 0, 0, 0, work.rest.size(), reason};
+  set_grid(launch, {ceil_div<index_t>(work.bricks + work.rest.size(), shape.bricks_in_block), shape.bricks_in_block});
+  return {{launch, work}};
+}
+
+template <const brick_shape& Shape>
+using brick_kernel_for = brick_kernel<
+    shape_constant<brick_shape, Shape.patch_width, Shape.patch_height, Shape.patch_depth, Shape.in_registers,
+                   Shape.threads, Shape.any_grid, Shape.marches, Shape.bricks_in_block>>;
+
+// Wide bricks need aligned rows. The others serve any volume.
+template <bool Wide>
+struct brick_engine {
+  static constexpr const char* name = "brick";
+
+  template <class Options>
+  static constexpr bool is_allowed =
+      Options::allows(strategy_kind::grid_stride) && (Wide ? !Options::is_cpu : !Options::has_shape);
+
+  template <class Options, class Problem>
+  struct setup {
+    static constexpr fitted<brick_shape> asked =
+        brick_tuning::with_callers_shape<typename Options::shape>(Problem::traits, Wide, Options::any_grid);
+    static constexpr brick_shape shape = asked.shape;
+  };
+
+  template <class Options, class Problem>
+  static constexpr fit fits() {
+    if (!Wide) return fit::always();
+    if (!Problem::fits_words) return fit::never();
+    constexpr const char* obstacle = setup<Options, Problem>::asked.obstacle;
+    return obstacle == nullptr ? fit::maybe() : fit::never(obstacle);
+  }
+
+  template <class Planner, class Problem>
+  static verdict propose(const Planner& planner, const Problem& problem) {
+    using chosen = setup<typename Planner::options, Problem>;
+    const auto places =
+        unpack(problem.sources, [&](const auto&... each) { return placements_of(problem.sink, each.place()...); });
+    const auto pass = lay_out_bricks(chosen::shape, problem.area, places);
+    if (!pass) return verdict::declined("the rows are not aligned for wide accesses");
+    planner.template add<brick_kernel_for<chosen::shape>, stack::none>(*pass, problem.functor, problem.sink,
+                                                                       problem.sources);
+    return verdict::accepted();
+  }
+};
+
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

@@ -1,0 +1,72 @@
+// This binds a stage of any size to its pixel type, and offers it to the engines: whole, or as two passes.
+#pragma once
+
+#include <stencilkit/plan/planner.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+// The first pass also filters the rows above and below, so the second has no border.
+template <class Planner, class Row, class Column, class Io>
+void plan_two_passes(const Planner& planner, const fold_pair<Row, Column>& pair, const Io& io) {
+  const margins reach = pair.column.reach;
+  const auto between = planner.template reserve_image<typename Column::scalar, Column::channels>(
+      io.width, io.height + reach.height() - 1);
+  const auto rows =
+      io_of(io.source.image, io.source.first_centre + point(0, -reach.up), between.sink, between.width, between.height);
+  planner.serve(stage_problem_of<stage_part::rows>(pair.row, rows));
+  const auto columns = io_of(between.bordered(), {0, reach.up}, io.sink, io.width, io.height);
+  planner.after_texture().serve(stage_problem_of<stage_part::columns>(pair.column, columns));
+}
+
+template <class Planner, class Bound, class Io>
+void plan_any_size(const Planner& planner, const Bound& stage, const Io& io) {
+  using problem = decltype(stage_problem_of(stage, io));
+  if constexpr (is_fold_pair<Bound> && Planner::rank == 1) plan_any_size(planner, as_one_row(stage), io);
+  else if constexpr (!problem::template separates<Planner> || Planner::template shortlist_for<problem>::is_certain)
+    planner.serve(problem{stage, io});
+  else if (!planner.offer(problem{stage, io}).is_accepted) plan_two_passes(planner, halves_of(stage), io);
+}
+
+// Each size class has kernels of its own. To keep them few, the rare classes get no fast path, and a usual stage that
+// needs two passes runs as a large one.
+template <bool Full, class Planner, class Stage, class Reader, class Sink>
+void plan_size_class(const Planner& planner, const Stage& stage, const stage_io<Reader, Sink>& io) {
+  using scalar = typename Reader::scalar;
+  using classes = size_classes_of<Stage>;
+  constexpr int channels = Reader::channels;
+  [[maybe_unused]] const size_class needed = size_class_for<scalar>(stage);
+  if constexpr (classes::template has_wide<scalar>)
+    if (needed == size_class::wide)
+      return plan_any_size(planner, detail::bind<scalar, channels, size_class::wide>(stage, planner), io);
+
+  if (needed == size_class::usual) {
+    const auto usual = detail::bind<scalar, channels>(stage, planner);
+    using bound = std::decay_t<decltype(usual)>;
+    if (planner.offer(usual_stage_problem<Full, bound, Reader, Sink>{{usual, io}}).is_accepted) return;
+    constexpr bool one_pass = Planner::rank == 1 || !is_separable<bound>;
+    if constexpr (!classes::template has_large<scalar> || (one_pass && Planner::may_tile))
+      return plan_any_size(planner, usual, io);
+  }
+  if constexpr (classes::template has_large<scalar>)
+    plan_any_size(planner, detail::bind<scalar, channels, size_class::large>(stage, planner), io);
+}
+
+// The engines for bound stages compute every output that they are given, so a pass of its own copies a fixed ring.
+template <bool Full, class Planner, class Stage, class Reader, class Sink>
+void plan_bound_stage(const Planner& planner, const Stage& stage, const bordered_image<Reader>& image,
+                      const output_area& area, const Sink& sink) {
+  constexpr int stride = stride_of<Stage>;
+  if constexpr (Reader::channels == Sink::channels && !Full && !reduces<Sink>)
+    if (area.copies()) add_ring_copy(planner, area, stride, sink, image);
+
+  const rect& inner = area.computed;
+  if (inner.empty()) return;
+  const auto io = io_of(image, area.first_centre + point(inner.x * stride, inner.y * stride),
+                        sink.from({inner.x, inner.y}), inner.width, inner.height);
+  if constexpr (has_unbound_form<Stage>) plan_size_class<Full>(planner, stage.as_unbound(), io);
+  else plan_size_class<Full>(planner, stage, io);
+}
+
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

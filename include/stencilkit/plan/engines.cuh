@@ -1,0 +1,38 @@
+// This is the list of engines. The planner offers each problem to those of its row, from left to right.
+#pragma once
+
+#include <stencilkit/engines/direct/direct.cuh>
+#include <stencilkit/engines/direct/host.cuh>
+#include <stencilkit/engines/fold/fold_tile_engine.cuh>
+#include <stencilkit/engines/fold/march_engine.cuh>
+#include <stencilkit/engines/fold/running_sums_engine.cuh>
+#include <stencilkit/engines/fold/scan_engine.cuh>
+#include <stencilkit/engines/patch/brick_engine.cuh>
+#include <stencilkit/engines/patch/patch_engine.cuh>
+#include <stencilkit/engines/patch/texture_engine.cuh>
+#include <stencilkit/engines/patch/unrolled_engine.cuh>
+#include <stencilkit/engines/pipeline/engine.cuh>
+#include <stencilkit/engines/tile/chain_engine.cuh>
+#include <stencilkit/engines/tile/tile_engine.cuh>
+#include <stencilkit/plan/engine_list.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+// These need CUB, so only match.cuh includes their definitions.
+struct direct_match_engine;
+struct tensor_match_engine;
+struct tile_match_engine;
+
+using all_engines =
+    engine_list<serving<problem_kind::group, pipeline_engine, chain_tile_engine>,
+                serving<problem_kind::window, host_engine, texture_engine, shaped_patch_engine, patch_engine,
+                        tile_engine, column_engine>,
+                serving<problem_kind::window_3d, brick_engine<true>, brick_engine<false>>,
+                serving<problem_kind::usual_stage, unrolled_engine, march_engine, short_runs_engine>,
+                serving<problem_kind::stage, running_sums_engine, scan_engine, fold_tile_engine, strided_tile_engine,
+                        direct_engine>,
+                serving<problem_kind::match, direct_match_engine, tensor_match_engine, tile_match_engine>>;
+
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

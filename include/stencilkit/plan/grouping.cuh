@@ -1,0 +1,93 @@
+// This groups the stages of a chain into passes. It tries one pass first, and else splits the chain through scratch.
+#pragma once
+
+#include <stencilkit/plan/stage.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+template <bool Full, fusing Fuse, class Planner, class Input, class Sink, class... Stages>
+void plan_stages(const Planner& planner, const Input& whole, const borders& border, const Sink& sink,
+                 const std::tuple<const Stages&...>& stages);
+
+// The first part of a split chain has this many stages: those of a pipeline, or one, and then any maps.
+template <class... Stages>
+constexpr std::size_t length_of_head(std::size_t in_pipeline) {
+  constexpr bool maps[] = {is_channel_map<Stages>...};
+  std::size_t length = stencilkit::max(in_pipeline, std::size_t{1});
+  while (length + 1 < sizeof...(Stages) && maps[length]) ++length;
+  return length;
+}
+
+template <bool Full, fusing Fuse, class Planner, class Input, class Sink, class... Stages>
+void plan_in_two_parts(const Planner& planner, const Input& input, const borders& border, const Sink& sink,
+                       const std::tuple<const Stages&...>& stages) {
+  // If all the stages were offered as one pipeline of windows, no part of them would fare better.
+  constexpr std::size_t count = sizeof...(Stages);
+  constexpr std::size_t windows = Fuse == fusing::nothing || Full
+                                      ? count
+                                      : pipeline_engine::leading_windows<typename Planner::options, Input, Stages...>();
+  constexpr fusing parts = windows == count ? fusing::nothing : fusing::windows;
+  constexpr std::size_t length = length_of_head<Stages...>(windows == count ? 1 : windows);
+  const auto head = stages_from<0>(stages, std::make_index_sequence<length>{});
+  const auto tail = stages_from<length>(stages, std::make_index_sequence<count - length>{});
+
+  constexpr int stride = stride_of<std::tuple_element_t<0, std::tuple<Stages...>>>;
+  require_no_strided_region(input.part, stride);
+  const margins reach = reach_of_chain(input, head);
+  // NOLINTNEXTLINE(misc-const-correctness): only a reduction changes it
+  image_part made = image_after(Planner::view_rank, input.part, reach, stride, border, Full);
+  if constexpr (reduces<Sink> && ((stride_of<Stages> != 1) + ...) == 1 && stride != 1)
+    if (reach_of_chain(input, tail) ==
+        margins{})  // the fixed ring is the head's, and plan_stages could not leave it out
+      made.asked = outputs_of(Planner::view_rank, input.part, reach, stride, border, Full).computed;
+
+  using passed = pixel_before<length, Input, Stages...>;
+  const auto between = planner.for_planes(made.depth)
+                           .template reserve_image<scalar_of<passed>, channels_of<passed>>(made.width, made.height);
+  plan_stages<Full, parts>(planner, Input{input.fields, input.part.whole()}, border, between.sink, head);
+  plan_stages<Full, parts>(planner.after_texture(), plain_input(between.reader(), made), border, sink, tail);
+}
+
+template <bool Full, fusing Fuse, class Planner, class Input, class Sink, class... Stages>
+void plan_stages(const Planner& planner, const Input& whole, const borders& border, const Sink& sink,
+                 const std::tuple<const Stages&...>& stages) {
+  // A reduction leaves out what border::fixed copies. A stride would change its phase on a smaller region, so there
+  // plan_bound_stage leaves out that ring.
+  constexpr bool strides = ((stride_of<Stages> != 1) || ...);
+  Input input = whole;
+  if constexpr (reduces<Sink> && !strides) {
+    input.part = without_fixed_ring(input.part, border, last_reach_of_chain(input, stages));
+    if (outputs_of(Planner::view_rank, input.part, reach_of_chain(input, stages), 1, border, false).empty()) return;
+  }
+
+  constexpr std::size_t last = sizeof...(Stages) - 1;
+  using last_stage = std::tuple_element_t<last, std::tuple<Stages...>>;
+  if constexpr (last > 0 && is_channel_map<last_stage> && !is_zip_sink<Sink>) {
+    // A last map runs inside the sink.
+    using taken = pixel_before<last, Input, Stages...>;
+    planner.template require_runnable<window_call<last_stage, taken>>();
+    const mapped_sink<Sink, scalar_of<taken>, decltype(last_stage::function)> mapped{sink,
+                                                                                     std::get<last>(stages).function};
+    plan_stages<Full, Fuse>(planner, input, border, mapped, stages_from<0>(stages, std::make_index_sequence<last>{}));
+  } else {
+    using group = group_problem<false, Fuse, Input, Sink, Stages...>;
+    verdict fused =
+        verdict::declined(Full || strides ? "a stride or border::full changes the grid of pixels" : nullptr);
+    if constexpr (!Full && !strides && Fuse != fusing::nothing)
+      fused = planner.offer(group{input, border, sink, stages});
+    if (fused.is_accepted) return;
+
+    if constexpr (Planner::forced == strategy_kind::pipeline || (Planner::has_shape && last > 0)) {
+      Planner::refuse_with(fused.why_not, group::unserved);
+    } else if constexpr (last == 0) {
+      plan_stage<Full>(planner, input, border, sink, std::get<0>(stages));
+    } else {
+      planner.plan.note_split(fused.why_not != nullptr ? fused.why_not : group::unserved);
+      plan_in_two_parts<Full, Fuse>(planner, input, border, sink, stages);
+    }
+  }
+}
+
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

@@ -1,0 +1,70 @@
+// These plan a whole call: its stages once, or for a number of time steps.
+#pragma once
+
+#include <stencilkit/plan/grouping.cuh>
+#include <stencilkit/plan/readers.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+template <bool Full, fusing Fuse = fusing::anything, class Planner, class Input, class Sink, class... Stages>
+void make_plan(const Planner& planner, const Input& input, const borders& border, const Sink& sink,
+               const std::tuple<const Stages&...>& stages) {
+  constexpr strategy_kind forced = Planner::forced;
+  static_assert(!Planner::is_cpu || Input::in_memory, "stencilkit: sk::host cannot read a texture");
+  if constexpr (forced == strategy_kind::tensor || (forced == strategy_kind::texture && Input::in_memory)) {
+    require_readable(forced, source_kind::memory);
+  } else if constexpr (Input::in_memory || forced == strategy_kind::pipeline) {
+    plan_stages<Full, Fuse>(planner, input, border, sink, stages);
+  } else if constexpr (Input::is_plain) {
+    with_reader<forced>(std::get<0>(input.fields).reader, [&](const auto& reader) {
+      plan_stages<Full, Fuse>(planner, plain_input(reader, input.part), border, sink, stages);
+    });
+  } else {
+    // Only a window reads several fields, and its engines choose between a texture and its memory themselves.
+    require_readable(forced,
+                     std::apply([](const auto&... each) { return most_limited_kind(each.reader...); }, input.fields));
+    plan_stages<Full, Fuse>(planner, input, border, sink, stages);
+  }
+}
+
+// This plans one trip from one buffer to the other, and returns how many of the `left` steps it takes.
+template <class Planner, class Input, class Sink, class... Stages>
+index_t plan_one_trip(const Planner& planner, const Input& input, const borders& border, const Sink& sink,
+                      const std::tuple<const Stages&...>& stages, index_t left) {
+  using group = group_problem<true, fusing::anything, Input, Sink, Stages...>;
+  constexpr bool may_fuse = !std::is_same_v<typename Planner::template shortlist_for<group>::engines, type_list<>>;
+  planner.plan.scratch.reuse();
+  const verdict fused = planner.offer(group{input, border, sink, stages, left});
+  if (fused.is_accepted) return planner.plan.passes.end()[-1].launch.variant.steps;
+
+  if constexpr (may_fuse && Planner::forced == strategy_kind::pipeline) {
+    Planner::refuse_with(fused.why_not, group::unserved);
+  } else {
+    if (may_fuse) planner.plan.note_split(fused.why_not);
+    else if (left > 1) planner.plan.note_split(fused.why_not != nullptr ? fused.why_not : group::unserved);
+    // An engine that has declined the steps would decline the stages of one.
+    make_plan<false, may_fuse ? fusing::nothing : fusing::anything>(planner, input, border, sink, stages);
+  }
+  return 1;
+}
+
+// A trip from inputs[i] writes sinks[1 - i]. This returns the i of the buffer that holds the result.
+template <class Planner, class Input, class Sink, class Stages>
+std::size_t make_plan_of_steps(const Planner& planner, const std::array<Input, 2>& inputs, const borders& border,
+                               const std::array<Sink, 2>& sinks, const Stages& stages, index_t steps) {
+  std::size_t trips = 0;
+  for (index_t left = steps; left > 0; ++trips) {
+    left -= plan_one_trip(planner, inputs[trips % 2], border, sinks[1 - trips % 2], stages, left);
+    if (trips != 1) continue;
+    // The first trip there and back repeats while there are steps enough.
+    const index_t round_trip = steps - left;
+    planner.plan.looped_passes = planner.plan.passes.size();
+    planner.plan.loops = steps / round_trip;
+    left = steps % round_trip;
+  }
+  return trips % 2;
+}
+
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

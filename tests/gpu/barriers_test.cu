@@ -1,0 +1,168 @@
+// Every barrier of the kernels, and every wait for copies, is both needed and enough.
+#include <catch2/catch_test_macros.hpp>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <random>
+#include <stencilkit/match.cuh>
+#include <stencilkit/reduce.cuh>
+
+#include "gpu/fiber_device.cuh"
+
+namespace sk = stencilkit;
+namespace fibers = test::fibers;
+
+namespace {
+
+using u8 = std::uint8_t;
+using bytes = std::vector<u8>;
+
+template <int X, int Y, int Z = 0>
+struct corners {
+  using reach = sk::radius<X, Y, Z>;
+  template <class Window>
+  __host__ __device__ int operator()(Window in) const {
+    return in(-X, -Y, -Z) + 2 * in(X, Y, Z) - in(X, -Y, 0);
+  }
+};
+
+template <class T, int Rank>
+class noise {
+ public:
+  explicit noise(sk::extent<Rank> size) : size_(size), values_(size.width * size.height * size.depth) {
+    std::mt19937 random(static_cast<unsigned>(values_.size()));
+    for (T& value : values_)
+      for (int c = 0; c < sk::detail::channels_of<T>; ++c)
+        reinterpret_cast<sk::detail::scalar_of<T>*>(&value)[c] = static_cast<u8>(random());
+  }
+
+  sk::view<T, Rank> view() { return {values_.data(), size_}; }
+  [[nodiscard]] bytes contents() const {
+    return {reinterpret_cast<const u8*>(values_.data()), reinterpret_cast<const u8*>(values_.data() + values_.size())};
+  }
+
+ private:
+  sk::extent<Rank> size_;
+  std::vector<T> values_;
+};
+
+// A call gives the bytes of its results: with the usual emulator, whose threads take turns, or on fibers.
+struct call {
+  const char* name;
+  bytes expected;
+  std::function<bytes()> on_fibers;
+};
+
+template <class Run, class... Options>
+call call_of(const char* name, const Run& run, const Options&... options) {
+  const auto on = [=](auto device) {
+    const sk::detail::executor<decltype(device)> plain{device, {}};
+    if constexpr (sizeof...(Options) == 0) return run(plain);
+    else return run(plain.with(options...));
+  };
+  return {name, on(test::emulated_device{}), [=] { return on(test::fiber_device{}); }};
+}
+
+template <class In, class Out = In, int Rank = 2, class Functor, class... Options>
+call applying(const char* name, const Functor& functor, sk::extent<Rank> size, const Options&... options) {
+  const auto run = [=](const auto& where) {
+    noise<In, Rank> src(size);
+    noise<Out, Rank> dst(size);
+    sk::apply(functor, src.view(), dst.view(), sk::border::reflect, where);
+    return dst.contents();
+  };
+  return call_of(name, run, options...);
+}
+
+template <class T, class Score, class... Options>
+call matching(const char* name, const Score& score, sk::extent<2> size, const Options&... options) {
+  const auto run = [=](const auto& where) {
+    noise<T, 2> image(size), pattern({12, 5});
+    noise<float, 2> scores({size.width - 11, size.height - 4});
+    sk::match(score, image.view(), pattern.view(), scores.view(), where);
+    return scores.contents();
+  };
+  return call_of(name, run, options...);
+}
+
+const std::vector<call>& all_calls() {
+  namespace strategy = sk::strategy;
+  constexpr auto one_block = strategy::tile.with({1, 128});
+  const std::vector taps{1, 2, 3, -4, 5, 6, -7, 8, 9};
+  const auto summing = [](const auto& where) {
+    noise<int2, 3> src({8, 600, 2});
+    noise<int2, 1> sums(2);
+    sk::reduce(corners<1, 1>{}, sk::batch(src.view()), sums.view().data(), sk::border::wrap, where);
+    return sums.contents();
+  };
+  const auto searching = [](const auto& where) {
+    noise<u8, 2> image({100, 20});
+    sk::match_result<double> best{};
+    sk::best_match(sk::score::sad, image.view(), image.view().crop({50, 0, 8, 4}), &best, where);
+    return bytes{static_cast<u8>(best.x), static_cast<u8>(best.y)};
+  };
+  static const std::vector<call> calls{
+      applying<int>("tiles", corners<2, 2>{}, {160, 40}, one_block),
+      applying<int>("tiles of unaligned rows", corners<2, 2>{}, {139, 20}, strategy::tile),
+      applying<int, int, 3>("tiles of slices", sk::correlate(taps, {3, 3}), {64, 40, 2}, one_block),
+      applying<int>("a chain in tiles", corners<1, 1>{} | corners<2, 1>{}, {100, 40}, one_block),
+      applying<int>("a fold in tiles", sk::correlate(taps, {9, 1}), {140, 40}, one_block),
+      applying<int>("a march", sk::separable(taps, taps), {160, 80}),
+      applying<u8>("a march of bytes", sk::erode(15), {192, 70}),
+      applying<u8>("running sums", sk::box(41), {900, 6}),
+      applying<int>("a scan, and long runs", sk::erode({131, 3}), {1400, 2}),
+      applying<int>("a pipeline", corners<1, 1>{} | corners<1, 1>{}, {400, 24}),
+      applying<int, int, 3>("a pipeline in a volume", corners<1, 1, 1>{} | corners<1, 1, 1>{}, {40, 40, 6}),
+      call_of("sums", summing, strategy::tile),
+      call_of("sums by one block", summing, one_block),
+      call_of("the best match, by one block", searching, sk::grid{1, 128}),
+      matching<u8>("sad", sk::score::sad, {160, 50}, one_block),
+      matching<uchar2>("sad of two channels", sk::score::sad, {160, 40}, strategy::tile),
+      matching<u8>("a correlation coefficient", sk::score::correlation_coefficient_normalized, {160, 40}, one_block)};
+  return calls;
+}
+
+const fibers::schedule schedules[] = {{false, true, {}}, {true, false, {}}, {false, false, {}}, {true, true, {}}};
+
+// These are the lines of the headers at which a kernel body waits.
+std::set<std::string> sites_in_headers() {
+  std::set<std::string> sites;
+  for (const char* folder : {"engines", "memory"})
+    for (const auto& file :
+         std::filesystem::recursive_directory_iterator(STENCILKIT_INCLUDE_DIR "/stencilkit/" + std::string(folder))) {
+      std::ifstream lines(file.path());
+      int number = 1;
+      for (std::string line; std::getline(lines, line); ++number)
+        for (const char* wait : {".sync();", ".sync_warp();", "finish_copies();"})
+          if (line.find(wait) != std::string::npos) sites.insert(fibers::name_of({file.path().c_str(), number}));
+    }
+  return sites;
+}
+
+}  // namespace
+
+TEST_CASE("the kernels are right in either order of their threads, and wrong without any one of their barriers") {
+  std::map<const call*, std::set<std::string>> sites_of;
+  for (const call& each : all_calls())
+    for (const fibers::schedule& order : schedules) {
+      INFO(each.name << (order.descending ? ", descending" : "") << (order.late_copies ? ", with late copies" : ""));
+      fibers::use(order, sites_of[&each]);
+      REQUIRE((each.on_fibers() == each.expected));
+    }
+
+  const auto is_missed = [&](const std::string& site) {
+    for (fibers::schedule order : schedules)
+      for (auto& [each, sites] : sites_of) {
+        order.deleted = site;
+        fibers::use(order, sites);
+        if (sites.count(site) != 0 && each->on_fibers() != each->expected) return true;
+      }
+    return false;
+  };
+  const std::set<std::string> sites = sites_in_headers();
+  REQUIRE(sites.size() > 20);
+  for (const std::string& site : sites) {
+    INFO("without " << site);
+    CHECK(is_missed(site));
+  }
+}
