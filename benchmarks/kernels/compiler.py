@@ -41,7 +41,7 @@ class Kernel:
 def output_of(*command: str | Path, text_in: str = "") -> str:
     # NVCC_APPEND_FLAGS may turn optimisation off.
     environment = {key: value for key, value in os.environ.items() if key != "NVCC_APPEND_FLAGS"}
-    done = subprocess.run(command, input=text_in, capture_output=True, text=True, env=environment)
+    done = subprocess.run(command, input=text_in, capture_output=True, text=True, env=environment, check=False)
     if done.returncode != 0:
         raise SystemExit(f"{shlex.join(map(str, command))} failed:\n{done.stderr}")
     return done.stdout + done.stderr

@@ -34,5 +34,8 @@ int main() {
   const char* required = std::getenv("STENCILKIT_REQUIRE_GPU");
   if (!on_gpu && required != nullptr && *required == '1') return 1;
   if (on_gpu && !each_keeps_its_rounding()) return 1;
-  return first(3, on_gpu) == 3 && second(5, on_gpu) == 5 && first(7, on_gpu) == 7 ? 0 : 1;
+  if (first(3, on_gpu) != 3 || second(5, on_gpu) != 5 || first(7, on_gpu) != 7) return 1;
+  // A reset unloads the kernels that the calls above have found.
+  if (on_gpu && cudaDeviceReset() != cudaSuccess) return 1;
+  return first(9, on_gpu) == 9 ? 0 : 1;
 }
