@@ -40,6 +40,9 @@ stencilkit_misuse(17 "a map of integers on a float image" "takes integers.*sk::a
 stencilkit_misuse(18 "a distance of integers on a float image" "takes integers.*sk::as<T>${and_no_other}")
 stencilkit_misuse(19 "a __device__ operator on the host" "error: calling a __device__ function" --cuda)
 stencilkit_misuse(20 "a host-only functor on slabs" "error: calling a __host__ function")
+stencilkit_misuse(21 "a forgotten border" "the border or the stream is missing${and_no_other}")
+stencilkit_misuse(22 "a vector of weights with no size" "a vector has no shape. write convolve${and_no_other}")
+stencilkit_misuse(23 "a forgotten stream" "the border or the stream is missing${and_no_other}")
 
 # Each card with one toolkit and one standard. Those that stop at a cubin skip the host's code.
 set(strict -Werror=all-warnings -Xcompiler=-Wall,-Wextra,-Wshadow,-Wconversion,-Werror)

@@ -96,6 +96,13 @@ void run(sk::view<int, 2> src, sk::view<output, 2> dst) {
   sk::match(integer_gap{}, sk::view<float, 2>{}, sk::view<float, 2>{}, dst, 0);
 #elif MISTAKE == 20
   sk::apply(sk::detail::placed_at(functor{}, {}), src, dst, sk::border::wrap, 0);
+#elif MISTAKE == 21
+  sk::apply(functor{}, src, dst, cudaStream_t{});
+#elif MISTAKE == 22
+  sk::apply(sk::convolve(std::vector<float>(9)), src, dst, sk::border::wrap,
+            sk::on(nullptr).with(sk::strategy::grid_stride));
+#elif MISTAKE == 23
+  static_cast<void>(sk::iterate(functor{}, 3, dst, dst, sk::border::wrap));
 #elif MISTAKE == 15
   static_cast<void>(sk::strategy::tile.block<10, 10>());
 #elif MISTAKE == 14

@@ -114,6 +114,14 @@ static auto apply(const Functor& functor, const Src& src, const Dst& dst, const 
   detail::apply_checked<detail::intent::run, true>(functor, src, dst, border.outside, where);
 }
 
+// This overload only names the mistake.
+template <class Functor, class Src, class Dst, class Last>
+void apply(const Functor& /*functor*/, const Src& /*src*/, const Dst& /*dst*/, const Last& /*last*/) {
+  static_assert(
+      detail::never<Functor>,
+      "stencilkit: the border or the stream is missing; write apply(functor, src, dst, sk::border::replicate, stream)");
+}
+
 /// What `apply` would run with these arguments, and why. It makes the same checks, and enqueues nothing.
 template <class Functor, class Src, class Dst, class Where>
 static launch_plan plan(const Functor& functor, const Src& src, const Dst& dst, const borders& border,

@@ -94,6 +94,16 @@ template <class Functor, class Field, class Where>
   return stencilkit::iterate(functor, steps, a, b, given(), border, where);
 }
 
+// This overload only names the mistake.
+template <class Functor, class Field, class Last>
+Field iterate(const Functor& /*functor*/, detail::integer /*steps*/, const Field& a, const Field& /*b*/,
+              const Last& /*last*/) {
+  static_assert(detail::never<Functor>,
+                "stencilkit: the border or the stream is missing; write iterate(functor, steps, a, b, "
+                "sk::border::replicate, stream)");
+  return a;
+}
+
 /// What `iterate` would run with these arguments, and why.
 template <class Functor, class Field, class... Given, class Where>
 static launch_plan plan_iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,

@@ -126,7 +126,7 @@ static launch_plan reduce_sources(const Functor& functor, const Sources& sources
       !rounds_floats<parameter_of<call_parameters, Op, 0>, T>,
       "stencilkit: the operation takes integers, but the answer is a float; take floats, or end the functor with "
       "sk::as<T> and reduce into an integer");
-  totals identity{};
+  totals identity{};  // NOLINT(misc-const-correctness): it stays 0 only for a sum
   if constexpr (!sums)
     for (int c = 0; c < channels; ++c) identity[c] = to.identity;
 
@@ -170,6 +170,14 @@ template <class Functor, class Src, class To, class Where>
 static auto reduce(const Functor& functor, const Src& src, const To& to, const borders& border, const Where& where) {
   const detail::nvtx_range range("stencilkit::reduce");
   detail::reduce_checked<detail::intent::run>(functor, src, to, border, where);
+}
+
+// This overload only names the mistake.
+template <class Functor, class Src, class To, class Last>
+void reduce(const Functor& /*functor*/, const Src& /*src*/, const To& /*to*/, const Last& /*last*/) {
+  static_assert(detail::never<Functor>,
+                "stencilkit: the border or the stream is missing; write reduce(functor, src, answer, "
+                "sk::border::replicate, stream)");
 }
 
 /// What `reduce` would run with these arguments, and why.

@@ -166,18 +166,23 @@ auto table_of(const char* what, const Values& row, std::optional<anchor> centre)
 }
 
 // The three ways to give a table at run time. An entry point is `make_functor(table)`.
-#define STENCILKIT_RUN_TIME_TABLE_OVERLOADS(name, what, make_functor)                            \
-  template <class T>                                                                             \
-  auto name(const T* host_values, extent<2> size, std::optional<anchor> centre = std::nullopt) { \
-    return make_functor(detail::table_of(what, host_values, size, centre));                      \
-  }                                                                                              \
-  template <class Values, class = typename Values::value_type>                                   \
-  auto name(const Values& values, extent<2> size, std::optional<anchor> centre = std::nullopt) { \
-    return make_functor(detail::table_of(what, values, size, centre));                           \
-  }                                                                                              \
-  template <class T, int Rank>                                                                   \
-  auto name(const view<T, Rank>& values, std::optional<anchor> centre = std::nullopt) {          \
-    return make_functor(detail::table_of(what, values, centre));                                 \
+#define STENCILKIT_RUN_TIME_TABLE_OVERLOADS(name, what, make_functor)                                                  \
+  template <class T>                                                                                                   \
+  auto name(const T* host_values, extent<2> size, std::optional<anchor> centre = std::nullopt) {                       \
+    return make_functor(detail::table_of(what, host_values, size, centre));                                            \
+  }                                                                                                                    \
+  template <class Values, class = typename Values::value_type>                                                         \
+  auto name(const Values& values, extent<2> size, std::optional<anchor> centre = std::nullopt) {                       \
+    return make_functor(detail::table_of(what, values, size, centre));                                                 \
+  }                                                                                                                    \
+  template <class Values, class = typename Values::value_type>                                                         \
+  auto name(const Values& values) {                                                                                    \
+    static_assert(sizeof(Values) == 0, "stencilkit: a vector has no shape; write " #name "(values, {width, height})"); \
+    return name(values, {1, 1});                                                                                       \
+  }                                                                                                                    \
+  template <class T, int Rank>                                                                                         \
+  auto name(const view<T, Rank>& values, std::optional<anchor> centre = std::nullopt) {                                \
+    return make_functor(detail::table_of(what, values, centre));                                                       \
   }
 
 // A parameter that takes one number for both axes, or {x, y}.
