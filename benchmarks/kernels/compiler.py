@@ -50,7 +50,9 @@ def output_of(*command: str | Path, text_in: str = "") -> str:
 def benchmark_units(root: Path) -> list[Unit]:
     """The benchmarks that launch the library's kernels, for the card that they were tuned on."""
     sources = sorted(root.glob("benchmarks/*.cu"))
-    return [Unit(f"benchmarks/{each.name}", "sm_90") for each in sources if not re.match("npp|main|harness", each.name)]
+    return [
+        Unit(f"benchmarks/{each.name}", "sm_90") for each in sources if not re.match("cpu|npp|main|harness", each.name)
+    ]
 
 
 def compile_unit(root: Path, unit: Unit, folder: Path) -> list[Kernel]:

@@ -62,8 +62,11 @@ def regressions(recorded: Rows, found: Rows) -> list[str]:
 def missing_bodies(root: Path, kernels: list[Kernel]) -> list[str]:
     """A kernel body is a struct whose name ends in _kernel. Matching has inner loops whose names end in _dot."""
     paths = [each for folder in ("engines", "memory") for each in root.glob(f"include/stencilkit/{folder}/**/*.cuh")]
-    headers, signatures = "".join(each.read_text() for each in paths), "".join(each.signature for each in kernels)
-    bodies = set(re.findall(r"^struct (\w+_(?:kernel|dot))\b", headers, re.MULTILINE)) - {"host_kernel"}
+    headers, signatures = (
+        "".join(each.read_text() for each in paths if each.parent.name != "host"),
+        "".join(each.signature for each in kernels),
+    )
+    bodies = set(re.findall(r"^struct (\w+_(?:kernel|dot))\b", headers, re.MULTILINE))
     return [f"{EVERY_KERNEL} does not instantiate {body}" for body in sorted(bodies) if f"::{body}" not in signatures]
 
 

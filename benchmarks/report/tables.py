@@ -150,11 +150,17 @@ def strategies(results: Results) -> str:
 
 def host_costs(results: Results) -> str:
     enqueue, bare = (figure(results.time("enqueue", variant)) for variant in ("auto", "bare"))
-    host, loop = (figure(results.time("sobel_u8_cpu", variant) / 1e3) for variant in ("host", "loop"))
-    rows = [
-        ["enqueueing one `apply`", f"{enqueue} µs", f"{bare} µs for an empty kernel with no parameters"],
-        ["Sobel on 1920 x 1080 bytes, on one thread", f"{host} ms", f"{loop} ms for a loop with clamped indices"],
-    ]
+    rows = [["enqueueing one `apply`", f"{enqueue} µs", f"{bare} µs for an empty kernel with no parameters"]]
+    for workload, job in {
+        "sobel_u8_cpu": "Sobel",
+        "gauss17_u8_cpu": "`gaussian(2)`",
+        "edges_u8_cpu": "a 5-tap Gaussian, Sobel and a threshold",
+        "ssd32_u8_cpu": "`ssd` of a 32 x 32 pattern",
+    }.items():
+        host, loop = (figure(results.time(workload, variant) / 1e3) for variant in ("host", "loop"))
+        rows.append(
+            [f"{job} on 1920 x 1080 bytes, on one thread", f"{host} ms", f"{loop} ms for loops with clamped indices"]
+        )
     return table(["Cost", "stencilkit", "Compared with"], rows)
 
 

@@ -19,7 +19,7 @@ TEST_CASE("filter edges marks a step in white", "[program]") {
     const test::finished result = run("filter edges " + options + " " + folder / "in.pgm" + " " + folder / "out.pgm");
     INFO(result.output);
     REQUIRE(result.status == 0);
-    CHECK_THAT(result.output, !ContainsSubstring("not fused"));
+    if (STENCILKIT_TEST_ON_GPU != 0) CHECK_THAT(result.output, !ContainsSubstring("not fused"));
     const samples all = read_picture(folder / "out.pgm").samples;
     return samples(all.begin() + 85, all.begin() + 91);
   };

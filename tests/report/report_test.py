@@ -15,7 +15,9 @@ def row(name, time, **more):
 
 
 def host_rows(enqueue):
-    return [*enqueue, row("enqueue/bare", 4), row("sobel_u8_cpu/host", 1500), row("sobel_u8_cpu/loop", 12345)]
+    times = {"host": 1500, "loop": 12345}
+    on_cpu = [row(f"{job}_u8_cpu/{way}", times[way]) for job in ("sobel", "gauss17", "edges", "ssd32") for way in times]
+    return [*enqueue, row("enqueue/bare", 4), *on_cpu]
 
 
 def planner_rows(worst):

@@ -114,7 +114,7 @@ static launch_plan match_all(const Score& score, index_t count, const RequestOf&
     using output = decltype(request_of(0).output);
     constexpr int capacity = Batch ? match_tuning::jobs_in_launch : 1;
     std::vector<job> jobs;
-    output outputs[capacity] = {};
+    output outputs[capacity] = {};  // NOLINT(misc-const-correctness): kernels write the answers
     for (index_t done = 0; done < count; done += capacity, jobs.clear()) {
       for (index_t i = done; i < stencilkit::min(done + capacity, count); ++i) {
         const auto asked = request_of(i);

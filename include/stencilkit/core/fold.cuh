@@ -122,6 +122,10 @@ STENCILKIT_INLINE bool is_suspect(const fold_sums<Sum, Count>& sums) {
 template <class Fold>
 inline constexpr bool is_float_sum = false;
 
+// A built-in fold whose steps call std::fma sets this.
+template <class Fold>
+inline constexpr bool steps_by_fma = is_float_sum<Fold>;
+
 // A fold on one pixel type, with its checked reach. Its methods take whole pixels, whether or not the fold does.
 template <class Fold, class Scalar, int Channels>
 struct bound_fold {

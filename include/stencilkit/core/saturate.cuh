@@ -1,6 +1,7 @@
 // The one way in which a result is narrowed to a pixel type.
 #pragma once
 
+#include <cstring>
 #include <cuda/std/limits>
 #include <stencilkit/core/geometry.cuh>
 #include <stencilkit/core/quotient.cuh>
@@ -33,6 +34,16 @@ STENCILKIT_INLINE To float_to_integer(From value) {
     return integer_to_integer<To>(__float2int_rn(value));
   } else if constexpr (!limits<To>::is_signed && limits<To>::digits <= 31) {  // a double's NaN becomes the least int
     return integer_to_integer<To>(__double2int_rn(value));
+  } else
+#else
+  // Adding 1.5 * 2^23 rounds to an integer in the low bits. Unlike std::rint, that is vectorised on any x86-64.
+  if constexpr (std::is_same_v<From, float> && sizeof(To) <= 2 && !std::is_same_v<To, bool>) {
+    constexpr auto least = static_cast<float>(limits<To>::min()), most = static_cast<float>(limits<To>::max());
+    const float number = std::isnan(value) ? 0 : value, raised = number > least ? number : least;
+    const float shifted = (raised < most ? raised : most) + 0x1.8p23F;
+    std::uint32_t bits = 0;
+    memcpy(&bits, &shifted, sizeof bits);
+    return static_cast<To>(bits);
   } else
 #endif
   {

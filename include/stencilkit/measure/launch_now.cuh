@@ -12,7 +12,7 @@ static void launch_now(const Device& device, index_t blocks, Work work, Functor 
   list<> sources;
   device.launch({{{}, {}, blocks, Body::bounds.threads},
                  Device::template entry<Body, Work, Functor, Sink, list<>>(),
-                 {&work, &functor, &sink, &sources}});
+                 {&work, &functor, static_cast<void*>(&sink), &sources}});
 }
 
 }  // namespace detail

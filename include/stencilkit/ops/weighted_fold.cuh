@@ -23,6 +23,9 @@ struct weighted_fold {
   [[nodiscard]] STENCILKIT_INLINE Result finish(Sum sum) const { return static_cast<Result>(sum); }
 };
 
+template <class Weights, class Value, class Sum, class Result>
+inline constexpr bool steps_by_fma<weighted_fold<Weights, Value, Sum, Result>> = !is_integer<Sum>;
+
 // The same on pixels that may be NaN or huge, for which it has a slow path.
 template <class Weights, class Real>
 struct float_weighted_fold : weighted_fold<Weights, Real, Real, Real> {

@@ -3,6 +3,7 @@
 
 #include <stencilkit/core/geometry.cuh>
 #include <stencilkit/plan/small_vector.cuh>
+#include <utility>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -21,9 +22,8 @@ class argument_store {
   T* keep(const T& value) {
     if constexpr (std::is_trivially_destructible_v<T> && alignof(T) <= alignment && sizeof(T) <= capacity) {
       if (used_ + sizeof(T) <= capacity) {
-        void* const place = in_place_ + used_;
-        used_ += round_up(sizeof(T), alignment);
-        return new (place) T(value);
+        const std::size_t start = std::exchange(used_, used_ + round_up(sizeof(T), alignment));
+        return new (in_place_ + start) T(value);
       }
     }
     on_heap_.push_back({nullptr, [](void* object) { delete static_cast<T*>(object); }});

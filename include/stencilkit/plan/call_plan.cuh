@@ -53,7 +53,7 @@ struct call_plan {
 
   template <class T>
   void* keep(const T& argument) {
-    T* const copy = arguments.keep(argument);
+    T* const copy = arguments.keep(argument);  // NOLINT(misc-const-correctness): CUDA wants a void*
     if (scratch.bytes() != 0) scratch(*copy);
     return copy;
   }

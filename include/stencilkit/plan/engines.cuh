@@ -2,11 +2,12 @@
 #pragma once
 
 #include <stencilkit/engines/direct/direct.cuh>
-#include <stencilkit/engines/direct/host.cuh>
 #include <stencilkit/engines/fold/fold_tile_engine.cuh>
 #include <stencilkit/engines/fold/march_engine.cuh>
 #include <stencilkit/engines/fold/running_sums_engine.cuh>
 #include <stencilkit/engines/fold/scan_engine.cuh>
+#include <stencilkit/engines/host/fold_engine.cuh>
+#include <stencilkit/engines/host/window_engine.cuh>
 #include <stencilkit/engines/patch/brick_engine.cuh>
 #include <stencilkit/engines/patch/patch_engine.cuh>
 #include <stencilkit/engines/patch/texture_engine.cuh>
@@ -20,19 +21,20 @@ STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 // These need CUB, so only match.cuh includes their definitions.
+struct host_match_engine;
 struct direct_match_engine;
 struct tensor_match_engine;
 struct tile_match_engine;
 
-using all_engines =
-    engine_list<serving<problem_kind::group, pipeline_engine, chain_tile_engine>,
-                serving<problem_kind::window, host_engine, texture_engine, shaped_patch_engine, patch_engine,
-                        tile_engine, column_engine>,
-                serving<problem_kind::window_3d, brick_engine<true>, brick_engine<false>>,
-                serving<problem_kind::usual_stage, unrolled_engine, march_engine, short_runs_engine>,
-                serving<problem_kind::stage, running_sums_engine, scan_engine, fold_tile_engine, strided_tile_engine,
-                        direct_engine>,
-                serving<problem_kind::match, direct_match_engine, tensor_match_engine, tile_match_engine>>;
+using all_engines = engine_list<
+    serving<problem_kind::group, pipeline_engine, chain_tile_engine>,
+    serving<problem_kind::window, host_engine, texture_engine, shaped_patch_engine, patch_engine, tile_engine,
+            column_engine>,
+    serving<problem_kind::window_3d, brick_engine<true>, brick_engine<false>>,
+    serving<problem_kind::usual_stage, host_fold_engine, unrolled_engine, march_engine, short_runs_engine>,
+    serving<problem_kind::stage, host_fold_engine, running_sums_engine, scan_engine, fold_tile_engine,
+            strided_tile_engine, direct_engine>,
+    serving<problem_kind::match, host_match_engine, direct_match_engine, tensor_match_engine, tile_match_engine>>;
 
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

@@ -72,6 +72,7 @@ void plan_stages(const Planner& planner, const Input& whole, const borders& bord
     plan_stages<Full, Fuse>(planner, input, border, mapped, stages_from<0>(stages, std::make_index_sequence<last>{}));
   } else {
     using group = group_problem<false, Fuse, Input, Sink, Stages...>;
+    // NOLINTNEXTLINE(misc-const-correctness): only some groups are offered
     verdict fused =
         verdict::declined(Full || strides ? "a stride or border::full changes the grid of pixels" : nullptr);
     if constexpr (!Full && !strides && Fuse != fusing::nothing)

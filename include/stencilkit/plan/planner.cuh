@@ -110,7 +110,7 @@ struct planner : Options {
   // This adds a pass on the caller's grid, if there is one. Unless Stack is none, Body runs on each of the planes.
   template <class Body, stack Stack = Options::stacks, class Work, class Functor, class Sink, class Sources>
   void add(const proposal<Work>& proposed, const Functor& functor, Sink sink, const Sources& sources) const {
-    kernel_launch launch = proposed.launch;
+    kernel_launch launch = proposed.launch;  // NOLINT(misc-const-correctness): only some options change it
     if constexpr (Options::any_grid) set_grid(launch, *fixed_grid);  // NOLINT(bugprone-unchecked-optional-access)
     if constexpr (reads_texture<Sources>) launch.strategy = strategy_kind::texture;
     if constexpr (reduces<Sink>) innermost(sink).template reserve_totals<Body>(*this, launch);

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <stencilkit/core/geometry.cuh>
 #include <stencilkit/core/list.cuh>
+#include <stencilkit/core/pixel.cuh>
 #include <stencilkit/plan/small_vector.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -37,7 +38,7 @@ class scratch_layout {
   void* reserve(index_t bytes) {
     const std::uintptr_t start = placeholder + static_cast<std::uintptr_t>(next_);
     next_ += round_up(bytes, line_bytes);
-    if (next_ > bytes_) bytes_ = next_;
+    bytes_ = stencilkit::max(bytes_, next_);
     return reinterpret_cast<void*>(start);  // NOLINT(performance-no-int-to-ptr)
   }
 

@@ -26,7 +26,7 @@ class small_vector {
 
   void push_back(const T& item) {
     if (size_ == capacity_) grow();
-    new (items_ + size_++) T(item);
+    new (static_cast<void*>(items_ + size_++)) T(item);
   }
   void truncate(std::size_t size) { size_ = size; }
 

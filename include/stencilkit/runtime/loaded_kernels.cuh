@@ -33,7 +33,7 @@ const void* loaded_kernel(const void* symbol) {
     cudaFunction_t function;
   };
   constexpr std::size_t slots = 31;
-  thread_local known_kernel known[slots] = {};
+  thread_local known_kernel known[slots] = {};  // NOLINT(bugprone-dynamic-static-initializers): it starts as zeros
 
   known_kernel& slot = known[reinterpret_cast<std::uintptr_t>(symbol) % slots];
   if (slot.symbol != symbol || slot.context != current_context()) {

@@ -7,9 +7,7 @@
 #include <stencilkit/engines/common/window_traits.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
-namespace detail {
-
-namespace window_tuning {
+namespace detail::window_tuning {
 
 // Limits on window_traits::unpacked.
 inline constexpr int for_widening = 96;    // above it, a patch stays narrower than 16 bytes
@@ -72,7 +70,5 @@ constexpr const char* obstacle_to_patch(const window_traits& traits, const varia
   return nullptr;
 }
 
-}  // namespace window_tuning
-
-}  // namespace detail
+}  // namespace detail::window_tuning
 STENCILKIT_END_NAMESPACE

@@ -1,4 +1,4 @@
-// The engines for matching differ in how they multiply: on tensor cores, in tiles, or straight from memory.
+// The engines for matching differ in how they multiply: on tensor cores, in tiles, straight from memory, or on the CPU.
 #pragma once
 
 #include <stencilkit/engines/match/passes.cuh>
@@ -6,6 +6,24 @@
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
+
+struct host_match_engine {
+  static constexpr const char* name = "host_match";
+
+  template <class Options>
+  static constexpr bool is_allowed = Options::is_cpu;
+
+  template <class Options, class Problem>
+  static constexpr fit fits() {
+    return fit::always();
+  }
+
+  template <class Planner, class Problem>
+  static verdict propose(const Planner& planner, const Problem& problem) {
+    match_passes(planner, problem).add_by_rows("a match takes each tap for a whole row");
+    return verdict::accepted();
+  }
+};
 
 // A thread computes one score. That runs on any grid, but is far slower than a tile.
 struct direct_match_engine {
@@ -30,7 +48,7 @@ struct tensor_match_engine {
   static constexpr const char* name = "tensor_match";
 
   template <class Options>
-  static constexpr bool is_allowed = Options::allows(strategy_kind::tensor) && !Options::is_cpu;
+  static constexpr bool is_allowed = Options::allows(strategy_kind::tensor);
 
   template <class Options, class Problem>
   static constexpr fit fits() {
@@ -62,7 +80,7 @@ struct tile_match_engine {
   template <class Planner, class Problem>
   static verdict propose(const Planner& planner, const Problem& problem) {
     using scoring = typename Problem::scoring_type;
-    constexpr bool packs = scoring::bytes && !scoring::is_distance && !Planner::is_cpu;
+    constexpr bool packs = scoring::bytes && !scoring::is_distance;
     using dot = std::conditional_t<packs, byte_dot<scoring, Problem::masked>, scalar_dot<scoring, Problem::masked>>;
     match_passes(planner, problem)
         .template add_by_tiles<dot>(

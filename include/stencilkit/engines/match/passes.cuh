@@ -1,6 +1,7 @@
 // These add the passes of a list of matches, in as many launches as one match would need.
 #pragma once
 
+#include <stencilkit/engines/match/host_rows.cuh>
 #include <stencilkit/engines/match/per_output_kernel.cuh>
 #include <stencilkit/engines/match/tile_kernel.cuh>
 
@@ -53,6 +54,19 @@ class match_passes {
     add_picks();
   }
 
+  // On the CPU a launch costs nothing, so each job has its own.
+  void add_by_rows(const char* reason) {
+    for (int i = 0; i < problem_.count; ++i) {
+      const job_type& job = problem_.jobs[i];
+      const host_segments segments{job.width, job.height, host_match_width, host_match_height};
+      const kernel_launch launch = segments.launch(1, 0, reason);
+      finish_in(i, launch.blocks);
+      planner_.template add_as_is<host_match_rows<Problem::masked>>(launch, host_match_work<job_type>{job, segments},
+                                                                    problem_.scoring, no_sink{}, list_of());
+    }
+    add_picks();
+  }
+
  private:
   static index_t samples_of(const job_type& job) {
     return index_t{job.pattern_width} * job.pattern_height * scoring::channels;
@@ -86,7 +100,7 @@ class match_passes {
   template <class Dot>
   void add_tiles_of_best_height(strategy_kind strategy, const char* reason) {
     using tall = match_tile_tuning<Dot::most_rows, scoring, Planner::any_grid>;
-    if constexpr (Planner::automatic && !Planner::is_cpu && !Problem::has_texture)
+    if constexpr (Planner::automatic && !Problem::has_texture)
       if (count_tiles<Dot>(tall::shape, false) < planner_.device().multiprocessors &&
           count_tiles<Dot>(tall::shape, true) == 0)
         return add_tiles<Dot, match_tile_tuning<1, scoring, false>>(

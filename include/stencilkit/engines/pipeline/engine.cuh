@@ -60,9 +60,10 @@ struct pipeline_setup<Options, group_problem<Iterated, Fuse, Input, Sink, Stages
   }
 
   static constexpr int most_steps() {
-    if constexpr (!can_read || !stores_narrow_scalars<Sink>) return 0;
-    else if constexpr (pipeline::head().stages < sizeof...(Stages)) return 0;
-    else return pipeline_tuning::usual(pipeline::head().traits, Options::rank, is_3d, Iterated).steps;
+    if constexpr (can_read && stores_narrow_scalars<Sink>)
+      if (constexpr pipeline_head head = pipeline::head(); head.stages == sizeof...(Stages))
+        return pipeline_tuning::usual(head.traits, Options::rank, is_3d, Iterated).steps;
+    return 0;
   }
 
   // A lone stage has faster kernels of its own. But those of a separable window keep clear of the edges, which leaves

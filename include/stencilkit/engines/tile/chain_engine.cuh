@@ -33,20 +33,14 @@ bool all_usual(const Stage& stage, const Rest&... rest) {
   else return all_usual<typename next::scalar, next::channels>(rest...);
 }
 
-// On an image this short, most of a tile would be waste.
-template <class Options>
-bool wastes_tiles(index_t height) {
-  return Options::automatic && height < tile_tuning::shortest_chain_tile / 2;
-}
-
-// On a GPU this is up to twice as slow as the stages' own kernels, so only the caller picks it there.
+// This is slower than the stages' own kernels. But a split chain computes the whole parent of a region, so the CPU,
+// which has no pipeline, picks it for a small one.
 struct chain_tile_engine {
   static constexpr const char* name = "chain_tile";
   static constexpr const char* too_large = "the stages do not fit on chip together";
 
   template <class Options>
-  static constexpr bool is_allowed =
-      Options::may_fuse && !Options::has_shape && (Options::is_cpu || Options::forced == strategy_kind::tile);
+  static constexpr bool is_allowed = Options::is_cpu || (Options::forced == strategy_kind::tile && !Options::has_shape);
 
   template <class Options, class Problem>
   static constexpr fit fits() {
@@ -83,6 +77,9 @@ struct chain_tile_engine {
     const auto is_wide = [](margins own) {
       return greatest(own.width(), own.height()) > tile_tuning::widest_chain_stage;
     };
+    const cuboid& asked = input.part.asked;
+    if (Planner::is_cpu && 4 * asked.width * asked.height > input.part.width * input.part.height)
+      return verdict::declined("on the CPU, each stage has a faster loop of its own");
     const margins reach = (reach_of(stages) + ...);
     if ((is_wide(reach_of(stages)) || ...) || !all_usual<scalar_of<taken>, channels_of<taken>>(stages...))
       return verdict::declined(too_large);
@@ -90,8 +87,6 @@ struct chain_tile_engine {
     if (!(where_mode_is(border_mode::fixed, border, reach) == margins{}))
       return verdict::declined("border::fixed needs each stage's input, which a tile does not keep");
     const output_area area = outputs_of(Planner::view_rank, input.part, reach, 1, border, false);
-    if (wastes_tiles<Planner>(area.height))
-      return verdict::declined("fusing would be slower, as most of a tile would be waste");
 
     const margins mirrored = where_mode_is(border_mode::reflect, border, every_side) +
                              where_mode_is(border_mode::reflect_101, border, every_side);
@@ -118,7 +113,8 @@ struct strided_tile_engine {
   template <class Planner, class Problem>
   static verdict propose(const Planner& planner, const Problem& problem) {
     const auto& io = problem.io;
-    if (wastes_tiles<Planner>(io.height)) return verdict::declined();
+    // On an image this short, most of a tile would be waste.
+    if (Planner::automatic && io.height < tile_tuning::shortest_chain_tile / 2) return verdict::declined();
     const rect outputs(io.source.first_centre.x, io.source.first_centre.y, io.width, io.height);
     const bool added = add_chain_tiles(planner, tile_stages_of(problem.stage, {{}, outputs}, {}, chain_end{}), io, {},
                                        "the window has a stride, or centres outside the image");

@@ -2,30 +2,27 @@
 #pragma once
 
 #include <stencilkit/engines/common/checked_patch.cuh>
+#include <stencilkit/engines/common/host_loop.cuh>
+#include <stencilkit/engines/common/host_segments.cuh>
 #include <stencilkit/engines/common/problems.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 struct host_work {
-  static constexpr index_t segment_width = 4096;
-
-  index_t width, height;
+  host_segments segments;   // of one row each
   rect computed, interior;  // no border is in reach of the interior's outputs
-  index_t across;           // segments in a row
 };
 
-// A block is a segment of one row.
 template <stack Stack>
 struct host_kernel {
   template <class Block, class Functor, class Sink, class... Sources>
   static void run(const Block& block, const host_work& work, const Functor& functor, const Sink& sink,
                   const Sources&... sources) {
     static_assert(!is_lambda_functor<Functor>, "stencilkit: sk::stencil is for the GPU; the host needs a struct");
-    const index_t row = block.index() / work.across, x = block.index() % work.across * host_work::segment_width;
-    const index_t plane = row / work.height;
-    const rect segment(x, row % work.height, stencilkit::min(host_work::segment_width, work.width - x), 1);
-    compute_segment(segment, work, functor, sink.on_plane(plane), sources.on_plane(step_to<Stack>(plane))...);
+    const host_segment mine = work.segments[block.index()];
+    compute_segment({mine.x, mine.y, mine.width, 1}, work, functor, sink.on_plane(mine.plane),
+                    sources.on_plane(step_to<Stack>(mine.plane))...);
   }
 
  private:
@@ -41,22 +38,33 @@ struct host_kernel {
       compute_pixel({x, y}, work.computed, functor, sink, sources...);
   }
 
-  // The host compiler vectorises this loop. It works on copies, because a byte store might change anything else.
-  // Without `hot`, g++ 13 guesses from the checks before it that it is rarely run, and optimises it for size.
+  // The loops work on copies, because a byte store might change anything else.
   template <class Functor, class Sink, class... Patches>
-  [[gnu::flatten, gnu::hot, gnu::noinline]] static void compute_run(point at, int count, const Functor functor,
-                                                                    Sink sink, const Patches... patches) {
-    int x = 0;
-    if constexpr (needs_checking<Functor, Patches...>) {
-      constexpr int batch = 32;
-      for (decltype(evaluate(functor, 0, 0, patches...)) results[batch]; x + batch <= count; x += batch) {
-        for (int i = 0; i < batch; ++i) results[i] = evaluate(quick_form_of(functor), x + i, 0, patches...);
-        if (is_suspect(results))
-          for (int i = 0; i < batch; ++i) results[i] = evaluate(functor, x + i, 0, patches...);
-        for (int i = 0; i < batch; ++i) sink.take(at + point(x + i), results[i]);
+  static void compute_run(point at, int count, const Functor& functor, const Sink& sink, const Patches&... patches) {
+    using result = decltype(evaluate(functor, 0, 0, patches...));
+    if constexpr (has_quick_form<Functor> && !is_integer<scalar_of<result>>) {
+      constexpr int batch = 256;
+      result results[batch];
+      for (int first = 0; first < count; first += batch) {
+        const int length = stencilkit::min(count - first, batch);
+        run_hot_loop<true>([=, &functor, &results] { compute_floats(results, first, length, functor, patches...); });
+        store_row(sink, at + point(first), length, [&results](int x) { return results[x]; });
       }
+    } else {
+      store_row(sink, at, count, [=](int x) { return evaluate(functor, x, 0, patches...); });
     }
-    for (; x < count; ++x) sink.take(at + point(x), evaluate(functor, x, 0, patches...));
+  }
+
+  template <class Result, class Functor, class... Patches>
+  static void compute_floats(Result* __restrict__ results, int first, int count, const Functor& functor,
+                             const Patches&... patches) {
+    if constexpr (needs_checking<Functor, Patches...>) {
+      int suspects = 0;
+      for (int x = 0; x < count; ++x) results[x] = evaluate(quick_form_of(functor), first + x, 0, patches...);
+      for (int x = 0; x < count; ++x) suspects += is_suspect(results[x]) ? 1 : 0;
+      if (suspects == 0) return;
+    }
+    for (int x = 0; x < count; ++x) results[x] = evaluate(functor, first + x, 0, patches...);
   }
 };
 
@@ -75,14 +83,12 @@ struct host_engine {
   template <class Planner, class Problem>
   static verdict propose(const Planner& planner, const Problem& problem) {
     const output_area& area = problem.area;
-    host_work work{area.width, area.height, area.computed, area.computed,
-                   ceil_div(area.width, host_work::segment_width)};
+    host_work work{{area.width, area.height, 4096, 1}, area.computed, area.computed};
     unpack(problem.sources,
            [&](const auto&... each) { ((work.interior = clip(each.interior(), work.interior)), ...); });
-    const kernel_launch launch{strategy_kind::host,           {}, work.across * area.height * planner.planes, 1, 0, 0,
-                               "a window runs along the rows"};
-    planner.template add_as_is<host_kernel<Planner::stacks>>(launch, work, problem.functor, problem.sink,
-                                                             problem.sources);
+    planner.template add_as_is<host_kernel<Planner::stacks>>(
+        work.segments.launch(planner.planes, 0, "a window runs along the rows"), work, problem.functor, problem.sink,
+        problem.sources);
     return verdict::accepted();
   }
 };
