@@ -216,3 +216,33 @@ TEST_CASE("a fold on a grid of the caller's") {
   check_on(device().with(sk::grid{3, 37}));
   check_on(device().with(sk::strategy::tile).with(sk::grid{2, 128}));
 }
+
+namespace {
+
+// Its sum needs more alignment than the library gives to its buffers.
+struct aligned_total {
+  struct alignas(64) lanes {
+    double of[8];
+  };
+  [[nodiscard]] __host__ __device__ sk::extent<2> size() const { return {9, 9}; }
+  [[nodiscard]] __host__ __device__ lanes init(float /*centre*/) const { return {}; }
+  [[nodiscard]] __host__ __device__ lanes step(lanes sum, float value, sk::tap at) const {
+    sum.of[at.index % 8] += value;
+    return sum;
+  }
+  [[nodiscard]] __host__ __device__ float finish(const lanes& sum) const {
+    double total = 0;
+    for (const double lane : sum.of) total += lane;
+    return static_cast<float>(total);
+  }
+};
+
+}  // namespace
+
+TEST_CASE("a fold whose sum has a large alignment runs on the CPU") {
+  const std::vector<float> src(70L * 33, 2);
+  std::vector<float> dst(src.size());
+  sk::apply(aligned_total{}, sk::view<const float, 2>(src.data(), {70, 33}), sk::view<float, 2>(dst.data(), {70, 33}),
+            sk::border::reflect, sk::host);
+  CHECK(dst == std::vector<float>(src.size(), 162));
+}

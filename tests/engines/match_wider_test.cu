@@ -62,6 +62,14 @@ TEST_CASE("ssd on floats does not cancel, and is 0 at a perfect match") {
   check_on(device().with(sk::strategy::grid_stride));
 }
 
+TEST_CASE("a large pattern of floats keeps its digits on the CPU") {
+  const std::vector<float> input(256L * 256, 0.9F), pattern(input.size(), 0.2F);
+  double found = 0;
+  sk::match(score::sad, sk::view<const float, 2>(input.data(), {256, 256}),
+            sk::view<const float, 2>(pattern.data(), {256, 256}), sk::view<double, 2>(&found, {1, 1}), sk::host);
+  CHECK(std::abs(found / (double{0.9F - 0.2F} * 256 * 256) - 1) < 2e-5);
+}
+
 TEST_CASE("ssd_normalized on floats, where a NaN or a huge value spoils only its own windows") {
   sweep_match<float, float, by_tile>(score::ssd_normalized, reference::ssd_normalized, 0x1p-20L);
   for (const number spike : {not_a_number, number{1e15F}})

@@ -169,6 +169,7 @@ struct bound_fold {
   }
 
   // For a fold that sums floats: one output, by the slow path. read(dx, dy) gives its neighbours.
+  STENCILKIT_NO_EXEC_CHECK
   template <class Read>
   [[nodiscard]] STENCILKIT_INLINE auto careful_sums(const Read& read) const {
     using real = decltype(fold.weight(tap{}));

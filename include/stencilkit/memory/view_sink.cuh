@@ -5,7 +5,7 @@
 //   scalar                  to which it converts a result first, or void if that varies
 //   takes_lanes             whether a run may arrive as pairs
 //   place()                 for the planner
-//   find_scratch(find)      if it may point into scratch memory: see call_plan.cuh
+//   find_scratch(find)      if it may point into scratch memory: see scratch_layout.cuh
 //   take(at, pixel)         one result
 //   take(at, pixel[N])      a run of results along x, starting where place() is aligned
 //   take_scalars(at, first, results[N], width, height)

@@ -59,6 +59,12 @@ const auto& last_fold_of(const Bound& stage) {
   else return stage;
 }
 
+template <class Fold>
+inline constexpr int alignment_of_sums = alignof(typename Fold::state);
+template <class Row, class Column>
+inline constexpr int alignment_of_sums<fold_pair<Row, Column>> =
+    stencilkit::max(alignment_of_sums<Row>, alignment_of_sums<Column>);
+
 // A block's memory holds the ring, then one row of the source, and then one of sums.
 struct host_fold_work {
   host_segments segments;
@@ -119,8 +125,8 @@ struct host_fold_engine {
 
   template <class Options, class Problem>
   static constexpr fit fits() {
-    if (is_bound_window<typename Problem::bound> || reduces<typename Problem::sink_type>) return fit::never();
-    return fit::maybe();
+    if constexpr (is_bound_window<typename Problem::bound> || reduces<typename Problem::sink_type>) return fit::never();
+    else return alignment_of_sums<typename Problem::bound> <= chunk_bytes ? fit::maybe() : fit::never();
   }
 
   template <class Planner, class Problem>

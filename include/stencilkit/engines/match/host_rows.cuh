@@ -126,15 +126,20 @@ struct host_match_rows {
   }
 
  private:
+  static constexpr int most_float_taps = 1024;  // a float sum loses digits as it grows
+
   template <class Job, class Scoring, class Sink>
   static void score_rows(const Job& job, const Scoring& scoring, const host_segment& mine, Sink& sink) {
     using sums = band_sums<Scoring, Masked>;
     using totals = typename sums::totals;
     totals all[host_match_height * host_match_width] = {};
-    for (int top = 0; top < job.pattern_height; top += host_band_side)
+    const int band_height = std::is_floating_point_v<typename Scoring::narrow>
+                                ? most_float_taps / stencilkit::min(job.pattern_width, host_band_side)
+                                : host_band_side;
+    for (int top = 0; top < job.pattern_height; top += band_height)
       for (int left = 0; left < job.pattern_width; left += host_band_side) {
         const band taps{left, top, stencilkit::min(job.pattern_width - left, host_band_side),
-                        stencilkit::min(job.pattern_height - top, host_band_side)};
+                        stencilkit::min(job.pattern_height - top, band_height)};
         for (int line = 0; line < mine.height * Scoring::channels; ++line)
           run_hot_loop<!Scoring::is_distance>([&] {
             const int y = line / Scoring::channels, c = line % Scoring::channels;
