@@ -224,13 +224,13 @@ struct aligned_total {
   struct alignas(64) lanes {
     double of[8];
   };
-  [[nodiscard]] __host__ __device__ sk::extent<2> size() const { return {9, 9}; }
-  [[nodiscard]] __host__ __device__ lanes init(float /*centre*/) const { return {}; }
-  [[nodiscard]] __host__ __device__ lanes step(lanes sum, float value, sk::tap at) const {
+  __host__ __device__ static sk::extent<2> size() { return {9, 9}; }
+  __host__ __device__ static lanes init(float /*centre*/) { return {}; }
+  __host__ __device__ static lanes step(lanes sum, float value, sk::tap at) {
     sum.of[at.index % 8] += value;
     return sum;
   }
-  [[nodiscard]] __host__ __device__ float finish(const lanes& sum) const {
+  __host__ __device__ static float finish(const lanes& sum) {
     double total = 0;
     for (const double lane : sum.of) total += lane;
     return static_cast<float>(total);

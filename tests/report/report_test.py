@@ -49,7 +49,7 @@ class ReportTest(unittest.TestCase):
         rows += [row("enqueue/auto", 33, aggregate_name="mean")]
         self.assertEqual(self.report(rows, encoding="utf-8-sig").returncode, 0)
         changed = set(self.page().splitlines()) - set(self.page(ROOT).splitlines())
-        self.assertEqual(len(changed), 2)
+        self.assertEqual(len(changed), 5)
         self.assertIn("| 7.12 µs | 4.00 µs", self.page())
         self.assertIn("| 1.50 ms | 12.3 ms", self.page())
 

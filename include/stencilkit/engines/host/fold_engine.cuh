@@ -52,6 +52,12 @@ void load_row(pixel<Held, Channels>* to, const Image& image, index_t left, index
   });
 }
 
+template <class Bound>
+const auto& first_fold_of(const Bound& stage) {
+  if constexpr (is_fold_pair<Bound>) return stage.row;
+  else return stage;
+}
+
 // The last fold of a stage reads the ring.
 template <class Bound>
 const auto& last_fold_of(const Bound& stage) {
@@ -60,7 +66,10 @@ const auto& last_fold_of(const Bound& stage) {
 }
 
 template <class Fold>
-inline constexpr int alignment_of_sums = alignof(typename Fold::state);
+using state_of = typename Fold::state;
+
+template <class Fold>
+inline constexpr int alignment_of_sums = alignof(state_of<Fold>);
 template <class Row, class Column>
 inline constexpr int alignment_of_sums<fold_pair<Row, Column>> =
     stencilkit::max(alignment_of_sums<Row>, alignment_of_sums<Column>);
@@ -150,15 +159,17 @@ struct host_fold_engine {
     return round_up<index_t>(pixels * index_t{sizeof(held_pixel<Fold>)}, chunk_bytes);
   }
 
+  template <class Fold>
+  static index_t sum_size(const Fold& /*fold*/) {
+    return sizeof(state_of<Fold>);
+  }
+
   template <class Planner, class Bound, class Io>
   static verdict add(const Planner& planner, const Bound& stage, const Io& io) {
     const auto& last = last_fold_of(stage);
     const index_t pitch = row_bytes(last), ring_bytes = pitch * last.reach.height();
-    index_t source_bytes = 0, sum_bytes = sizeof(typename std::decay_t<decltype(last)>::state);
-    if constexpr (is_fold_pair<Bound>) {
-      source_bytes = row_bytes(stage.row);
-      sum_bytes = stencilkit::max(sum_bytes, index_t{sizeof(typename decltype(stage.row)::state)});
-    }
+    const index_t source_bytes = is_fold_pair<Bound> ? row_bytes(first_fold_of(stage)) : 0;
+    const index_t sum_bytes = stencilkit::max(sum_size(first_fold_of(stage)), sum_size(last));
     const index_t bytes = ring_bytes + source_bytes + segment_width * sum_bytes;
     if (bytes > most_bytes) return verdict::declined();
 
