@@ -10,7 +10,6 @@
 #include <stencilkit/gpu/probe.cuh>
 #include <stencilkit/plan/call_plan.cuh>
 #include <stencilkit/plan/engines.cuh>
-#include <stencilkit/runtime/loaded_kernels.cuh>
 #include <stencilkit/runtime/owned_memory.cuh>
 #include <stencilkit/runtime/scratch_pool.cuh>
 
@@ -29,13 +28,13 @@ struct cuda_device {
     return value;
   }
 
-  // Each thread remembers the model of the last context that it asked about.
+  // Each thread remembers the last device that it asked about.
   static device_model model() {
-    thread_local context_id known_context = 0;
+    thread_local int known_device = -1;
     thread_local device_model known;
-    if (const context_id context = current_context(); context == 0 || context != known_context) {
+    if (const int device = current_device(); device != known_device) {
       known = {attribute(cudaDevAttrMultiProcessorCount), attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
-      known_context = context;
+      known_device = device;
     }
     return known;
   }
@@ -96,9 +95,8 @@ struct cuda_device {
   void launch(const pass& planned) const {
     const kernel_launch& size = planned.launch;
     allow_shared_memory(planned.entry, size.shared_bytes);
-    const void* const function = loaded_kernel<File>(planned.entry);
     own_call().check(
-        cudaLaunchKernel(function, static_cast<unsigned>(size.blocks), static_cast<unsigned>(size.threads),
+        cudaLaunchKernel(planned.entry, static_cast<unsigned>(size.blocks), static_cast<unsigned>(size.threads),
                          const_cast<void**>(planned.arguments), static_cast<std::size_t>(size.shared_bytes), stream),
         "cannot launch the kernel");
   }
