@@ -10,6 +10,7 @@
 #include <stencilkit/gpu/probe.cuh>
 #include <stencilkit/plan/call_plan.cuh>
 #include <stencilkit/plan/engines.cuh>
+#include <stencilkit/runtime/direct_launch.cuh>
 #include <stencilkit/runtime/owned_memory.cuh>
 #include <stencilkit/runtime/scratch_pool.cuh>
 
@@ -63,9 +64,8 @@ struct cuda_device {
   }
 
   void require_reachable(argument_name name, const void* data) const {
+    if (is_mapped(data)) return;
     cudaPointerAttributes memory{};
-    own_call().check(cudaPointerGetAttributes(&memory, data), "no usable GPU");
-    if (memory.type != cudaMemoryTypeUnregistered && memory.devicePointer == data) return;
     // A new thread has no context until a call binds one, and until then it seems to reach nothing.
     own_call().check(cudaSetDevice(current_device()), "no usable GPU");
     own_call().check(cudaPointerGetAttributes(&memory, data), "no usable GPU");
@@ -95,13 +95,24 @@ struct cuda_device {
   void launch(const pass& planned) const {
     const kernel_launch& size = planned.launch;
     allow_shared_memory(planned.entry, size.shared_bytes);
-    own_call().check(
-        cudaLaunchKernel(planned.entry, static_cast<unsigned>(size.blocks), static_cast<unsigned>(size.threads),
-                         const_cast<void**>(planned.arguments), static_cast<std::size_t>(size.shared_bytes), stream),
-        "cannot launch the kernel");
+    direct_launcher<File>::of_this_thread().launch(
+        planned.entry, static_cast<unsigned>(size.blocks), static_cast<unsigned>(size.threads),
+        const_cast<void**>(planned.arguments), static_cast<unsigned>(size.shared_bytes), stream);
   }
 
  private:
+  // The driver is asked for two attributes, which takes half as long as the runtime's four.
+  static bool is_mapped(const void* data) {
+    using get_attributes = int(unsigned count, const int* attributes, void** values, const void* pointer);
+    // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): C++ makes it thread-safe
+    static auto* const get = driver_function<get_attributes, cuda_device>("cuPointerGetAttributes");
+    constexpr int memory_type = 2, device_pointer = 3, asked[] = {memory_type, device_pointer};
+    unsigned type = 0;
+    void* on_device = nullptr;
+    void* values[] = {&type, static_cast<void*>(&on_device)};
+    return get(2, asked, values, data) == 0 && type != 0 && on_device == data;
+  }
+
   template <class File>
   static bool has_shared_memory(const void* entry) {
     const relaxed_capture relaxed;
