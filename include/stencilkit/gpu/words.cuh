@@ -96,15 +96,14 @@ __device__ __forceinline__ void store_vector(void* to, const word* w) {
 }
 // NOLINTEND(bugprone-branch-clone)
 
-template <space Space, int Bytes>
+template <space Space, int Bytes, int Access = access_width(Bytes)>
 STENCILKIT_INLINE void store_words(void* to, const word* from) {
-  constexpr int access = access_width(Bytes);
 #ifdef __CUDA_ARCH__
   STENCILKIT_UNROLL
-  for (int i = 0; i < Bytes; i += access)
-    store_vector<Space, access>(static_cast<char*>(to) + i, from + i / word_bytes);
+  for (int i = 0; i < Bytes; i += Access)
+    store_vector<Space, Access>(static_cast<char*>(to) + i, from + i / word_bytes);
 #else
-  assert(phase_of(to) % access == 0);
+  assert(phase_of(to) % Access == 0);
   memcpy(to, from, Bytes);
 #endif
 }
@@ -120,6 +119,16 @@ STENCILKIT_INLINE T* hide_from_optimizer(T* global) {
   return global;
 }
 
+// The same for a shared address, which else takes five instructions afresh after each branch.
+STENCILKIT_INLINE char* hide_shared_from_optimizer(char* shared) {
+#ifdef __CUDA_ARCH__
+  auto offset = static_cast<unsigned>(__cvta_generic_to_shared(shared));
+  asm volatile("" : "+r"(offset));
+  shared = static_cast<char*>(__cvta_shared_to_generic(offset));
+#endif
+  return shared;
+}
+
 // The same for a number. The compiler then neither works it out afresh in a loop, nor hoists out of a rare branch
 // all that follows from it.
 STENCILKIT_INLINE int hide_from_optimizer(int number) {
@@ -127,6 +136,12 @@ STENCILKIT_INLINE int hide_from_optimizer(int number) {
   asm volatile("" : "+r"(number));
 #endif
   return number;
+}
+
+STENCILKIT_INLINE void assume([[maybe_unused]] bool fact) {
+#ifdef __CUDA_ARCH__
+  __builtin_assume(fact);
+#endif
 }
 
 STENCILKIT_INLINE int lowest_bit(unsigned bits) {

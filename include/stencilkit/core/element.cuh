@@ -1,0 +1,26 @@
+// Erosion and dilation describe themselves in this way, to an engine that needs no fold for them.
+#pragma once
+
+#include <stencilkit/core/reach.cuh>
+#include <type_traits>
+#include <vector>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+enum class extreme : unsigned char { least, greatest };
+
+struct structuring_element {
+  extreme picks;
+  margins reach;
+  std::vector<unsigned char> mask = {};  // row by row; a rectangle has none
+};
+
+template <class Stage, class = void>
+inline constexpr bool has_element = false;
+template <class Stage>
+inline constexpr bool has_element<Stage, std::void_t<decltype(std::declval<const Stage&>().element())>> =
+    std::is_same_v<decltype(std::declval<const Stage&>().element()), structuring_element>;
+
+}  // namespace detail
+STENCILKIT_END_NAMESPACE
