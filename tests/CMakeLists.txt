@@ -25,6 +25,7 @@ set(everywhere
   core/functor_forms_test.cu
   engines/bricks_test.cu
   engines/chain_test.cu
+  engines/chords_test.cu
   engines/fold_test.cu
   engines/grids_test.cu
   engines/match_bytes_test.cu
@@ -32,6 +33,7 @@ set(everywhere
   engines/pipeline_test.cu
   engines/shapes_test.cu
   engines/stride_and_full_test.cu
+  engines/strip_test.cu
   examples/composing_programs_test.cpp
   examples/filter_alpha_test.cpp
   examples/match_program_test.cpp

@@ -174,9 +174,8 @@ TEST_CASE("the plan says why a chain is split") {
 
   // Only addresses matter to a plan.
   const auto ragged = [&](long gibibytes) { return sk::view(src.view().data() + (gibibytes << 30), {8191, 8191}); };
-  CHECK(sk::plan(sk::sobel{} | sk::laplacian{}, ragged(0), ragged(1), border::wrap,
-                 sk::detail::executor<emulated_device>{})
-            .launches.size() == 2);
+  CHECK(is_one_pass(sk::plan(sk::sobel{} | sk::laplacian{}, ragged(0), ragged(1), border::wrap,
+                             sk::detail::executor<emulated_device>{})));
 
   const sk::borders one_way = sk::borders{}.x(border::wrap, border::replicate);
   CHECK(plan_for(diagonal{} | diagonal{}, one_way).launches.size() == 2);

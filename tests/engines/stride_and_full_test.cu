@@ -25,6 +25,15 @@ struct every_third_position {
   }
 };
 
+struct less_alpha {
+  using reach = sk::reach<sk::range<0, 1>, sk::range<-1, 0>>;
+  static constexpr int stride = 2;
+  template <class Window>
+  __host__ __device__ int operator()(Window in) const {
+    return in(1, -1) + 100 * in.channel() - in[3](0, 0);
+  }
+};
+
 struct max_pool {
   static constexpr int stride = 2;
   int side;
@@ -50,6 +59,27 @@ void compare_full(const Functor& functor, const reference::stencil& model) {
 }  // namespace
 
 TEST_CASE("pyramid_down on bytes") { sweep<u8, u8>(sk::pyramid_down{}, pyramid_model()); }
+
+TEST_CASE("pyramid_down on colour, through several tiles at every alignment") {
+  unsigned turn = 0;
+  for (const layouts where : every_layout) {
+    const image input = reference::random_image(301 + turn, 70, 3, 0, 255, 1, turn);
+    compare<uchar3, uchar3, places::usual>(sk::pyramid_down{}, {pyramid_model()}, input, every_border()[turn++], where);
+  }
+}
+
+TEST_CASE("a window with a stride knows its channel, and can read another") {
+  const reference::stencil model{0,
+                                 1,
+                                 1,
+                                 0,
+                                 [](const reference::neighbourhood& in) { return in(1, -1) + 100 * in.channel - in.of_channel(3, 0, 0); },
+                                 0,
+                                 2};
+  for (const layouts where : every_layout)
+    compare<sk::pixel<u16, 4>, sk::pixel<short, 4>, places::usual>(
+        less_alpha{}, {model}, reference::random_image(77, 21, 4, 0, 999, 1, 1), every_border()[7], where);
+}
 
 TEST_CASE("a window with a stride knows its position") {
   const reference::stencil model{

@@ -205,11 +205,19 @@ void add_options(plan_log& log) {
   log.best_match<u8>("ssd of 16x16 by grid_stride, u8", sk::score::ssd, 16, planned.with(strategy::grid_stride));
 }
 
+void add_morphology(plan_log& log) {
+  std::vector<u8> diamond;
+  for (int i = 0; i < 121; ++i) diamond.push_back(std::abs(i % 11 - 5) + std::abs(i / 11 - 5) <= 5 ? 1 : 0);
+  log.apply<uchar3>("erode under a mask of 11x11, uchar3", sk::erode(diamond, {11, 11}));
+  log.apply<u8>("erode(3) | dilate(3), u8", sk::erode(3) | sk::dilate(3));
+}
+
 }  // namespace
 
 TEST_CASE("the plans on an H100 are the recorded ones") {
   plan_log log;
-  for (const auto add : {add_windows, add_folds, add_chains, add_volumes, add_matches, add_options}) add(log);
+  for (const auto add : {add_windows, add_folds, add_chains, add_volumes, add_matches, add_options, add_morphology})
+    add(log);
 
   const char* const path = STENCILKIT_TESTS_DIR "/plan/h100_plans.txt";
   if (std::getenv("STENCILKIT_RECORD") != nullptr) std::ofstream(path) << log.text.str();

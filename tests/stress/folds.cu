@@ -52,14 +52,22 @@ std::string eroded(trial& each) {
       {reference::gather(shape, reference::least)}, {100, 36, 1}, by::automatic);
 }
 
+std::string dilated_under_mask(trial& each) {
+  reference::table shape = any_shape(each, 40);
+  std::vector<u8> mask;
+  for (number& value : shape.values) value = mask.emplace_back(mask.empty() || each.between(0, 3) != 0);
+  return try_apply<uchar3, uchar3>(
+      each, sk::dilate(mask, {shape.width, shape.height}, sk::anchor{shape.anchor_x, shape.anchor_y}),
+      {reference::gather(shape, reference::greatest)}, {150, 36, 1}, by::automatic);
+}
+
 }  // namespace
 
 std::vector<job> fold_jobs() {
-  return {{"correlate on floats", 2, weighted},
-          {"separable on two channels of int16", 1, separable},
-          {"box on uint16", 1, mean},
-          {"box on floats", 1, mean_of_floats},
-          {"erode on bfloat16", 1, eroded}};
+  return {
+      {"correlate on floats", 2, weighted}, {"separable on two channels of int16", 1, separable},
+      {"box on uint16", 1, mean},           {"box on floats", 1, mean_of_floats},
+      {"erode on bfloat16", 1, eroded},     {"dilate under a mask, on three channels of bytes", 1, dilated_under_mask}};
 }
 
 }  // namespace test

@@ -1,6 +1,8 @@
 // Harsh data for a pixel type.
 #pragma once
 
+#include <cuda/std/limits>
+
 #include "support/buffer.cuh"
 #include "support/harsh_reference.hpp"
 

@@ -126,6 +126,10 @@ inline constexpr bool is_float_sum = false;
 template <class Fold>
 inline constexpr bool steps_by_fma = is_float_sum<Fold>;
 
+// A built-in fold whose init ignores the centre sets this. One that merges has promised it.
+template <class Fold>
+inline constexpr bool ignores_centre = is_float_sum<Fold>;
+
 // A fold on one pixel type, with its checked reach. Its methods take whole pixels, whether or not the fold does.
 template <class Fold, class Scalar, int Channels>
 struct bound_fold {

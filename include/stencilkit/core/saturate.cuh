@@ -2,16 +2,13 @@
 #pragma once
 
 #include <cstring>
-#include <cuda/std/limits>
 #include <stencilkit/core/geometry.cuh>
+#include <stencilkit/core/limits.cuh>
 #include <stencilkit/core/quotient.cuh>
 #include <utility>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
-
-template <class T>
-using limits = cuda::std::numeric_limits<T>;
 
 template <class To, class From>
 STENCILKIT_INLINE To integer_to_integer(From value) {

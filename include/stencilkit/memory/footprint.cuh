@@ -43,7 +43,7 @@ struct footprint {
   }
 };
 
-inline bool slices_overlap(footprint a, footprint b) {
+[[gnu::cold, gnu::noinline]] inline bool slices_overlap(footprint a, footprint b) {
   if (b.start < a.start) std::swap(a, b);
   if (b.start >= a.end()) return false;
   // With one pitch, each later row of b meets a as its first row does, or less.

@@ -54,6 +54,15 @@ struct mapped_sink {
     inner.take_scalars(at, first, changed, width, height);
   }
 
+  template <class Result, int Count>
+  STENCILKIT_INLINE void take_row(point at, int first, const pixel<Result, 1> (&run)[Count], int count) {
+    decltype(mapped(run[0])) changed[Count] = {};
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Count; ++i)
+      if (i < count) changed[i] = mapped(run[i]);
+    inner.take_row(at, first, changed, count);
+  }
+
   [[nodiscard]] STENCILKIT_INLINE bool is_aligned(point at) const { return inner.is_aligned(at); }
 
   [[nodiscard]] STENCILKIT_INLINE mapped_sink from(point corner) const { return {inner.from(corner), function}; }
@@ -62,13 +71,13 @@ struct mapped_sink {
     return {inner.on_plane(plane), function};
   }
 
- private:
   template <class Result>
   [[nodiscard]] STENCILKIT_INLINE auto of(Result result) const {
     const auto value = call_narrowing(places_of<Result>{}, function, widen(saturate<Scalar>(result)));
     return static_cast<passed_scalar<std::decay_t<decltype(value)>>>(value);
   }
 
+ private:
   template <class Result, int N>
   [[nodiscard]] STENCILKIT_INLINE auto mapped(const pixel<Result, N>& result) const {
     pixel<decltype(of(result[0])), N> changed{};
@@ -88,6 +97,13 @@ template <class Sink>
 STENCILKIT_INLINE auto& innermost(Sink& sink) {
   if constexpr (is_mapped_sink<std::remove_const_t<Sink>>) return innermost(sink.inner);
   else return sink;
+}
+
+// What reaches that sink of one channel's result.
+template <class Sink, class Result>
+STENCILKIT_INLINE auto through_maps([[maybe_unused]] const Sink& sink, Result result) {
+  if constexpr (is_mapped_sink<Sink>) return through_maps(sink.inner, sink.of(result));
+  else return result;
 }
 
 // A sink that reduces has `reserve_totals`, and its kernel's body is wrapped in this one. See reduce_sink.cuh.

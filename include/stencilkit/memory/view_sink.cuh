@@ -10,12 +10,15 @@
 //   take(at, pixel[N])      a run of results along x, starting where place() is aligned
 //   take_scalars(at, first, results[N], width, height)
 //                           a block of scalars that starts `first` after pixel `at`, as far as width and height allow
+//   take_row(at, first, results[N], count)
+//                           the same for one row of `count` scalars, at any alignment
 //   is_aligned(at)          whether blocks four scalars wide are faster there than narrow ones
 //   from(corner)            the sink whose output (0, 0) is this one's `corner`
 //   on_plane(plane)         the sink for one slice or item
 //   swap_yz()               the sink that has y and z swapped
 #pragma once
 
+#include <stencilkit/gpu/shifted_words.cuh>
 #include <stencilkit/memory/source.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -75,10 +78,15 @@ struct view_sink {
 
   template <class Result, int N, int Count>
   STENCILKIT_INLINE void take(point at, const pixel<Result, N> (&run)[Count]) const {
+    word words[Count * pixel_bytes * (std::is_same_v<Result, lanes> ? 2 : 1) / word_bytes] = {};
+    pack(words, run);
+    store_words<Space, sizeof words>(address(at), words);
+  }
+
+  template <class Result, int N, int Count>
+  static STENCILKIT_INLINE void pack(word* words, const pixel<Result, N> (&run)[Count]) {
     constexpr int scalars = Count * Channels;
-    constexpr int bytes = Count * pixel_bytes * (std::is_same_v<Result, lanes> ? 2 : 1);
     const auto result = [&](int i) { return run[i / Channels][i % Channels]; };
-    word words[bytes / word_bytes] = {};
 
     if constexpr (std::is_same_v<Result, lanes>) {
       const auto clamped = [&](int i) { return clamp_to_bytes(result(i)); };
@@ -97,7 +105,22 @@ struct view_sink {
       STENCILKIT_UNROLL
       for (int i = 0; i < scalars; ++i) insert(words, i, saturate<Scalar>(result(i)));
     }
-    store_words<Space, bytes>(address(at), words);
+  }
+
+  template <class Result, int Count>
+  STENCILKIT_INLINE void take_row(point at, int first, const pixel<Result, 1> (&run)[Count], int count) const {
+    Scalar* const to = address(at) + first;
+    if constexpr (constexpr int bytes = Count * sizeof(Scalar);
+                  Count > 1 && sizeof(Scalar) <= 8 && bytes % word_bytes == 0) {
+      if (!rarely(count < Count)) {
+        word words[bytes / word_bytes] = {};
+        view_sink<Scalar, 1>::pack(words, run);
+        return store_shifted<Scalar, bytes>(to, words);
+      }
+    }
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Count; ++i)
+      if (i < count) to[i] = saturate<Scalar>(run[i][0]);
   }
 
   template <class Result, int Width, int Height>

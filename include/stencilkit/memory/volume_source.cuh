@@ -81,11 +81,44 @@ struct wide_patch : Patch {
   word rows_[reach::depth - 1 + Depth][reach::height - 1 + Height][bytes / word_bytes];
 };
 
+// It reads every tap of a patch at once. The compiler unrolls a functor's loops only if a tap is as simple as this, and
+// else keeps the patch in local memory.
+template <class Patch, int Width, int Height, int Depth>
+class gathered_patch {
+ public:
+  using scalar = typename Patch::scalar;
+  using reach = typename Patch::reach;
+  static constexpr int channels = Patch::channels;
+  static constexpr int columns = reach::width - 1 + Width, rows = reach::height - 1 + Height,
+                       count = columns * rows * (reach::depth - 1 + Depth) * channels;
+
+  point origin;
+
+  STENCILKIT_INLINE explicit gathered_patch(const Patch& place) : origin(place.origin) {
+    STENCILKIT_UNROLL
+    for (int i = 0; i < count; ++i) {
+      const int tap = i / channels;
+      taps_[i] = widen(place(tap % columns - reach::left, tap / columns % rows - reach::up,
+                             tap / columns / rows - reach::front, i % channels));
+    }
+  }
+
+  STENCILKIT_INLINE auto operator()(int x, int y, int z, int c) const {
+    return taps_[(((z + reach::front) * rows + y + reach::up) * columns + x + reach::left) * channels + c];
+  }
+  STENCILKIT_INLINE auto operator()(int x, int y, int c) const { return (*this)(x, y, 0, c); }
+
+ private:
+  widened<scalar> taps_[count];
+};
+
 template <class Reader, class Reach, bool CentreMayBeOutside>
 struct volume_source {
   using scalar = typename Reader::scalar;
   using reach = Reach;
   static constexpr int channels = Reader::channels, pixel_bytes = sizeof(scalar) * channels;
+
+  static constexpr int most_gathered = 200;  // more would slow the compiler
 
   bordered_volume<Reader> volume;
   point first_centre;  // of output (0, 0, 0)
@@ -100,6 +133,8 @@ struct volume_source {
   [[nodiscard]] STENCILKIT_INLINE auto around(point output) const {
     using patch = volume_patch<const bordered_volume<Reader>&, Reach, Width, Height, Depth, Anywhere>;
     if constexpr (Wide) return wide_patch<patch, Width, Height, Depth>({volume, output + first_centre});
+    else if constexpr (gathered_patch<patch, Width, Height, Depth>::count <= most_gathered)
+      return gathered_patch<patch, Width, Height, Depth>({volume, output + first_centre});
     else return patch{volume, output + first_centre};
   }
 

@@ -2,13 +2,12 @@
 #pragma once
 
 #include <stencilkit/core/along_z.cuh>
+#include <stencilkit/core/element.cuh>
 #include <stencilkit/ops/order.cuh>
 #include <stencilkit/ops/table.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
-
-enum class extreme : unsigned char { least, greatest };
 
 template <extreme Which, class Scalar>
 struct extreme_fold {
@@ -50,6 +49,7 @@ struct extreme_of_rectangle : unbound_stage {
   bool names_axes;
 
   [[nodiscard]] margins reach() const { return window; }
+  [[nodiscard]] structuring_element element() const { return {Which, window}; }
 
   template <class Scalar, int Channels, size_class SizeClass, class Tables>
   [[nodiscard]] bound_fold<extreme_fold<Which, Scalar>, Scalar, Channels> bind(const Tables& /*tables*/) const {
@@ -73,6 +73,15 @@ struct extreme_under_mask : unbound_stage {
   }
 
   [[nodiscard]] margins reach() const { return mask.reach; }
+
+  // A view's values are not known until the work runs.
+  [[nodiscard]] auto element() const {
+    if constexpr (Table::on_host) {
+      structuring_element described{Which, mask.reach, std::vector<unsigned char>(mask.values.size())};
+      for (std::size_t i = 0; i < mask.values.size(); ++i) described.mask[i] = widen(mask.values[i]) != 0;
+      return described;
+    }
+  }
 
   template <class Scalar, int Channels, size_class SizeClass, class Tables>
   [[nodiscard]] auto bind(const Tables& tables) const {

@@ -25,6 +25,8 @@ struct weighted_fold {
 
 template <class Weights, class Value, class Sum, class Result>
 inline constexpr bool steps_by_fma<weighted_fold<Weights, Value, Sum, Result>> = !is_integer<Sum>;
+template <class Weights, class Value, class Sum, class Result>
+inline constexpr bool ignores_centre<weighted_fold<Weights, Value, Sum, Result>> = true;
 
 // The same on pixels that may be NaN or huge, for which it has a slow path.
 template <class Weights, class Real>

@@ -22,6 +22,9 @@ void plan_two_passes(const Planner& planner, const fold_pair<Row, Column>& pair,
 template <class Planner, class Bound, class Io>
 void plan_any_size(const Planner& planner, const Bound& stage, const Io& io) {
   using problem = decltype(stage_problem_of(stage, io));
+  if constexpr (is_fold_pair<Bound> && Planner::rank == 2 && Planner::automatic && !Planner::is_cpu)
+    if (is_a_few_rows(stage, io.height)) return plan_any_size(planner, as_one_row(stage), io);
+
   if constexpr (is_fold_pair<Bound> && Planner::rank == 1) plan_any_size(planner, as_one_row(stage), io);
   else if constexpr (!problem::template separates<Planner> || Planner::template shortlist_for<problem>::is_certain)
     planner.serve(problem{stage, io});
@@ -64,6 +67,9 @@ void plan_bound_stage(const Planner& planner, const Stage& stage, const bordered
   if (inner.empty()) return;
   const auto io = io_of(image, area.first_centre + point(inner.x * stride, inner.y * stride),
                         sink.from({inner.x, inner.y}), inner.width, inner.height);
+  using bound = decltype(detail::bind<typename Reader::scalar, Reader::channels>(stage, no_tables{}));
+  if constexpr (has_element<Stage> && !is_separable<bound>)
+    if (planner.offer(element_problem<Reader, Sink>{stage.element(), io}).is_accepted) return;
   if constexpr (has_unbound_form<Stage>) plan_size_class<Full>(planner, stage.as_unbound(), io);
   else plan_size_class<Full>(planner, stage, io);
 }

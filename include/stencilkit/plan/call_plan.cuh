@@ -52,7 +52,7 @@ struct call_plan {
   explicit call_plan(const device_model& model) : device(model) {}
 
   template <class T>
-  void* keep(const T& argument) {
+  [[gnu::noinline]] void* keep(const T& argument) {
     T* const copy = arguments.keep(argument);  // NOLINT(misc-const-correctness): CUDA wants a void*
     if (scratch.bytes() != 0) scratch(*copy);
     return copy;

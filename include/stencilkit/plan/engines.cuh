@@ -1,6 +1,7 @@
 // This is the list of engines. The planner offers each problem to those of its row, from left to right.
 #pragma once
 
+#include <stencilkit/engines/chords/engines.cuh>
 #include <stencilkit/engines/direct/direct.cuh>
 #include <stencilkit/engines/fold/fold_tile_engine.cuh>
 #include <stencilkit/engines/fold/march_engine.cuh>
@@ -13,7 +14,8 @@
 #include <stencilkit/engines/patch/texture_engine.cuh>
 #include <stencilkit/engines/patch/unrolled_engine.cuh>
 #include <stencilkit/engines/pipeline/engine.cuh>
-#include <stencilkit/engines/tile/chain_engine.cuh>
+#include <stencilkit/engines/planar/engines.cuh>
+#include <stencilkit/engines/strip/engine.cuh>
 #include <stencilkit/engines/tile/tile_engine.cuh>
 #include <stencilkit/plan/engine_list.cuh>
 
@@ -27,13 +29,15 @@ struct tensor_match_engine;
 struct tile_match_engine;
 
 using all_engines = engine_list<
-    serving<problem_kind::group, pipeline_engine, chain_tile_engine>,
+    serving<problem_kind::group, chords_chain_engine, pipeline_engine, planar_chain_engine>,
     serving<problem_kind::window, host_engine, texture_engine, shaped_patch_engine, patch_engine, tile_engine,
             column_engine>,
-    serving<problem_kind::window_3d, brick_engine<true>, brick_engine<false>>,
-    serving<problem_kind::usual_stage, host_fold_engine, unrolled_engine, march_engine, short_runs_engine>,
+    serving<problem_kind::window_3d, brick_engine<true>, brick_column_engine, brick_engine<false>>,
+    serving<problem_kind::element, chords_engine>,
+    serving<problem_kind::usual_stage, host_fold_engine, unrolled_engine, strip_engine, march_engine,
+            short_runs_engine>,
     serving<problem_kind::stage, host_fold_engine, running_sums_engine, scan_engine, fold_tile_engine,
-            strided_tile_engine, direct_engine>,
+            planar_window_engine, direct_engine>,
     serving<problem_kind::match, host_match_engine, direct_match_engine, tensor_match_engine, tile_match_engine>>;
 
 }  // namespace detail

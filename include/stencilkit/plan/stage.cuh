@@ -59,13 +59,16 @@ void plan_volume_stage(const Planner& planner, const Input& input, const borders
 }
 
 // The engines for windows take such a stage as it is. A built-in that outgrows the registers is faster as a fold.
-template <bool Full, int Rank, class Stage, class Reader, class Sink>
+template <bool Full, class Options, class Stage, class Reader, class Sink>
 constexpr bool is_plain_window() {
   if constexpr (!has_reach<Stage> || Full || stride_of<Stage> != 1 || !has_narrow_scalars<Reader, Sink>) return false;
   else if constexpr (!has_unbound_form<Stage>) return true;
-  else
-    return window_tuning::fits_registers(
-        traits_of_window<Rank, Stage, Sink, image_source<Reader, typename Stage::reach>>());
+  else {
+    constexpr window_traits traits =
+        traits_of_window<Options::rank, Stage, Sink, image_source<Reader, typename Stage::reach>>();
+    return window_tuning::fits_registers(traits) &&
+           (Options::rank == 1 || !Options::automatic || traits.source_bytes <= window_tuning::widest_separable_pixel);
+  }
 }
 
 template <class Sink, class First, class... Rest>
@@ -94,7 +97,7 @@ void plan_stage(const Planner& planner, const Input& input, const borders& borde
     } else {
       if (has_one_field && reader::channels != Sink::channels && !reduces<Sink> && area.copies())
         refuse("border::fixed copies pixels, but src has ", reader::channels, " channels and dst has ", Sink::channels);
-      if constexpr (!has_one_field || is_plain_window<Full, Planner::rank, Stage, reader, Sink>()) {
+      if constexpr (!has_one_field || is_plain_window<Full, typename Planner::options, Stage, reader, Sink>()) {
         const auto sources = image_sources<Stage>(input, border, area.first_centre);
         if constexpr (!has_one_field) require_copies_fit(area, sink, sources);
         planner.for_planes(area.depth).serve(window_problem_of<Planner::rank>(area, stage, sink, sources));

@@ -64,7 +64,10 @@ struct cuda_device {
   }
 
   void require_reachable(argument_name name, const void* data) const {
-    if (is_mapped(data)) return;
+    if (!is_mapped(data)) require_reachable_after_all(name, data);
+  }
+
+  [[gnu::cold, gnu::noinline]] void require_reachable_after_all(argument_name name, const void* data) const {
     cudaPointerAttributes memory{};
     // A new thread has no context until a call binds one, and until then it seems to reach nothing.
     own_call().check(cudaSetDevice(current_device()), "no usable GPU");

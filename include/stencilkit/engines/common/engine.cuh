@@ -27,7 +27,7 @@
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
-enum class problem_kind : unsigned char { group, window, window_3d, usual_stage, stage, match };
+enum class problem_kind : unsigned char { group, window, window_3d, element, usual_stage, stage, match };
 
 // This is an engine's answer from the types alone. An engine that never fits compiles no kernel, and nor do those
 // that are listed after one that always does.

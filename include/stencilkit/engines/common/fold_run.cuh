@@ -14,12 +14,6 @@
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
-STENCILKIT_INLINE void assume([[maybe_unused]] bool fact) {
-#ifdef __CUDA_ARCH__
-  __builtin_assume(fact);
-#endif
-}
-
 enum class axis : unsigned char { x, y };
 
 // Four pixels are a whole number of chunks, because a plane's scalars have at least four bytes.

@@ -3,6 +3,7 @@
 // Template matching has a problem of its own, in engines/match.
 #pragma once
 
+#include <stencilkit/core/element.cuh>
 #include <stencilkit/engines/common/engine.cuh>
 #include <stencilkit/engines/common/window_traits.cuh>
 #include <stencilkit/graph/stages.cuh>
@@ -109,6 +110,17 @@ stage_io<Reader, Sink> io_of(const bordered_image<Reader>& image, point first_ce
   return {{image, first_centre}, sink, width, height};
 }
 
+// An erosion or a dilation under a mask that the host knows is offered in this form, before it is bound as a fold.
+template <class Reader, class Sink>
+struct element_problem {
+  using reader = Reader;
+  static constexpr problem_kind kind = problem_kind::element;
+  static constexpr const char* unserved = "the element does not fit on chip";
+
+  const structuring_element& element;
+  const stage_io<Reader, Sink>& io;
+};
+
 // A separable stage may run as two passes: its rows and then its columns, or column sums and then their rows.
 enum class stage_part : unsigned char { whole, rows, columns, rows_of_sums };
 
@@ -135,6 +147,12 @@ struct stage_problem {
 template <stage_part Part = stage_part::whole, class Bound, class Reader, class Sink>
 stage_problem<Part, Bound, Reader, Sink> stage_problem_of(const Bound& stage, const stage_io<Reader, Sink>& io) {
   return {stage, io};
+}
+
+// Such a pair is faster as one fold along the rows, since a pass down the columns would leave most of its threads idle.
+template <class Row, class Column>
+bool is_a_few_rows(const fold_pair<Row, Column>& pair, index_t height) {
+  return pair.column.reach.height() == 1 && height <= 16;
 }
 
 // A stage of the usual size class is offered in this form first. The rare classes compile no such fast path.

@@ -61,7 +61,11 @@ struct march_engine {
       constexpr int widest = fit_of<running_sums_engine, typename Planner::options, Problem>().is_possible
                                  ? fold_tuning::widest_marching_inverse
                                  : fold_tuning::widest_marching_merge;
-      if (greatest(problem.stage.reach.width(), problem.stage.reach.height()) > widest) return verdict::declined();
+      const margins reach = problem.stage.reach;
+      const bool is_narrow = problem.io.width <= fold_tuning::widest_narrow_image;
+      if (greatest(reach.width(), is_narrow ? 1 : reach.height()) > widest) return verdict::declined();
+    } else if (Planner::automatic && is_a_few_rows(problem.stage, problem.io.height)) {
+      return verdict::declined();
     }
     const auto& pair = halves_of(problem.stage);
     const auto& io = problem.io;

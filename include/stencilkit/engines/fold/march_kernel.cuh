@@ -53,6 +53,8 @@ struct march_kernel {
           row::has_no_fringe(source.image, origin.x, source_width) ? near(-origin.y) : strip.height;
       const int last_inside = near(source.image.y.size - step_rows - origin.y);
 
+      typename Block::template per_thread<int, threads> phases{};
+
       // Steps above the strip only gather its halo, and the first only fetches.
       STENCILKIT_NO_UNROLL
       for (int top = -round_up(kept, step_rows) - step_rows; top < strip.height; top += step_rows) {
@@ -63,15 +65,20 @@ struct march_kernel {
           block.each_thread([&](int thread) {
             const int x = sharer_of(thread) * shape.run_length, y = row_of(thread);
             if (x < strip.width && top + y >= -kept)
-              fold_row(pair.row, input(y).template line<typename Row::held>().from(x), rows.from(x, kept + y));
+              fold_row(pair.row, input(y).template line<typename Row::held>(phases[thread]).from(x),
+                       rows.from(x, kept + y));
           });
           block.sync();
         }
         if (const int next = top + step_rows; next < strip.height) {
           const bool inside = next >= first_inside && next <= last_inside;
           block.each_thread([&](int thread) {
-            if (const int y = row_of(thread); next + y >= -kept)
-              input(y).template start_filling<across>(next, sharer_of(thread), inside);
+            const int y = row_of(thread);
+            if (next + y >= -kept)
+              phases[thread] = input(y).template start_filling<across>(next, sharer_of(thread), inside);
+            // A step above the strip has no columns to fold while the next one arrives.
+            if (const int later = next + step_rows; next < 0 && later >= first_inside && later <= last_inside)
+              input(y).template ask_for<across>(later, sharer_of(thread));
           });
         }
         if (started) fold_columns(block, pair.column, rows, sink, strip, top);

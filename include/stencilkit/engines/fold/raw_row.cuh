@@ -25,6 +25,7 @@ struct raw_line {
   STENCILKIT_INLINE value operator[](int i) const {
     return convert<Held>(*reinterpret_cast<const pixel<Scalar, Channels>*>(words + phase + i * pixel_bytes));
   }
+
   [[nodiscard]] STENCILKIT_INLINE raw_line from(int i) const { return {words + i * pixel_bytes, phase}; }
 
   template <int Count>
@@ -66,40 +67,60 @@ class raw_row {
     return in_memory && x >= slack && x + width + slack <= image.x.size;
   }
 
+  // `stored_phase` is what start_filling returned.
   template <class Held>
-  [[nodiscard]] STENCILKIT_INLINE raw_line<scalar, channels, Held> line() const {
-    const int in_word = scalar_bytes < word_bytes ? phase() % word_bytes : 0;
-    return {storage_ + phase() - in_word, in_word};
+  [[nodiscard]] STENCILKIT_INLINE raw_line<scalar, channels, Held> line(int stored_phase) const {
+    const int in_word = scalar_bytes < word_bytes ? stored_phase & (word_bytes - 1) : 0;
+    return {storage_ + stored_phase - in_word, in_word};
   }
 
   // One of Sharers threads' share of fetching the row that is `down` below the first. It is there after
-  // finish_copies().
+  // finish_copies(), at the phase that this returns.
   template <int Sharers>
-  STENCILKIT_INLINE void start_filling(int down, int sharer, bool inside) const {
-    if (inside) return copy_chunks<Sharers>(down, sharer * chunk_bytes, last_);
+  [[nodiscard]] STENCILKIT_INLINE int start_filling(int down, int sharer, bool inside) const {
+    if (inside) {
+      copy_chunks<Sharers>(down, sharer * chunk_bytes, last_);
+      return phase();
+    }
+    const index_t row = first_.y + down;
+    const raw_row repeated(image_, {first_.x, image_.y.resolve(row)}, (last_ - phase()) / pixel_bytes, storage_);
+    repeated.fill_at_edge<Sharers>(row, sharer);
+    return repeated.phase();
+  }
 
-    const auto place_of = [&](index_t x) {
-      return static_cast<int>(clamp<index_t>(phase() + (x - first_.x) * pixel_bytes, 0, round_up(last_, chunk_bytes)));
-    };
-    const index_t row = first_.y + down, source_row = image_.y.resolve(row);
-    const int begin = round_up(place_of(0), chunk_bytes);
-    const int end =
-        has_chunks(row, source_row) ? stencilkit::max(place_of(image_.x.size) & -chunk_bytes, begin) : begin;
-    copy_chunks<Sharers>(source_row - first_.y, begin + sharer * chunk_bytes, end);
-    const auto scalars_before = [&](int byte) { return (clamp(byte, phase(), last_) - phase()) / scalar_bytes; };
-    fill_fringe<Sharers>(row, source_row, sharer, scalars_before(begin), scalars_before(end));
+  // Into the L2 cache.
+  template <int Sharers>
+  STENCILKIT_INLINE void ask_for([[maybe_unused]] int down, [[maybe_unused]] int sharer) const {
+    if constexpr (in_memory) {
+      STENCILKIT_NO_UNROLL
+      for (int byte = sharer * 64; byte < last_ - phase(); byte += Sharers * 64)
+        prefetch(address_ + down * image_.read.pitch + byte);
+    }
   }
 
  private:
   [[nodiscard]] STENCILKIT_INLINE int phase() const { return phase_of(address_); }
 
-  // Whether the row that stands for `row` is in memory, at the same phase.
-  [[nodiscard]] STENCILKIT_INLINE bool has_chunks([[maybe_unused]] index_t row,
-                                                  [[maybe_unused]] index_t source_row) const {
-    if constexpr (!in_memory) return false;
-    else
-      return (source_row - row) * image_.read.pitch % chunk_bytes == 0 && !image_.y.in_low_constant(row) &&
-             !image_.y.in_high_constant(row);
+  // The first row stands for `row`.
+  template <int Sharers>
+  STENCILKIT_INLINE void fill_at_edge(index_t row, int sharer) const {
+    if (const bool is_low = image_.y.in_low_constant(row); is_low || image_.y.in_high_constant(row)) {
+      STENCILKIT_NO_UNROLL
+      for (int byte = phase() + sharer * pixel_bytes; byte < last_; byte += Sharers * pixel_bytes)
+        *reinterpret_cast<pixel<scalar, channels>*>(storage_ + byte) =
+            is_low ? image_.y.low_constant : image_.y.high_constant;
+      return;
+    }
+    const auto place_of = [&](index_t x) {
+      return static_cast<int>(clamp<index_t>(phase() + (x - first_.x) * pixel_bytes, 0, round_up(last_, chunk_bytes)));
+    };
+    const int begin = round_up(place_of(0), chunk_bytes);
+    const int end = in_memory ? stencilkit::max(place_of(image_.x.size) & -chunk_bytes, begin) : begin;
+    copy_chunks<Sharers>(0, begin + sharer * chunk_bytes, end);
+    const auto before = [&](int byte) {
+      return static_cast<unsigned>(clamp(byte, phase(), last_) - phase()) / scalar_bytes;
+    };
+    fill_fringe<Sharers>(sharer, static_cast<int>(before(begin)), static_cast<int>(before(end)));
   }
 
   // `first` and `end` count bytes of the storage.
@@ -117,7 +138,7 @@ class raw_row {
 
   // Scalars up to `left`, and from `right`. A batch is resolved before it is read, so that its reads overlap.
   template <int Sharers>
-  STENCILKIT_INLINE void fill_fringe(index_t row, index_t source_row, int sharer, int left, int right) const {
+  STENCILKIT_INLINE void fill_fringe(int sharer, int left, int right) const {
     constexpr int batch = 4;
     const int count = left + (last_ - phase()) / scalar_bytes - right;
     STENCILKIT_NO_UNROLL
@@ -132,12 +153,12 @@ class raw_row {
         columns[i] = image_.x.resolve(first_.x + places[i] / channels);
       }
       STENCILKIT_UNROLL
-      for (int i = 0; i < batch; ++i) values[i] = image_.stored(columns[i], source_row, places[i] % channels);
+      for (int i = 0; i < batch; ++i) values[i] = image_.stored(columns[i], first_.y, places[i] % channels);
       STENCILKIT_UNROLL
       for (int i = 0; i < batch; ++i)
         if (const int c = places[i] % channels; first + i * Sharers < count)
           reinterpret_cast<scalar*>(storage_ + phase())[places[i]] =
-              image_.y.overlay(image_.x.overlay(values[i], c, first_.x + places[i] / channels), c, row);
+              image_.x.overlay(values[i], c, first_.x + places[i] / channels);
     }
   }
 

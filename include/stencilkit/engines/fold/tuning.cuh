@@ -113,6 +113,7 @@ constexpr march_shape march(const fold_traits& row, const fold_traits& column, b
 
 inline constexpr int widest_marching_merge = 64;    // beyond it, two passes of constant cost are faster
 inline constexpr int widest_marching_inverse = 32;  // beyond it, running sums are
+inline constexpr int widest_narrow_image = 512;     // their blocks would be mostly idle on one up to this wide
 inline constexpr int most_mark_bytes = 32 * 1024;
 
 constexpr scan_shape scan(const fold_traits& traits, bool any_grid) {

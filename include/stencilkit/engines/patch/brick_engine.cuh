@@ -29,6 +29,12 @@ constexpr brick_shape usual(const window_traits& traits, bool wide, bool any_gri
   return any_grid ? patch_tuning::for_any_grid(shape) : shape;
 }
 
+// A pixel of whole words is aligned by itself, so a thread can march on any pitch if it takes one column.
+constexpr brick_shape one_column(const window_traits& traits) {
+  const int registers = greatest(traits.channels, traits.widest_pixel / word_bytes) * traits.reach_depth;
+  return {1, registers > 36 ? 1 : (registers > 18 ? 2 : 4), 1, true, usual_threads, false, true, usual_threads};
+}
+
 constexpr variant described(const brick_shape& shape) {
   variant all{shape.patch_width, shape.patch_height, shape.in_registers, shape.threads};
   all.patch_depth = shape.patch_depth;
@@ -81,7 +87,7 @@ inline std::optional<proposal<brick_work>> lay_out_bricks(const brick_shape& sha
     work.deep = static_cast<unsigned>(ceil_div<index_t>(room.depth, work.slices));
     work.bricks = bands * work.in_band * work.across * work.deep * shape.bricks_in_block;
   }
-  const char* const reason = shape.in_registers ? "the window reaches along z, and the rows are aligned"
+  const char* const reason = shape.in_registers ? "the window reaches along z, and its rows are kept in registers"
                                                 : "the window reaches along z, and is read tap by tap";
   kernel_launch launch{strategy_kind::grid_stride, brick_tuning::described(shape), 0, 0, 0, work.rest.size(), reason};
   set_grid(launch, {ceil_div<index_t>(work.bricks + work.rest.size(), shape.bricks_in_block), shape.bricks_in_block});
@@ -92,6 +98,16 @@ template <const brick_shape& Shape>
 using brick_kernel_for = brick_kernel<
     shape_constant<brick_shape, Shape.patch_width, Shape.patch_height, Shape.patch_depth, Shape.in_registers,
                    Shape.threads, Shape.any_grid, Shape.marches, Shape.bricks_in_block>>;
+
+template <const brick_shape& Shape, class Planner, class Problem>
+verdict propose_bricks(const Planner& planner, const Problem& problem) {
+  const auto places =
+      unpack(problem.sources, [&](const auto&... each) { return placements_of(problem.sink, each.place()...); });
+  const auto pass = lay_out_bricks(Shape, problem.area, places);
+  if (!pass) return verdict::declined("the rows are not aligned for wide accesses");
+  planner.template add<brick_kernel_for<Shape>, stack::none>(*pass, problem.functor, problem.sink, problem.sources);
+  return verdict::accepted();
+}
 
 // Wide bricks need aligned rows. The others serve any volume.
 template <bool Wide>
@@ -119,14 +135,34 @@ struct brick_engine {
 
   template <class Planner, class Problem>
   static verdict propose(const Planner& planner, const Problem& problem) {
-    using chosen = setup<typename Planner::options, Problem>;
-    const auto places =
-        unpack(problem.sources, [&](const auto&... each) { return placements_of(problem.sink, each.place()...); });
-    const auto pass = lay_out_bricks(chosen::shape, problem.area, places);
-    if (!pass) return verdict::declined("the rows are not aligned for wide accesses");
-    planner.template add<brick_kernel_for<chosen::shape>, stack::none>(*pass, problem.functor, problem.sink,
-                                                                       problem.sources);
-    return verdict::accepted();
+    return propose_bricks<setup<typename Planner::options, Problem>::shape>(planner, problem);
+  }
+};
+
+// It marches a deep window through rows that are not aligned.
+struct brick_column_engine {
+  static constexpr const char* name = "brick";
+
+  template <class Options>
+  static constexpr bool is_allowed = Options::automatic && !Options::is_cpu;
+
+  template <class Problem>
+  struct setup {
+    static constexpr window_traits traits = Problem::traits;
+    static constexpr brick_shape shape = brick_tuning::one_column(traits);
+  };
+
+  template <class Options, class Problem>
+  static constexpr fit fits() {
+    constexpr window_traits traits = Problem::traits;
+    const bool is_narrower = traits.word_pixels == 1 && traits.widest_pixel < chunk_bytes;
+    return Problem::fits_words && is_narrower && brick_tuning::may_march(traits, true, false) ? fit::maybe()
+                                                                                              : fit::never();
+  }
+
+  template <class Planner, class Problem>
+  static verdict propose(const Planner& planner, const Problem& problem) {
+    return propose_bricks<setup<Problem>::shape>(planner, problem);
   }
 };
 

@@ -41,6 +41,13 @@ inline constexpr int threads_in_1d = 256;
 // A fold of 3x3 to 7x7 runs as a window, and so does a separable one of 3 or 5 taps.
 inline constexpr int widest_unrolled_radius = 3, widest_unrolled_pair_radius = 2;
 
+// A thin patch of narrow scalars converts too many for each output. One of wide pixels shares too few of its row
+// results.
+constexpr bool unrolling_pays(const patch_shape& shape, const window_traits& traits) {
+  if (traits.separable) return shape.in_registers && traits.source_bytes <= window_tuning::widest_separable_pixel;
+  return shape.in_registers && (shape.patch_width > 1 || traits.source_bytes >= word_bytes * traits.channels);
+}
+
 // Border code makes a thread load its whole patch before it computes. A heavy window is 15% faster without it, as the
 // compiler then weaves the loads into the arithmetic. 5x5 floats and 3x3 bytes are light; the next sizes are heavy.
 constexpr bool is_heavy(const window_traits& traits) {

@@ -48,7 +48,7 @@ struct unrolled_engine {
                         [[maybe_unused]] margins reach, [[maybe_unused]] const stage_io<Reader, Sink>& io) {
     using source_type = image_source<Reader, radius<Radius, Radius>>;
     using shapes = patch_shapes<window_problem<2, decltype(as_window<Radius>(folds)), Sink, source_type>, false>;
-    if constexpr (shapes::usual.in_registers) {
+    if constexpr (patch_tuning::unrolling_pays(shapes::usual, shapes::traits)) {
       if (reach == margins_of<radius<Radius, Radius>>()) {
         const source_type source{io.source.image, io.source.first_centre};
         const auto places = placements_of(io.sink, source.place());

@@ -48,7 +48,13 @@ struct pipeline_setup<Options, group_problem<Iterated, Fuse, Input, Sink, Stages
   static constexpr bool can_read = Input::in_memory && !Input::first_field::is_shifted;
   static constexpr bool folds_pay =
       forced || sizeof(scalar_of<typename Input::first_field::value>) >= pipeline_tuning::narrowest_fused_fold;
+  // A second kernel shifts rows that are not aligned. Steps and volumes have no registers to spare for that, and in a
+  // long chain it would save little, and double the time to compile.
+  static constexpr bool may_shift_rows = Options::automatic && is_chain &&
+                                         sizeof...(Stages) <= pipeline_tuning::most_shifting_stages && !Iterated &&
+                                         !is_3d && Input::count == 1 && !is_zip_sink<Sink> && !reduces<Sink>;
   using pipeline =
+
       pipeline_of<Options::rank, is_3d, Iterated, Fuse == fusing::anything && folds_pay && has_folds, Input, Stages...>;
 
   static constexpr fitted<pipeline_shape> asked() {
@@ -109,9 +115,7 @@ struct pipeline_engine {
   static verdict propose(const Planner& planner, const group_problem<Iterated, Fuse, Input, Sink, Stages...>& group) {
     using setup = pipeline_setup<typename Planner::options, std::decay_t<decltype(group)>>;
     constexpr pipeline_shape shape = setup::asked().shape;
-    using constants =
-        pipeline_constants<typename setup::pipeline, shape_constant<pipeline_shape, shape.patch_width,
-                                                                    shape.patch_height, shape.threads, shape.steps>>;
+    using constants = constants_for<setup, false>;
     constexpr bool is_3d = setup::is_3d;
     const image_part& image = group.input.part;
     const margins reach = reach_of_chain(group.input, group.stages);
@@ -146,20 +150,35 @@ struct pipeline_engine {
     const auto read = unpack(sources, [](const auto&... each) { return std::array{each.place()...}; });
     const auto written = placements_of(group.sink);
     const index_t planes = is_3d ? 1 : area.depth;
-    auto pass = lay_out_pipeline(
-        shape.described(), constants::unrolled, (is_3d ? 2 : 1) * constants::buffer_bytes,
-        {is_3d, image, area, constants::radii, reach, steps, read, written, planes, planner.device().multiprocessors,
-         planner.device().outputs_per_multiprocessor(area.width * area.height * area.depth)},
-        group.border, reason_for(Iterated, setup::is_chain || setup::forced));
+    const bool shifts_rows =
+        setup::may_shift_rows && !wide_columns(read, written, shape.patch_width, area.first_centre.x).both();
+    auto pass = lay_out_pipeline(shape.described(), constants::unrolled, (is_3d ? 2 : 1) * constants::buffer_bytes,
+                                 {is_3d, shifts_rows, image, area, constants::radii, reach, steps, read, written,
+                                  planes, planner.device().multiprocessors,
+                                  planner.device().outputs_per_multiprocessor(area.width * area.height * area.depth)},
+                                 group.border, reason_for(Iterated, setup::is_chain || setup::forced));
     pass.work.may_be_in_place =
         std::apply([](const Stages&... each) { return ((!has_reach<Stages> && reach_of(each) == margins{}) || ...); },
                    group.stages);
+    if constexpr (setup::may_shift_rows) {
+      if (shifts_rows) {
+        planner.for_planes(planes).template add<pipeline_kernel<constants_for<setup, true>>>(pass, fused, group.sink,
+                                                                                             sources);
+        return verdict::accepted();
+      }
+    }
     planner.for_planes(planes).template add<pipeline_kernel<constants>, is_3d ? stack::none : Planner::stacks>(
         pass, fused, group.sink, sources);
     return verdict::accepted();
   }
 
  private:
+  template <class Setup, bool ShiftsRows>
+  using constants_for = pipeline_constants<
+      typename Setup::pipeline,
+      shape_constant<pipeline_shape, Setup::asked().shape.patch_width, Setup::asked().shape.patch_height,
+                     Setup::asked().shape.threads, Setup::asked().shape.steps, ShiftsRows>>;
+
   static constexpr const char* reason_for(bool iterated, bool is_chain) {
     if (iterated) return "each step passes its rows to the next in registers";
     return is_chain ? "the stages pass their rows on in registers"
@@ -176,13 +195,13 @@ struct pipeline_engine {
   template <class Setup, class Input>
   static const char* why_slower(const Input& input) {
     constexpr bool iterated = Setup::pipeline::iterated;
-    constexpr index_t fewest =
-        pipeline_tuning::fewest_fused_cells(Setup::pipeline::head().traits, iterated, Setup::has_folds);
+    constexpr pipeline_traits traits = Setup::pipeline::head().traits;
+    const index_t fewest = pipeline_tuning::fewest_fused_cells(traits, iterated, Setup::has_folds);
     if (input.part.width * input.part.height * input.part.depth < fewest)
       return "fusing these stages would be slower on an image this small";
     const auto& reader = std::get<0>(input.fields).reader;
     const bool byte_by_byte = sizeof(*reader.data) == 1 && reader.pitch % word_bytes != 0 && input.part.height > 1;
-    if (!iterated && !Setup::is_3d && Setup::is_chain && byte_by_byte)
+    if (!iterated && !Setup::is_3d && Setup::is_chain && !Setup::may_shift_rows && byte_by_byte)
       return "fusing would be slower, as rows at odd addresses would be read byte by byte";
     return nullptr;
   }

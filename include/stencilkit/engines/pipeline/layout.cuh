@@ -9,7 +9,7 @@ STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 struct pipeline_request {
-  bool is_3d;
+  bool is_3d, shifts_rows;
   image_part image;
   output_area area;
   pipeline_coord radii;  // of the first field, over one step
@@ -90,6 +90,21 @@ inline int fewest_blocks(pipeline_work work, variant shape) {
   return best;
 }
 
+// This finds the column at which a row of threads starts, and the accesses that are aligned from there.
+struct wide_columns {
+  int first;
+  bool loads, stores;
+
+  wide_columns(array_ref<placement> sources, array_ref<placement> sinks, int width, index_t first_centre) {
+    const std::optional<index_t> loaded = aligned_column(sources, width, first_centre - width + 1);
+    first = static_cast<int>(loaded.value_or(first_centre + aligned_column(sinks, width, 1 - width).value_or(0)));
+    loads = loaded.has_value();
+    stores = aligned_column(sinks, width, first - first_centre) == first - first_centre;
+  }
+
+  [[nodiscard]] bool both() const { return loads && stores; }
+};
+
 // `overshoot` is the number of levels by which an unrolled loop may pass its end.
 inline proposal<pipeline_work> lay_out_pipeline(variant shape, int overshoot, index_t shared_bytes,
                                                 const pipeline_request& asked, const borders& border,
@@ -113,13 +128,11 @@ inline proposal<pipeline_work> lay_out_pipeline(variant shape, int overshoot, in
   work.has_fixed = has(border_mode::fixed);
 
   const int width = shape.patch_width;
-  const std::optional<index_t> loads = aligned_column(asked.sources, width, work.first.x - width + 1);
-  const std::optional<index_t> stores = aligned_column(asked.sinks, width, 1 - width);
-  work.first_column = static_cast<int>(loads.value_or(work.first.x + stores.value_or(0)));
-  const index_t first_output = work.first_column - work.first.x;
-  work.wide_loads = loads.has_value();
-  work.wide_stores = aligned_column(asked.sinks, width, first_output) == first_output;
-  work.is_plain = work.wide_loads && work.wide_stores && asked.steps == most_steps;
+  const wide_columns wide(asked.sources, asked.sinks, width, work.first.x);
+  work.first_column = wide.first;
+  work.wide_loads = wide.loads;
+  work.wide_stores = wide.stores;
+  work.is_plain = (asked.shifts_rows || wide.both()) && asked.steps == most_steps;
 
   work.halo = {round_up(asked.steps * asked.radii.x, width), asked.steps * asked.radii.rows,
                asked.steps * asked.radii.levels};
@@ -137,7 +150,8 @@ inline proposal<pipeline_work> lay_out_pipeline(variant shape, int overshoot, in
   work.short_levels = in_whole_turns(pipeline_tuning::short_band(tall, work.halo.levels));
 
   const pipeline_coord reach = radii_of(false, asked.reach);
-  const pipeline_coord clearance{stencilkit::max(reach.x, work.halo.x), 0, reach.levels + work.halo.levels};
+  const int slack = asked.shifts_rows ? word_bytes : 0;  // a shifted load reads the words round its cells
+  const pipeline_coord clearance{greatest(reach.x, work.halo.x, slack), 0, reach.levels + work.halo.levels};
   const auto cut = [&](int band) {
     work.useful.levels = band;
     work.units = {static_cast<int>(across), ceil_div(levels, band), 0, 0, 0, 0};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stencilkit/engines/pipeline/thread_group.cuh>
+#include <stencilkit/gpu/shifted_words.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -15,14 +16,17 @@ class level_loader {
  public:
   // Nothing waits for these until they are unpacked.
   struct loaded {
-    word rows[Group::height][bytes / word_bytes];
+    shifted_words<scalar, bytes / word_bytes> rows[Group::height];
 
     template <class Cells>
     STENCILKIT_INLINE void unpack_to(Cells& values) const {
       STENCILKIT_UNROLL
-      for (int i = 0; i < Group::height * Group::width * channels; ++i) {
-        const int row = i / (Group::width * channels), in_row = i % (Group::width * channels);
-        values.at[row][in_row / channels][in_row % channels] = extract<scalar>(rows[row], in_row);
+      for (int row = 0; row < Group::height; ++row) {
+        word words[bytes / word_bytes];
+        rows[row].shift_to(words);
+        STENCILKIT_UNROLL
+        for (int i = 0; i < Group::width * channels; ++i)
+          values.at[row][i / channels][i % channels] = extract<scalar>(words, i);
       }
     }
   };
@@ -34,8 +38,11 @@ class level_loader {
     if constexpr (!Group::plain) {
       // Cells that lie wholly outside matter only to wrap. The others may load anything.
       if (x + Group::width <= 0 || x >= columns.size) x = columns.wraps() ? columns.stored(x) : x & (Group::width - 1);
-      const bool aligned = group.work.wide_loads && (x - group.corner.x) % Group::width == 0;
-      narrow_ = hide_from_optimizer(static_cast<int>(!aligned || x < 0 || x + Group::width > columns.size));
+      constexpr int slack =
+          Group::shifts_rows && sizeof(scalar) < word_bytes ? ceil_div(+word_bytes, +Source::pixel_bytes) : 0;
+      const bool can_load = Group::shifts_rows || (group.work.wide_loads && (x - group.corner.x) % Group::width == 0);
+      narrow_ =
+          hide_from_optimizer(static_cast<int>(!can_load || x < slack || x + Group::width + slack > columns.size));
     }
     STENCILKIT_UNROLL
     for (int row = 0; row < Group::height; ++row)
@@ -47,8 +54,11 @@ class level_loader {
     const index_t offset = offset_of(group, source, level);
     if (!rarely(narrow_ != 0)) {
       STENCILKIT_UNROLL
-      for (int row = 0; row < Group::height; ++row)
-        load_words<space::global, bytes>(to.rows[row], advance_bytes(rows_[row], offset));
+      for (int row = 0; row < Group::height; ++row) {
+        const scalar* const from = advance_bytes(rows_[row], offset);
+        if constexpr (Group::shifts_rows) to.rows[row].template load<space::global>(from);
+        else load_words<space::global, bytes>(to.rows[row].unshifted(), from);
+      }
       return;
     }
     const int first = group.cell_of(hide_from_optimizer(thread), level).x;
@@ -57,7 +67,8 @@ class level_loader {
     for (int i = 0; i < Group::height * Group::width * channels; ++i) {
       const int row = i / (Group::width * channels), in_row = i % (Group::width * channels);
       const index_t column = group.work.axes.x.stored(first + in_row / channels);
-      insert(to.rows[row], in_row, advance_bytes(rows_[row], offset)[column * channels + in_row % channels]);
+      insert(to.rows[row].unshifted(), in_row,
+             advance_bytes(rows_[row], offset)[column * channels + in_row % channels]);
     }
   }
 
@@ -96,7 +107,8 @@ class level_storer {
                             at.rows + row < stencilkit::min(top + work.useful.rows, work.end.rows)))
         rows |= 1 << row;
     if (at.x < left || at.x >= stencilkit::min(left + work.useful.x, work.end.x)) rows = 0;
-    const bool whole = Group::plain || (work.wide_stores && at.x >= work.first.x && at.x + Group::width <= work.end.x);
+    const bool whole = Group::plain || ((Group::shifts_rows || work.wide_stores) && at.x >= work.first.x &&
+                                        at.x + Group::width <= work.end.x);
     rows_ = hide_from_optimizer(whole ? rows : rows << Group::height);
     x_ = hide_from_optimizer(at.x - work.first.x);
     row_ = Group::is_3d ? hide_from_optimizer(at.rows - work.first.rows) : 0;
@@ -120,7 +132,7 @@ class level_storer {
   STENCILKIT_INLINE void give([[maybe_unused]] const Group& group, const Cells& done, Sink& sink) const {
     STENCILKIT_UNROLL
     for (int row = 0; row < Group::height; ++row)
-      if ((rows_ >> row & 1) != 0) sink.take({0, row}, done.at[row]);
+      if ((rows_ >> row & 1) != 0) give_row({0, row}, done.at[row], sink);
 
     if constexpr (!Group::plain) {
       if (!rarely(rows_ >> Group::height != 0)) return;
@@ -131,6 +143,20 @@ class level_storer {
         const int row = i / Group::width, x = i % Group::width;
         if ((rows_ >> (Group::height + row) & 1) != 0 && first + x < width) sink.take({x, row}, done.at[row][x]);
       }
+    }
+  }
+
+  template <class Result, class Sink>
+  static STENCILKIT_INLINE void give_row(point at, const Result (&row)[Group::width], Sink& sink) {
+    if constexpr (Group::shifts_rows) {
+      constexpr int channels = channels_of<Result>;
+      static_assert(channels == Sink::channels, "stencilkit: dst needs as many channels as the functor gives");
+      pixel<scalar_of<Result>, 1> scalars[Group::width * channels];
+      STENCILKIT_UNROLL
+      for (int i = 0; i < Group::width * channels; ++i) scalars[i][0] = row[i / channels][i % channels];
+      sink.take_row(at, 0, scalars, Group::width * channels);
+    } else {
+      sink.take(at, row);
     }
   }
 

@@ -44,7 +44,8 @@ struct pipeline_traits {
 struct pipeline_shape {
   int patch_width, patch_height;  // a thread's cells in one level
   int threads;
-  int steps = 1;  // the most time steps in one pass
+  int steps = 1;             // the most time steps in one pass
+  bool shifts_rows = false;  // it loads and stores at any alignment, which is a third slower on aligned bytes
 
   [[nodiscard]] constexpr variant described() const {
     variant all{patch_width, patch_height, true, threads};
@@ -59,6 +60,7 @@ namespace pipeline_tuning {
 inline constexpr int most_kept = 144, kept_for_another_field = 24;
 inline constexpr int most_kept_to_widen = 64;  // wider cells cost more in occupancy than they save in halo
 inline constexpr int most_steps = 12;
+inline constexpr std::size_t most_shifting_stages = 3;
 inline constexpr int widest_halo = 16, tallest_halo = 4;  // across the march
 inline constexpr int threads_in_3d = 128;                 // two blocks on a multiprocessor hide each other's barriers
 inline constexpr int most_buffer_bytes = 24 * 1024, most_stage_bytes = 28000;

@@ -52,9 +52,9 @@ struct tile_engine {
       refuse("strategy::tile cannot serve: the reach needs ", bytes, " bytes of shared memory, but the device has ",
              limit);
     }
-    constexpr const char* reason = window_tuning::fits_registers(Problem::traits)
-                                       ? "the rows are not aligned for wide accesses, and a tile realigns them"
-                                       : "the window is too large for registers";
+    const char* const reason = window_tuning::fits_registers(Problem::traits)
+                                   ? "the rows are not aligned for wide accesses, and a tile realigns them"
+                                   : "the window is too large for registers";
     auto pass = lay_out_patches(problem.area, problem.places(), strategy_kind::tile, chosen::shape.described(),
                                 Planner::reason_or(reason));
     if (is_idle_suggestion<typename Planner::shape>(pass)) return verdict::declined(no_patch_fits);

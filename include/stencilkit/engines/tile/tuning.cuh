@@ -67,13 +67,6 @@ constexpr fitted<tile_shape> with_callers_shape(const window_traits& traits, boo
   return {shape, window_tuning::obstacle_to_patch<Shape>(traits, own, asked)};
 }
 
-// The rest is for chains, and for windows that have a stride.
-inline constexpr index_t most_chain_bytes = index_t{75} * 1024;
-inline constexpr int largest_chain_tile = 64, shortest_chain_tile = 16, widest_chain_stage = 64;
-
-template <bool AnyGrid>
-inline constexpr int chain_threads = AnyGrid ? usual_threads : 2 * usual_threads;
-
 }  // namespace tile_tuning
 
 }  // namespace detail

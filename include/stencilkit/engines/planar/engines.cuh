@@ -1,28 +1,26 @@
-// These engines run the chain kernel: on a whole chain, or on one window that has a stride.
+// These engines run the planar kernel: on a whole chain, or on one stage.
 #pragma once
 
-#include <stencilkit/engines/tile/chain_layout.cuh>
+#include <stencilkit/engines/common/problems.cuh>
+#include <stencilkit/engines/planar/layout.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 // `image` is where the stage's input lies in the source.
-template <class Scalar, int Channels, class Tables, class Stage, class... Rest>
-auto bind_tile_stages(const Tables& tables, rect image, const borders& border, const Stage& stage,
-                      const Rest&... rest) {
-  const margins lost = where_mode_is(border_mode::valid, border, reach_of(stage));
-  const rect made(image.x + lost.left, image.y + lost.up, image.width - lost.left - lost.right,
-                  image.height - lost.up - lost.down);
+template <class Scalar, int Channels, bool IsFirst = true, class Tables, class Stage, class... Rest>
+auto bind_steps(const Tables& tables, rect image, const borders& border, const Stage& stage, const Rest&... rest) {
+  const stage_images images{{image.x, image.y}, image_made_of(image, border, reach_of(stage))};
   const auto bound = [&] {
     if constexpr (has_unbound_form<Stage>) return detail::bind<Scalar, Channels>(stage.as_unbound(), tables);
     else return detail::bind<Scalar, Channels>(stage, tables);
   }();
-  const stage_images images{{image.x, image.y}, made};
   using next = stage_output<Stage, Scalar, Channels>;
-  if constexpr (sizeof...(Rest) == 0) return tile_stages_of(bound, images, border, chain_end{});
+  if constexpr (sizeof...(Rest) == 0) return steps_of<IsFirst>(bound, images, border, no_more_steps{});
   else
-    return tile_stages_of(bound, images, border,
-                          bind_tile_stages<typename next::scalar, next::channels>(tables, made, border, rest...));
+    return steps_of<IsFirst>(
+        bound, images, border,
+        bind_steps<typename next::scalar, next::channels, false>(tables, images.output, border, rest...));
 }
 
 template <class Scalar, int Channels, class Stage, class... Rest>
@@ -33,14 +31,13 @@ bool all_usual(const Stage& stage, const Rest&... rest) {
   else return all_usual<typename next::scalar, next::channels>(rest...);
 }
 
-// This is slower than the stages' own kernels. But a split chain computes the whole parent of a region, so the CPU,
-// which has no pipeline, picks it for a small one.
-struct chain_tile_engine {
-  static constexpr const char* name = "chain_tile";
+struct planar_chain_engine {
+  static constexpr const char* name = "planar";
   static constexpr const char* too_large = "the stages do not fit on chip together";
 
   template <class Options>
-  static constexpr bool is_allowed = Options::is_cpu || (Options::forced == strategy_kind::tile && !Options::has_shape);
+  static constexpr bool is_allowed =
+      Options::is_cpu || (Options::may_fuse && !Options::has_shape && Options::forced == strategy_kind::tile);
 
   template <class Options, class Problem>
   static constexpr fit fits() {
@@ -64,9 +61,9 @@ struct chain_tile_engine {
       return fit::never("a tile holds one flat field");
     } else {
       using taken = typename Input::first_field::value;
-      using stages = decltype(bind_tile_stages<scalar_of<taken>, channels_of<taken>>(no_tables{}, {}, {},
-                                                                                     std::declval<Stages>()...));
-      return sizeof(stages) > most_functor_bytes ? fit::never(too_large) : fit::maybe();
+      using steps =
+          decltype(bind_steps<scalar_of<taken>, channels_of<taken>>(no_tables{}, {}, {}, std::declval<Stages>()...));
+      return sizeof(steps) > most_functor_bytes ? fit::never(too_large) : fit::maybe();
     }
   }
 
@@ -74,33 +71,38 @@ struct chain_tile_engine {
   static verdict fuse(const Planner& planner, const Input& input, const borders& border, const Sink& sink,
                       const Stages&... stages) {
     using taken = typename Input::first_field::value;
-    const auto is_wide = [](margins own) {
-      return greatest(own.width(), own.height()) > tile_tuning::widest_chain_stage;
-    };
+    const auto is_wide = [](margins own) { return greatest(own.width(), own.height()) > planar_tuning::widest_stage; };
+    // A split chain computes the whole parent of a region.
     const cuboid& asked = input.part.asked;
     if (Planner::is_cpu && 4 * asked.width * asked.height > input.part.width * input.part.height)
       return verdict::declined("on the CPU, each stage has a faster loop of its own");
     const margins reach = (reach_of(stages) + ...);
     if ((is_wide(reach_of(stages)) || ...) || !all_usual<scalar_of<taken>, channels_of<taken>>(stages...))
       return verdict::declined(too_large);
-    if (wraps_on_one_side(border)) return verdict::declined(needs_far_edge);
-    if (!(where_mode_is(border_mode::fixed, border, reach) == margins{}))
-      return verdict::declined("border::fixed needs each stage's input, which a tile does not keep");
-    const output_area area = outputs_of(Planner::view_rank, input.part, reach, 1, border, false);
+    if (const char* const obstacle = obstacle_in(border, reach)) return verdict::declined(obstacle);
 
-    const margins mirrored = where_mode_is(border_mode::reflect, border, every_side) +
-                             where_mode_is(border_mode::reflect_101, border, every_side);
-    const bool added = add_chain_tiles(
+    const output_area area = outputs_of(Planner::view_rank, input.part, reach, 1, border, false);
+    if (area.empty()) return verdict::accepted();
+    const bool added = add_planar_pass(
         planner.for_planes(area.depth),
-        bind_tile_stages<scalar_of<taken>, channels_of<taken>>(planner, input.part.whole().asked, border, stages...),
-        io_of(input.first_image(border), area.first_centre, sink, area.width, area.height), mirrored,
+        bind_steps<scalar_of<taken>, channels_of<taken>>(planner, input.part.whole().asked, border, stages...),
+        io_of(input.first_image(border), area.first_centre, sink, area.width, area.height), border,
         "every stage of the chain fits on chip");
     return added ? verdict::accepted() : verdict::declined(too_large);
   }
 };
 
-struct strided_tile_engine {
-  static constexpr const char* name = "chain_tile";
+template <class Planner, class Problem>
+verdict propose_planar(const Planner& planner, const Problem& problem, const char* reason) {
+  const auto& io = problem.io;
+  const rect outputs(io.source.first_centre.x, io.source.first_centre.y, io.width, io.height);
+  const bool added =
+      add_planar_pass(planner, steps_of<true>(problem.stage, {{}, outputs}, {}, no_more_steps{}), io, {}, reason);
+  return added ? verdict::accepted() : verdict::declined();
+}
+
+struct planar_window_engine {
+  static constexpr const char* name = "planar";
 
   template <class Options>
   static constexpr bool is_allowed = Options::may_tile && !Options::has_shape;
@@ -112,13 +114,7 @@ struct strided_tile_engine {
 
   template <class Planner, class Problem>
   static verdict propose(const Planner& planner, const Problem& problem) {
-    const auto& io = problem.io;
-    // On an image this short, most of a tile would be waste.
-    if (Planner::automatic && io.height < tile_tuning::shortest_chain_tile / 2) return verdict::declined();
-    const rect outputs(io.source.first_centre.x, io.source.first_centre.y, io.width, io.height);
-    const bool added = add_chain_tiles(planner, tile_stages_of(problem.stage, {{}, outputs}, {}, chain_end{}), io, {},
-                                       "the window has a stride, or centres outside the image");
-    return added ? verdict::accepted() : verdict::declined();
+    return propose_planar(planner, problem, "the window has a stride, or centres outside the image");
   }
 };
 

@@ -1,0 +1,90 @@
+// Small folds on rows that are wide enough for strips, at every alignment and through every border.
+#include <random>
+#include <stencilkit/reduce.cuh>
+
+#include "support/signature.cuh"
+
+using namespace test;
+
+namespace {
+
+struct shape {
+  int width, height, anchor_x, anchor_y;
+};
+
+// These are the sizes that have kernels of their own, and then any others.
+template <class Visit>
+void for_each_case(int channels, number most, const Visit& visit) {
+  require_gpu();
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the cases must repeat
+  const auto between = [&](int low, int high) { return low + static_cast<int>(random() % (high - low + 1)); };
+  for (unsigned turn = 0; turn < 30; ++turn) {
+    const int side = 3 + 2 * static_cast<int>(turn % 4), width = between(1, 9), height = between(1, 9);
+    const shape taps = turn < 12 ? shape{side, side, side / 2, side / 2}
+                                 : shape{width, height, between(0, width - 1), between(0, height - 1)};
+    // One in five is wider than a warp's columns, and one is taller than a band.
+    const long columns = between(140, turn % 5 == 0 ? 1100 : 200) / channels, rows = turn == 13 ? 120 : between(9, 14);
+    INFO("case " << turn << ": " << taps.width << "x" << taps.height << " on " << columns << "x" << rows);
+    visit(taps, reference::random_image(columns, rows, channels, 0, most, 1, turn), every_border()[turn % 10],
+          every_layout[turn % 7]);
+  }
+}
+
+template <class T, class Functor>
+std::string engine_for(const Functor& functor) {
+  const buffer<T> src(201, 20, {1, 0}), dst(201, 20);
+  return sk::plan(functor, src.view(), dst.view(), sk::border::wrap, device()).launches.back().engine;
+}
+
+struct halved {
+  __host__ __device__ float operator()(float value) const { return value / 2; }
+};
+
+}  // namespace
+
+TEST_CASE("a strip gives a fold its centre, and its taps in row order") {
+  for_each_case(3, 255, [](shape taps, const image& input, const reference::border& sides, layouts where) {
+    const signature fold{taps.width, taps.height, taps.anchor_x, taps.anchor_y};
+    compare<uchar3, int3, places::usual>(fold, {fold.model()}, input, sides, where);
+  });
+}
+
+TEST_CASE("a strip stores bytes at any address") {
+  const auto filter_of = [](const auto& row, const auto& column) {
+    return sk::separable(row.weights, column.weights, sk::anchor{row.model.anchor_x, column.model.anchor_x});
+  };
+  for_each_case(1, 255, [&](shape taps, const image& input, const reference::border& sides, layouts where) {
+    const random_table<float> row(taps.width, 1, 0.125, taps.anchor_x, 0),
+        column(taps.height, 1, 0.25, taps.anchor_y, 0);
+    compare<u8, u8, places::usual>(filter_of(row, column),
+                                   {reference::correlate(reference::outer_product(row.model, column.model))}, input,
+                                   sides, where);
+  });
+  const random_table<float> nine(9, 1, 1);
+  CHECK(engine_for<u8>(filter_of(nine, nine)) == "strip");
+}
+
+TEST_CASE("a strip repeats the sums of floats that are suspect") {
+  const random_table<float> row(5, 1, 0.5), column(5, 1, 1), dense(3, 4, 0.5);
+  const auto separable = sk::separable(row.weights, column.weights);
+  const auto correlate = sk::correlate(dense.weights, dense.size());
+  CHECK(engine_for<float>(separable) == "strip");
+  CHECK(engine_for<float>(correlate) == "strip");
+  compare_on_harsh_data<float, float, places::usual>(
+      separable, {reference::correlate(reference::outer_product(row.model, column.model))}, values::of<float>(), 0);
+  compare_on_harsh_data<float, float, places::usual>(correlate, {reference::correlate(dense.model)},
+                                                     values::of<float>(), 0);
+}
+
+TEST_CASE("a strip feeds a map and a reduction only its real outputs") {
+  require_gpu();
+  const image input = reference::random_image(131, 9, 2, 0, 255, 1, 1);
+  numbers sums(2);
+  const image means = reference::apply(reference::mean(reference::ones(4, 2, 2, 1)), input, every_border()[2]);
+  for (std::size_t i = 0; i < means.values.size(); ++i) sums[i % 2] += means.values[i] / 2;
+
+  const buffer<uchar2> src(input, {1, 0});
+  const buffer<double2> total(1, 1);
+  sk::reduce(sk::box({4, 2}) | sk::map(halved{}), src.view(), total.view().data(), sk::border::reflect, device());
+  CHECK(total.result().values == sums);
+}
