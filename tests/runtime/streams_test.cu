@@ -1,4 +1,6 @@
 // The promises about streams, graphs, threads and the caller's errors.
+#include <cuda/stream_ref>
+
 #include "support/streams.cuh"
 
 using namespace test;

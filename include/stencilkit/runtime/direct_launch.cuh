@@ -18,8 +18,8 @@ class direct_launcher {
     return launcher;
   }
 
-  void launch(const void* symbol, unsigned blocks, unsigned threads, void** arguments, unsigned shared_bytes,
-              cudaStream_t stream) {
+  [[gnu::noinline]] void launch(const void* symbol, unsigned blocks, unsigned threads, void** arguments,
+                                unsigned shared_bytes, cudaStream_t stream) {
     found_kernel& known = found_[reinterpret_cast<std::uintptr_t>(symbol) % slots];
     if (known.symbol == symbol && known.context == current_context() &&
         launch_kernel_(known.function, blocks, 1, 1, threads, 1, 1, shared_bytes, stream, arguments, nullptr) == 0)

@@ -1,7 +1,6 @@
 // The last argument of every call says where it runs, and with which options.
 #pragma once
 
-#include <cuda/stream_ref>
 #include <optional>
 #include <stencilkit/engines/common/variant_tag.cuh>
 #include <stencilkit/runtime/call_record.cuh>
@@ -15,6 +14,13 @@ struct host_t {};
 inline constexpr host_t host{};
 
 namespace detail {
+
+// cuda::stream_ref is recognised by its member, which spares every user its header.
+template <class T, class = void>
+inline constexpr bool is_stream_ref = false;
+template <class T>
+inline constexpr bool is_stream_ref<T, std::void_t<decltype(std::declval<const T&>().get())>> =
+    std::is_same_v<decltype(std::declval<const T&>().get()), cudaStream_t>;
 
 template <class Executor, class... Variants>
 struct choosing_executor;
@@ -81,7 +87,7 @@ struct choosing_executor {
 
 /// A stream, to which `.with(variant)`, `.with(grid)` and `.scratch(memory, bytes)` add options.
 inline detail::executor<detail::cuda_device> on(cudaStream_t stream) { return {{stream}, {}}; }
-template <class StreamRef, std::enable_if_t<std::is_base_of_v<cuda::stream_ref, StreamRef>, int> = 0>
+template <class StreamRef, std::enable_if_t<detail::is_stream_ref<StreamRef>, int> = 0>
 detail::executor<detail::cuda_device> on(const StreamRef& stream) {
   return on(stream.get());
 }
@@ -94,7 +100,7 @@ template <class Device, strategy_kind Kind, class Grid, class Shape>
 inline constexpr bool is_executor<executor<Device, Kind, Grid, Shape>> = true;
 
 template <class T>
-inline constexpr bool is_stream = std::is_convertible_v<T, cudaStream_t> || std::is_base_of_v<cuda::stream_ref, T>;
+inline constexpr bool is_stream = std::is_convertible_v<T, cudaStream_t> || is_stream_ref<T>;
 
 template <class Where>
 auto executor_of([[maybe_unused]] const Where& where) {

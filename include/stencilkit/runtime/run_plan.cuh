@@ -18,8 +18,8 @@ inline const void* first_byte(const footprint& bytes) {
   return reinterpret_cast<const void*>(bytes.start);  // NOLINT(performance-no-int-to-ptr)
 }
 
-[[gnu::noinline]] inline void require_scratch_fits(const view<char, 1>& scratch, index_t needed,
-                                                   array_ref<footprint> src, array_ref<footprint> dst) {
+[[gnu::cold, gnu::noinline]] inline void require_scratch_fits(const view<char, 1>& scratch, index_t needed,
+                                                              array_ref<footprint> src, array_ref<footprint> dst) {
   constexpr int alignment = 16;
   if (scratch.width() < needed) refuse("the scratch has ", scratch.width(), " bytes, but the plan needs ", needed);
   require_well_formed("the scratch", scratch);

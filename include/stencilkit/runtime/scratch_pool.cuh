@@ -28,7 +28,7 @@ inline cudaMemPool_t* scratch_pool_slot() {
   return pools + current_device();
 }
 
-inline cudaMemPool_t own_pool() {
+[[gnu::cold, gnu::noinline]] inline cudaMemPool_t own_pool() {
   cudaMemPool_t* const slot = scratch_pool_slot();  // NOLINT(misc-const-correctness): the exchange writes it
   cudaMemPool_t pool = __atomic_load_n(slot, __ATOMIC_ACQUIRE);
   if (pool != nullptr) return pool;
