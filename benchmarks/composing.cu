@@ -28,12 +28,6 @@ struct wave {
   }
 };
 
-// The workload's rows, as slices or images of that height.
-template <class T>
-sk::view<T, 3> stacked(char* memory, const workload& work, sk::index_t height) {
-  return {reinterpret_cast<T*>(memory), {work.width, height, work.height / height}};
-}
-
 // Steps pass between a turn's two buffers, and so do the copies.
 template <class Functor, class ViewOf>
 void add_steps(const workload& work, const Functor& step, int steps, const ViewOf& view_of) {
@@ -47,13 +41,27 @@ void add_steps(const workload& work, const Functor& step, int steps, const ViewO
   });
 }
 
+// Its three inputs are one after another, so the copy moves the mean of 12 bytes and 4.
+void add_wave(const std::string& name, sk::index_t side) {
+  const workload sound{name, side, side * side, 12, noise::of<float>(), 4};
+  add_copy(sound);
+  add(sound, "auto", [=](turn at, cudaStream_t stream) {
+    const auto input = [&](int field) { return stacked<float>(at.input + field * sound.bytes() / 3, sound, side); };
+    sk::apply(wave{{-205.F / 24, 8.F / 5, -1.F / 5, 8.F / 315, -1.F / 560}}, sk::zip(input(0), input(1), input(2)),
+              stacked<float>(at.output, sound, side), sk::border::replicate, stream);
+  });
+}
+
 }  // namespace
 
 void bench::add_composing_rows() {
-  add_automatic<u8>("edges_u8", sk::gaussian<5>(1.1) | sk::sobel{} | sk::map(white_above{100}));
-
-  const workload plane = square<float>("jacobi2d");
-  add_steps(plane, jacobi{}, 96, [=](char* memory) { return stacked<float>(memory, plane, plane.height).slice(0); });
+  for (const sk::index_t side : {image_side, image_side - 1}) {
+    const std::string kind = side == image_side ? "" : "_ragged";
+    add_plain<u8>(workload::of<u8>("edges_u8" + kind, side, side),
+                  sk::gaussian<5>(1.1) | sk::sobel{} | sk::map(white_above{100}));
+    const workload plane = workload::of<float>("jacobi2d_f32" + kind, side, side);
+    add_steps(plane, jacobi{}, 96, [=](char* memory) { return stacked<float>(memory, plane, side).slice(0); });
+  }
 
   // It writes nothing, so its copy moves half of the image.
   const workload slopes{"reduce_f32", image_side, image_side, 4, noise::of<float>(), 0};
@@ -62,7 +70,7 @@ void bench::add_composing_rows() {
     sk::reduce(sk::sobel{}, slopes.src<float>(at), slopes.dst<float>(at).data(), sk::border::replicate, stream);
   });
 
-  constexpr int side = 512;
+  constexpr sk::index_t side = 512;
   const workload cube = workload::of<float>("heat3d_f32", side, side * side);
   const auto volume = [=](char* memory) { return stacked<float>(memory, cube, side); };
   add_copy(cube);
@@ -71,19 +79,8 @@ void bench::add_composing_rows() {
   });
   add_steps(workload::of<float>("heat3d_f32_iterated", side, side * side), heat{0.1F}, 32, volume);
 
-  // Its three inputs are one after another, so the copy moves the mean of 12 bytes and 4.
-  const workload sound{"wave3d_f32", side, side * side, 12, noise::of<float>(), 4};
-  add_copy(sound);
-  add(sound, "auto", [=](turn at, cudaStream_t stream) {
-    const auto input = [&](int field) { return volume(at.input + field * cube.bytes()); };
-    sk::apply(wave{{-205.F / 24, 8.F / 5, -1.F / 5, 8.F / 315, -1.F / 560}}, sk::zip(input(0), input(1), input(2)),
-              volume(at.output), sk::border::replicate, stream);
-  });
+  add_wave("wave3d_f32", side);
+  add_wave("wave3d_f32_ragged", 501);
 
-  const workload thumbnails = workload::of<uchar3>("batch_u8x3", 224, 224 * 1024);
-  const auto images = [=](char* memory) { return sk::batch(stacked<uchar3>(memory, thumbnails, 224)); };
-  add_copy(thumbnails);
-  add(thumbnails, "auto", [=, blur = sk::gaussian<5>(1.1)](turn at, cudaStream_t stream) {
-    sk::apply(blur, images(at.input), images(at.output), sk::border::replicate, stream);
-  });
+  add_batch<uchar3>("batch_u8x3", 1024, 224, sk::gaussian<5>(1.1));
 }

@@ -23,7 +23,7 @@ struct workload {
   sk::index_t width, height;
   int pixel_bytes;
   noise contents;
-  int dst_pixel_bytes = pixel_bytes;
+  int dst_pixel_bytes = pixel_bytes;   // for each pixel of the source
   int src_offset = 0, dst_offset = 0;  // bytes past an aligned address
   int graph_calls = 0;                 // if not 0, this many calls are replayed from a graph
 
@@ -54,6 +54,12 @@ workload square(const std::string& work) {
 inline workload sobel_u8_ragged() { return {"sobel_u8_ragged", image_side - 1, image_side - 1, 1, {}, 1, 1, 3}; }
 inline workload sobel_u8_1080p() { return {"sobel_u8_1080p", 1920, 1080, 1, {}, 1, 0, 0, 100}; }
 
+inline workload pyramid_down_f32_1080p() { return {"pyramid_down_f32_1080p", 1920, 1080, 4, noise::of<float>(), 1}; }
+inline workload bilateral5_u8_1080p() { return workload::of<u8>("bilateral5_u8_1080p", 1920, 1080); }
+inline workload harris3_u8() { return {"harris3_u8", image_side, image_side, 1, {}, 4}; }
+inline workload filter5_u8x3() { return workload::of<uchar3>("filter5_u8x3", image_side, image_side); }
+inline workload dilate_cross3_u8x4() { return workload::of<uchar4>("dilate_cross3_u8x4", image_side, image_side); }
+
 template <class Handle>
 using owner = std::unique_ptr<Handle, cudaError_t (*)(Handle*)>;
 
@@ -80,6 +86,7 @@ void add_unweighted_rows();
 void add_difference_rows();
 void add_match_rows();
 void add_composing_rows();
+void add_shape_rows();
 void add_npp_rows();
 void add_npp_match_rows();
 

@@ -13,6 +13,7 @@ int main(int argc, char** argv) {
   bench::add_difference_rows();
   bench::add_match_rows();
   bench::add_composing_rows();
+  bench::add_shape_rows();
 #ifdef STENCILKIT_WITH_NPP
   bench::add_npp_rows();
   bench::add_npp_match_rows();

@@ -1,5 +1,6 @@
 // NPP's fastest call for each job.
 #include <nppi_filtering_functions.h>
+#include <nppi_morphological_operations.h>
 
 #include <memory>
 
@@ -114,6 +115,52 @@ void add_box(int taps) {
   });
 }
 
+void add_colour_filters() {
+  const auto of_colour = [](const workload& work, auto filter, auto table, int taps) {
+    add_prepared(work, "npp", [=](const auto& /*buffers*/) {
+      return npp_call<u8>(work, [=, values = on_device(table)](const u8* src, u8* dst, int /*of bytes*/, auto... call) {
+        return bordered(filter, src, dst, static_cast<int>(work.width) * work.pixel_bytes, call..., values.get(),
+                        NppiSize{taps, taps}, NppiPoint{taps / 2, taps / 2});
+      });
+    });
+  };
+  of_colour(filter5_u8x3(), nppiFilterBorder32f_8u_C3R_Ctx, filter_weights(5), 5);
+  of_colour(dilate_cross3_u8x4(), nppiDilateBorder_8u_C4R_Ctx, disk(3), 3);
+}
+
+void add_pyramid(const workload& work) {
+  add_prepared(work, "npp", [=](const auto& /*buffers*/) {
+    const auto weights = on_device(std::vector{0.0625F, 0.25F, 0.375F, 0.25F, 0.0625F});
+    return npp_call<float>(work, [=](const float* src, float* dst, int pitch, NppiSize size, NppStreamContext context) {
+      return nppiFilterGaussPyramidLayerDownBorder_32f_C1R_Ctx(src, pitch, size, {0, 0}, dst, pitch / 2,
+                                                               {size.width / 2, size.height / 2}, 2, 5, weights.get(),
+                                                               NPP_BORDER_MIRROR, context);
+    });
+  });
+}
+
+void add_bilateral(const workload& work) {
+  add_prepared(work, "npp", [=](const auto& /*buffers*/) {
+    return npp_call<u8>(work, [](auto... call) {
+      return bordered(nppiFilterBilateralGaussBorder_8u_C1R_Ctx, call..., 2, 1, level_variance, space_variance);
+    });
+  });
+}
+
+void add_harris(const workload& work) {
+  add_prepared(work, "npp", [=](const auto& /*buffers*/) {
+    int bytes = 0;
+    check_npp(nppiFilterHarrisCornersBorderGetBufferSize({static_cast<int>(work.width), static_cast<int>(work.height)},
+                                                         &bytes));
+    const auto buffer = on_device(std::vector<u8>(static_cast<std::size_t>(bytes)));
+    return npp_call<u8>(work, [=](const u8* src, u8* dst, int pitch, NppiSize size, NppStreamContext context) {
+      return nppiFilterHarrisCornersBorder_8u32f_C1R_Ctx(
+          src, pitch, size, {0, 0}, reinterpret_cast<float*>(dst), 4 * pitch, size, NPP_FILTER_SOBEL,
+          NPP_MASK_SIZE_3_X_3, NPP_MASK_SIZE_3_X_3, 0.04F, 1, NPP_BORDER_REPLICATE, buffer.get(), context);
+    });
+  });
+}
+
 template <class T>
 void add_sweep() {
   for (int taps = 3; taps <= widest_swept; taps += 2) {
@@ -132,6 +179,10 @@ void bench::add_npp_rows() {
   add_median(3);
   add_median(5);
   add_box(31);
+  add_colour_filters();
+  add_pyramid(pyramid_down_f32_1080p());
+  add_bilateral(bilateral5_u8_1080p());
+  add_harris(harris3_u8());
   add_sweep<u8>();
   add_sweep<float>();
 }

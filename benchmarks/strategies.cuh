@@ -18,6 +18,33 @@ void add_automatic(const std::string& name, const Functor& functor) {
   sk::register_benchmarks<T>(name, functor, {{image_side, image_side}}, automatic);
 }
 
+// The same with tight pitches.
+template <class In, class Out = In, class Functor>
+void add_plain(const workload& work, const Functor& functor) {
+  add_copy(work);
+  const sk::extent<2> size = sk::output_extent(functor, sk::extent<2>(work.width, work.height), sk::border::replicate);
+  add(work, "auto", [=](turn at, cudaStream_t stream) {
+    sk::apply(functor, work.src<In>(at), sk::view(work.dst<Out>(at).data(), size), sk::border::replicate, stream);
+  });
+}
+
+// The workload's rows, as slices or images of that height.
+template <class T>
+sk::view<T, 3> stacked(char* memory, const workload& work, sk::index_t height) {
+  return {reinterpret_cast<T*>(memory), {work.width, height, work.height / height}};
+}
+
+template <class T, class Functor>
+void add_batch(const std::string& name, sk::index_t count, sk::index_t side, const Functor& functor,
+               const sk::borders& border = sk::border::replicate) {
+  const workload work = workload::of<T>(name, side, side * count);
+  add_copy(work);
+  add(work, "auto", [=](turn at, cudaStream_t stream) {
+    sk::apply(functor, sk::batch(stacked<T>(at.input, work, side)), sk::batch(stacked<T>(at.output, work, side)),
+              border, stream);
+  });
+}
+
 template <class T>
 struct array_texture {
   owner<cudaArray> array;

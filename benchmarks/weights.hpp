@@ -18,4 +18,15 @@ inline std::vector<float> line_weights(int size) {
   return weights;
 }
 
+inline std::vector<unsigned char> disk(int size) {
+  std::vector<unsigned char> mask;
+  const int radius = size / 2;
+  for (int y = -radius; y <= radius; ++y)
+    for (int x = -radius; x <= radius; ++x) mask.push_back(x * x + y * y <= radius * radius ? 1 : 0);
+  return mask;
+}
+
+// The bilateral filter's variances, in pixels and in grey levels.
+inline constexpr float space_variance = 4, level_variance = 400;
+
 }  // namespace bench

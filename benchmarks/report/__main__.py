@@ -18,6 +18,7 @@ TEXTS = {
     "headlines": tables.headlines,
     "alone": tables.alone,
     "composed": tables.composed,
+    "shapes": tables.shapes,
     "sizes": sizes.summary,
     "boxes": tables.boxes,
     "matches": tables.matches,

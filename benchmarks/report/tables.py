@@ -43,6 +43,30 @@ COMPOSED = [
     ("reduce_f32", "the sum of a Sobel magnitude on floats"),
 ]
 
+SHAPES = [
+    ("edges_u8_ragged", "`edges_u8` on 8191 x 8191", ""),
+    ("jacobi2d_f32_ragged", "`jacobi2d_f32` on 8191 x 8191", ""),
+    ("wave3d_f32_ragged", "`wave3d_f32` on 501 x 501 x 501", ""),
+    ("erode_disk11_u8", "erosion of bytes under a disk 11 across", ""),
+    ("erode_disk31_u8", "31 across", ""),
+    ("dilate_cross3_u8x4", "dilation of RGBA bytes under a 3x3 cross", "npp"),
+    ("pyramid_down_u8x4", "`pyramid_down` on RGBA bytes", ""),
+    ("pyramid_down_f32_1080p", "on 1920 x 1080 floats", "npp"),
+    ("gauss5_f32x4", "Gaussian of 5 taps on `float4`", ""),
+    ("box5_f32x4", "5x5 mean of `float4`", ""),
+    ("filter5_u8x3", "5x5 weights, sized at run time, on RGB bytes", "npp"),
+    ("bilateral5_u8_1080p", "a user's 5x5 bilateral fold on 1920 x 1080 bytes", "npp"),
+    ("harris3_u8", "Harris corners as a chain with `box(3)`, bytes to floats", "npp"),
+    ("harris_box5_f32", "with `box(5)`, on 3840 x 2160", ""),
+    ("chain8_u16_4k", "a chain of eight 5x5 windows on 3840 x 2160 `uint16_t`", ""),
+    ("box_f32_narrow", "a mean of 65 down 64 x 2²⁰ floats", ""),
+    ("gauss_f32_one_row", "sigma 20 along 2²⁴ x 1 floats", ""),
+    ("gauss_sigma25_f32_1080p", "sigma 25 on 1920 x 1080 floats", ""),
+    ("gauss_u8_tiny_batch", "sigma 1 on 81,632 images of 28 x 28 bytes", ""),
+    ("filter3_f32_tiny_batch", "3x3 weights on 49,152 images of 14 x 14 floats, zero border", ""),
+    ("gauss23_f16_small_batch", "23 taps on 12,288 images of 56 x 56 halves, zero border", ""),
+]
+
 MATCHES = [
     ("ssd8_u8", "8x8 on bytes"),
     ("ssd16_u8", "16x16"),
@@ -89,12 +113,20 @@ def beside_copy(results: Results, workload: str, work: str) -> list[str]:
     return [f"`{workload}`", work, figure(ours), figure(copy), f"{ours / copy:.2f}"]
 
 
-def alone(results: Results) -> str:
+def beside_peers(results: Results, workloads: list[tuple[str, str, str]]) -> str:
     rows = [
         [*beside_copy(results, workload, work), peer and f"{PEERS[peer]} {figure(results.peer(workload, peer))}"]
-        for workload, work, peer in ALONE
+        for workload, work, peer in workloads
     ]
     return table(["Workload", "Work", "stencilkit", "Copy", "Ratio", "Peer"], rows)
+
+
+def alone(results: Results) -> str:
+    return beside_peers(results, ALONE)
+
+
+def shapes(results: Results) -> str:
+    return beside_peers(results, SHAPES)
 
 
 def composed(results: Results) -> str:
