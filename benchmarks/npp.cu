@@ -116,7 +116,7 @@ void add_box(int taps) {
 }
 
 void add_colour_filters() {
-  const auto of_colour = [](const workload& work, auto filter, auto table, int taps) {
+  const auto of_colour = [](const workload& work, auto filter, const auto& table, int taps) {
     add_prepared(work, "npp", [=](const auto& /*buffers*/) {
       return npp_call<u8>(work, [=, values = on_device(table)](const u8* src, u8* dst, int /*of bytes*/, auto... call) {
         return bordered(filter, src, dst, static_cast<int>(work.width) * work.pixel_bytes, call..., values.get(),

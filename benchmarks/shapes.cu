@@ -58,8 +58,9 @@ void bench::add_shape_rows() {
 
   add_plain<u8, float>({"harris_box5_f32", 3840, 2160, 1, {}, 4}, harris(5));
   add_plain<u8, float>(harris3_u8(), harris(3));
-  const auto two = sk::correlate<5, 5>(filter_weights(5).data()) | sk::correlate<5, 5>(filter_weights(5).data());
-  add_plain<std::uint16_t>(workload::of<std::uint16_t>("chain8_u16_4k", 3840, 2160), two | two | two | two);
+  const auto one = sk::correlate<5, 5>(filter_weights(5).data());
+  const auto eight = one | one | one | one | one | one | one | one;  // NOLINT(misc-redundant-expression): it is a chain
+  add_plain<std::uint16_t>(workload::of<std::uint16_t>("chain8_u16_4k", 3840, 2160), eight);
 
   add_plain<float>(workload::of<float>("box_f32_narrow", 64, 1 << 20), sk::box({1, 65}));
   add_plain<float>(workload::of<float>("gauss_f32_one_row", 1 << 24, 1), sk::gaussian({20, 0}));

@@ -77,7 +77,8 @@ TEST_CASE("a chain of erosions and dilations borders each stage") {
   for (unsigned turn = 0; turn < 40; ++turn) {
     const element first(random, 20, 100), second(random, 9, 60), third(random, 3, 100);
     // A last tile of one pixel has the least of the image to mirror.
-    const long width = turn % 8 == 2 ? 257 : 1 + random() % 70, height = turn % 8 == 3 ? 65 : 1 + random() % 30;
+    const long width = turn % 8 == 2 ? 257 : static_cast<long>(1 + random() % 70),
+               height = turn % 8 == 3 ? 65 : static_cast<long>(1 + random() % 30);
     expect_chords<u8>(sk::erode(first.size(), first.anchor()) |
                           sk::dilate(second.mask, second.size(), second.anchor()) |
                           sk::erode(third.size(), third.anchor()),

@@ -206,8 +206,8 @@ void add_options(plan_log& log) {
 }
 
 void add_morphology(plan_log& log) {
-  std::vector<u8> diamond;
-  for (int i = 0; i < 121; ++i) diamond.push_back(std::abs(i % 11 - 5) + std::abs(i / 11 - 5) <= 5 ? 1 : 0);
+  std::vector<u8> diamond(121);
+  for (int i = 0; i < 121; ++i) diamond[i] = std::abs(i % 11 - 5) + std::abs(i / 11 - 5) <= 5 ? 1 : 0;
   log.apply<uchar3>("erode under a mask of 11x11, uchar3", sk::erode(diamond, {11, 11}));
   log.apply<u8>("erode(3) | dilate(3), u8", sk::erode(3) | sk::dilate(3));
 }

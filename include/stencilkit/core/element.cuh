@@ -13,7 +13,7 @@ enum class extreme : unsigned char { least, greatest };
 struct structuring_element {
   extreme picks;
   margins reach;
-  std::vector<unsigned char> mask = {};  // row by row; a rectangle has none
+  std::vector<unsigned char> mask;  // row by row; a rectangle has none
 };
 
 template <class Stage, class = void>

@@ -64,7 +64,7 @@ class planar_storer {
         store_words<space::global, bytes>(row + head * channels, interleaved);
       }
     });
-    if (transfer > 1 && !(Aligned && size_.width % transfer == 0)) store_ends<Aligned>(thread, threads, sink);
+    if (transfer > 1 && (!Aligned || size_.width % transfer != 0)) store_ends<Aligned>(thread, threads, sink);
   }
 
   template <bool Aligned, class Sink>

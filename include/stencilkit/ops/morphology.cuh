@@ -49,7 +49,7 @@ struct extreme_of_rectangle : unbound_stage {
   bool names_axes;
 
   [[nodiscard]] margins reach() const { return window; }
-  [[nodiscard]] structuring_element element() const { return {Which, window}; }
+  [[nodiscard]] structuring_element element() const { return {Which, window, {}}; }
 
   template <class Scalar, int Channels, size_class SizeClass, class Tables>
   [[nodiscard]] bound_fold<extreme_fold<Which, Scalar>, Scalar, Channels> bind(const Tables& /*tables*/) const {

@@ -61,9 +61,11 @@ void plan_volume_stage(const Planner& planner, const Input& input, const borders
 // The engines for windows take such a stage as it is. A built-in that outgrows the registers is faster as a fold.
 template <bool Full, class Options, class Stage, class Reader, class Sink>
 constexpr bool is_plain_window() {
-  if constexpr (!has_reach<Stage> || Full || stride_of<Stage> != 1 || !has_narrow_scalars<Reader, Sink>) return false;
-  else if constexpr (!has_unbound_form<Stage>) return true;
-  else {
+  if constexpr (!has_reach<Stage> || Full || stride_of<Stage> != 1 || !has_narrow_scalars<Reader, Sink>) {
+    return false;
+  } else if constexpr (!has_unbound_form<Stage>) {
+    return true;
+  } else {
     constexpr window_traits traits =
         traits_of_window<Options::rank, Stage, Sink, image_source<Reader, typename Stage::reach>>();
     return window_tuning::fits_registers(traits) &&

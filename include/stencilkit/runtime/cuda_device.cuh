@@ -111,7 +111,7 @@ struct cuda_device {
     static auto* const get = driver_function<get_attributes, cuda_device>("cuPointerGetAttributes");
     constexpr int memory_type = 2, device_pointer = 3, asked[] = {memory_type, device_pointer};
     unsigned type = 0;
-    void* on_device = nullptr;
+    void* on_device = nullptr;  // NOLINT(misc-const-correctness): the driver writes it
     void* values[] = {&type, static_cast<void*>(&on_device)};
     return get(2, asked, values, data) == 0 && type != 0 && on_device == data;
   }

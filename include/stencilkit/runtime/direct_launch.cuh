@@ -14,7 +14,7 @@ template <class File>
 class direct_launcher {
  public:
   static direct_launcher& of_this_thread() {
-    thread_local direct_launcher launcher;
+    thread_local direct_launcher launcher;  // NOLINT(bugprone-dynamic-static-initializers): each thread has its own
     return launcher;
   }
 

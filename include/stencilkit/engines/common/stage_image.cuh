@@ -35,7 +35,7 @@ inline const char* obstacle_in(const borders& border, margins reach) {
 template <class Scalar, int Channels>
 struct stage_image {
   bordered_axis<Scalar, Channels> x, y;
-  point offset = {};  // cell (0, 0) of a tile lies this far from the tile's first output
+  point offset{0, 0};  // cell (0, 0) of a tile lies this far from the tile's first output
 
   // Along an axis that wraps, the source goes on for ever, and so does every stage's image.
   static STENCILKIT_INLINE tile_span computed(const bordered_axis<Scalar, Channels>& axis, index_t first, int cells) {

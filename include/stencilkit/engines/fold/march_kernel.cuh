@@ -40,8 +40,6 @@ struct march_kernel {
     work.strips.each_tile<shape.any_grid>(block, [&](const output_tile_area& strip) {
       const point origin = source.first_centre + strip.corner + point(-reach.left, reach.down);
       const int source_width = round_up(strip.width, shape.run_length) + reach.width() - 1;
-      const auto row_of = [](int thread) { return thread / (8 * across) * 8 + thread % 8; };
-      const auto sharer_of = [](int thread) { return thread / 8 % across; };
 
       using row = raw_row<decltype(source.image)>;
       const auto input = [&](int y) {
@@ -52,6 +50,7 @@ struct march_kernel {
       const int first_inside =
           row::has_no_fringe(source.image, origin.x, source_width) ? near(-origin.y) : strip.height;
       const int last_inside = near(source.image.y.size - step_rows - origin.y);
+      const auto is_inside = [&](int top) { return top >= first_inside && top <= last_inside; };
 
       typename Block::template per_thread<int, threads> phases{};
 
@@ -70,17 +69,7 @@ struct march_kernel {
           });
           block.sync();
         }
-        if (const int next = top + step_rows; next < strip.height) {
-          const bool inside = next >= first_inside && next <= last_inside;
-          block.each_thread([&](int thread) {
-            const int y = row_of(thread);
-            if (next + y >= -kept)
-              phases[thread] = input(y).template start_filling<across>(next, sharer_of(thread), inside);
-            // A step above the strip has no columns to fold while the next one arrives.
-            if (const int later = next + step_rows; next < 0 && later >= first_inside && later <= last_inside)
-              input(y).template ask_for<across>(later, sharer_of(thread));
-          });
-        }
+        if (top + step_rows < strip.height) start_fetching(block, input, is_inside, top + step_rows, kept, phases);
         if (started) fold_columns(block, pair.column, rows, sink, strip, top);
       }
     });
@@ -90,6 +79,21 @@ struct march_kernel {
   static constexpr int warp = warp_threads;
   static constexpr int across = threads / step_rows;  // the threads that share a row
   static_assert(step_rows % chunk_bytes == 0, "stencilkit: a raw_row keeps its phase from step to step");
+
+  static STENCILKIT_INLINE int row_of(int thread) { return thread / (8 * across) * 8 + thread % 8; }
+  static STENCILKIT_INLINE int sharer_of(int thread) { return thread / 8 % across; }
+
+  template <class Block, class Input, class IsInside, class Phases>
+  static STENCILKIT_INLINE void start_fetching(const Block& block, const Input& input, const IsInside& is_inside,
+                                               int top, int kept, Phases& phases) {
+    const bool inside = is_inside(top);
+    block.each_thread([&](int thread) {
+      const int y = row_of(thread);
+      if (top + y >= -kept) phases[thread] = input(y).template start_filling<across>(top, sharer_of(thread), inside);
+      // A step above the strip has no columns to fold while the next one arrives.
+      if (top < 0 && is_inside(top + step_rows)) input(y).template ask_for<across>(top + step_rows, sharer_of(thread));
+    });
+  }
 
   template <class Row, class Line, class Output>
   static STENCILKIT_INLINE void fold_row(const Row& fold, Line from, Output to) {

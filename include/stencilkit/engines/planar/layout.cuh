@@ -44,8 +44,10 @@ auto steps_of(const Bound& stage, const stage_images& images, const borders& bor
 // This works back from the outputs, whose first is centred on `centre`. It returns where the first step's input starts.
 template <class Steps>
 point place_tiles(Steps& steps, point centre, const borders& border, bool follows_stage = false) {
-  point first = centre;
-  if constexpr (!Steps::is_last) first = place_tiles(steps.next, centre, border, follows_stage || Steps::ends_stage);
+  const point first = [&] {
+    if constexpr (Steps::is_last) return centre;
+    else return place_tiles(steps.next, centre, border, follows_stage || Steps::ends_stage);
+  }();
   steps.image.offset = steps.image.offset + point(first.x, first.y);
 
   const margins reach = steps.step.stage.reach;

@@ -6,9 +6,7 @@
 #include <stencilkit/gpu/words.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
-namespace detail {
-
-namespace planar_tuning {
+namespace detail::planar_tuning {
 
 // The outputs that a thread computes together.
 struct patch {
@@ -46,7 +44,5 @@ constexpr tile_wish tile(int scalar_bytes, int channels, int stride) {
 inline constexpr int widest_stage = 64;
 inline constexpr index_t most_bytes = index_t{75} * 1024;
 
-}  // namespace planar_tuning
-
-}  // namespace detail
+}  // namespace detail::planar_tuning
 STENCILKIT_END_NAMESPACE
