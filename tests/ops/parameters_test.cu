@@ -74,11 +74,11 @@ TEST_CASE("weights in dst, and scratch that does not serve") {
     });
   };
   u8* const spare = memory.row().data();
-  CHECK(with_scratch(spare, 127) == "the scratch has 127 bytes, but the plan needs 128");
-  CHECK(with_scratch(nullptr, 128) == "the scratch is 128, but its pointer is null");
-  CHECK(with_scratch(spare + 4, 128) == "the scratch starts 4 bytes past a multiple of 16");
-  CHECK(with_scratch(src.view().data(), 128) == "the scratch shares bytes with src");
+  CHECK(with_scratch(spare, 255) == "the scratch has 255 bytes, but the plan needs 256");
+  CHECK(with_scratch(nullptr, 256) == "the scratch is 256, but its pointer is null");
+  CHECK(with_scratch(spare + 4, 256) == "the scratch starts 4 bytes past a multiple of 16");
+  CHECK(with_scratch(src.view().data(), 256) == "the scratch shares bytes with src");
   CHECK(dst.result().values == flat(8, 6, 0xCD).values);
-  CHECK(with_scratch(spare, 128) == "nothing was refused");
+  CHECK(with_scratch(spare, 256) == "nothing was refused");
   CHECK(dst.result().values == flat(8, 6, 1).values);
 }
