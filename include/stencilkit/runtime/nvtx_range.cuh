@@ -5,6 +5,11 @@
 
 // Version 3 refuses to follow an older one into a file.
 #if __has_include(<nvtx3/nvToolsExt.h>) && !defined(NVTX_DISABLE) && (!defined(NVTX_VERSION) || NVTX_VERSION >= 3)
+#ifndef NVTX_VERSION
+// These run once. Unless they are cold, g++ inlines and unrolls them, which takes 6% of the build of one `apply`.
+extern "C" [[gnu::cold]] inline void nvtxInitOnce_v3();
+extern "C" [[gnu::cold]] inline void nvtxSetInitFunctionsToNoops_v3(int);
+#endif
 #include <nvtx3/nvToolsExt.h>
 #define STENCILKIT_NVTX(call) call
 #else
