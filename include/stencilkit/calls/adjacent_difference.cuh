@@ -56,7 +56,7 @@ static void subtract(const view<T, Rank>& src, const Dst& dst, difference::forwa
     require_well_formed("dst", dst);
     if (overlap(footprint(total), footprint(dst))) refuse("the total lies in dst, which would overwrite it");
     if (!total.empty()) where.device.require_reachable("the total", total.data());
-    if (where.record != nullptr) where.record->inputs.emplace_back(total);
+    if (where.observer != nullptr) where.observer->reads(footprint(total), 0);
     stencilkit::apply(closed_difference<Op, scalar_of<T>>{op, reader_of(total).data, src.width() - 1}, src, dst,
                       border::replicate, where);
   } else {

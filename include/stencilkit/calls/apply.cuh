@@ -52,9 +52,9 @@ static launch_plan apply_to(const Functor& functor, const Sources& sources, cons
   const field_names from{"src", std::tuple_size_v<Sources>}, to{"dst", std::tuple_size_v<Outputs>};
   if (checked_call<Full, true>(from, sources, to, outputs, border, where, stages).empty()) return {};
 
-  if (call_record* const notes = record_of<Intent>(where)) {
-    record_sources(*notes, sources);
-    record_outputs(*notes, outputs);
+  if (call_observer* const observer = observer_of<Intent>(where)) {
+    describe_sources(*observer, sources);
+    describe_outputs(*observer, outputs);
   }
 
   auto input = stage_input_of(sources);

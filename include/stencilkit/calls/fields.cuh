@@ -3,7 +3,7 @@
 
 #include <array>
 #include <stencilkit/calls/arguments.cuh>
-#include <stencilkit/runtime/call_record.cuh>
+#include <stencilkit/runtime/call_observer.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -32,15 +32,15 @@ std::array<footprint, sizeof...(Fields)> footprints_of(const std::tuple<Fields..
 }
 
 template <class Sources>
-[[gnu::cold]] void record_sources(call_record& record, const Sources& sources, index_t steps = 1) {
+[[gnu::cold]] void describe_sources(call_observer& observer, const Sources& sources, index_t steps = 1) {
   each_field(sources, [&](const auto& one, std::size_t /*index*/) {
-    record.reads(one.memory, cells_in(one.part.asked) * steps);
+    observer.reads_cells(one.memory, cells_in(one.part.asked) * steps);
   });
 }
 template <class Outputs>
-[[gnu::cold]] void record_outputs(call_record& record, const Outputs& outputs, index_t steps = 1) {
-  each_field(outputs, [&](const auto& one, std::size_t /*index*/) { record.gives(one.memory, steps); });
-  record.pixels += cells_in(std::get<0>(outputs).part.asked) * steps;
+[[gnu::cold]] void describe_outputs(call_observer& observer, const Outputs& outputs, index_t steps = 1) {
+  each_field(outputs, [&](const auto& one, std::size_t /*index*/) { observer.gives(samples(one.memory), steps); });
+  observer.computes(cells_in(std::get<0>(outputs).part.asked) * steps);
 }
 
 }  // namespace detail

@@ -26,9 +26,9 @@ template <class Generator, class Output, class Executor>
 static void generate_on(const Generator& generator, const Output& output, const Executor& where) {
   where.device.require_reachable("dst", output.memory.data());
   const image_part& all = output.part;
-  if (where.record != nullptr) {
-    where.record->gives(output.memory);
-    where.record->pixels += cells_in(all);
+  if (where.observer != nullptr) {
+    where.observer->gives(samples(output.memory), 1);
+    where.observer->computes(cells_in(all));
   }
   const output_area area{all.width, all.height, all.asked};
   const image_source<blank_reader, radius<0, 0>> positions{with_borders(blank_reader{}, all.width, all.height, {}), {}};

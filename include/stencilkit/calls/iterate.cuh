@@ -49,11 +49,11 @@ static iterated<Field> iterate_fields(const Functor& functor, index_t steps, con
   call_plan plan(empty ? device_model{} : where.device.model());
   const std::size_t current = make_plan_of_steps(planner_for<Intent, first::rank, first::stacks>(plan, where), inputs,
                                                  border, sinks, stages, empty ? 0 : steps);
-  if (call_record* const notes = record_of<Intent>(where)) {
-    record_sources(*notes, sources[0], steps);
-    record_outputs(*notes, fields[current], steps);
+  if (call_observer* const observer = observer_of<Intent>(where)) {
+    describe_sources(*observer, sources[0], steps);
+    describe_outputs(*observer, fields[current], steps);
     each_field(fields[1 - current],
-               [&](const auto& one, std::size_t /*index*/) { notes->written.emplace_back(one.memory); });
+               [&](const auto& one, std::size_t /*index*/) { observer->overwrites(samples(one.memory)); });
   }
   return {run_plan<Intent>(plan, where, footprints_of(sources[0]), footprints_of(std::tuple_cat(fields[0], fields[1]))),
           current == 0 ? a : b};

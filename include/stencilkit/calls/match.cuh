@@ -79,17 +79,17 @@ constexpr const char* obstacle_to_match() {
 }
 
 template <class Request>
-void record_match(call_record& notes, const Request& asked, const output_area& area) {
-  notes.reads(asked.image.memory, cells_in(asked.image.part));
-  notes.reads(asked.pattern.pixels, cells_in(asked.pattern.pixels.extent()));
-  if (asked.pattern.mask) notes.reads(*asked.pattern.mask, cells_in(asked.pattern.mask->extent()));
+void describe_match(call_observer& observer, const Request& asked, const output_area& area) {
+  observer.reads_cells(asked.image.memory, cells_in(asked.image.part));
+  observer.reads_cells(asked.pattern.pixels, cells_in(asked.pattern.pixels.extent()));
+  if (asked.pattern.mask) observer.reads_cells(*asked.pattern.mask, cells_in(asked.pattern.mask->extent()));
   if constexpr (std::is_pointer_v<decltype(asked.output)>) {
-    notes.gives(view(&asked.output->x, 2));
-    notes.gives(view(&asked.output->score, 1));
+    observer.gives(samples(view(&asked.output->x, 2)), 1);
+    observer.gives(samples(view(&asked.output->score, 1)), 1);
   } else {
-    notes.gives(asked.output);
+    observer.gives(samples(asked.output), 1);
   }
-  notes.pixels += cells_in(area);
+  observer.computes(cells_in(area));
 }
 
 template <intent Intent, bool Batch, bool Masked, class Types, class Score, class RequestOf, class Executor>
@@ -100,8 +100,8 @@ static launch_plan match_all(const Score& score, index_t count, const RequestOf&
   require_fits_match<typename bound::scalar, bound::channels>(border.sides);
   const std::vector<output_area> areas = checked_matches<Batch>(count, request_of, border, where);
   if (count == 0) return {};
-  if (call_record* const notes = record_of<Intent>(where))
-    for (index_t i = 0; i < count; ++i) record_match(*notes, request_of(i), areas[static_cast<std::size_t>(i)]);
+  if (call_observer* const observer = observer_of<Intent>(where))
+    for (index_t i = 0; i < count; ++i) describe_match(*observer, request_of(i), areas[static_cast<std::size_t>(i)]);
 
   call_plan plan(where.device.model());
   const auto planner = planner_for<Intent, 2>(plan, where);

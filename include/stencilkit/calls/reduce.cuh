@@ -112,10 +112,10 @@ static launch_plan reduce_sources(const Functor& functor, const Sources& sources
   require_well_formed("the answer", answers);
   require_all_reachable(from, sources, where);
   where.device.require_reachable("the answer", to.answer);
-  if (call_record* const notes = record_of<Intent>(where)) {
-    record_sources(*notes, sources);
-    notes->gives(answers);
-    notes->pixels += cells_in(area);
+  if (call_observer* const observer = observer_of<Intent>(where)) {
+    describe_sources(*observer, sources);
+    observer->gives(samples(answers), 1);
+    observer->computes(cells_in(area));
   }
 
   constexpr bool sums = std::is_same_v<Op, add>;

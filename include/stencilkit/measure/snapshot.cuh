@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <stencilkit/measure/call_record.cuh>
 #include <stencilkit/measure/stopwatch.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE

@@ -3,7 +3,7 @@
 
 #include <optional>
 #include <stencilkit/engines/common/variant_tag.cuh>
-#include <stencilkit/runtime/call_record.cuh>
+#include <stencilkit/runtime/call_observer.cuh>
 #include <stencilkit/runtime/cuda_device.cuh>
 #include <stencilkit/runtime/host_device.cuh>
 
@@ -42,11 +42,11 @@ struct executor {
   Device device;
   Grid grid;
   std::optional<view<char, 1>> given_scratch = std::nullopt;
-  call_record* record = nullptr;  // if not null, a call describes itself there and enqueues nothing
+  call_observer* observer = nullptr;  // if not null, a call describes itself to it and enqueues nothing
 
   template <strategy_kind NewKind, class NewShape, class NewGrid>
   [[nodiscard]] auto with([[maybe_unused]] const variant_tag<NewKind, NewShape, NewGrid>& chosen) const {
-    const executor<Device, NewKind, Grid, NewShape> changed{device, grid, given_scratch, record};
+    const executor<Device, NewKind, Grid, NewShape> changed{device, grid, given_scratch, observer};
     if constexpr (std::is_same_v<NewGrid, stencilkit::grid>) return changed.with(chosen.grid);
     else return changed;
   }
@@ -55,13 +55,13 @@ struct executor {
     return {*this, choice};
   }
   [[nodiscard]] executor<Device, Kind, stencilkit::grid, Shape> with(stencilkit::grid fixed) const {
-    return {device, fixed, given_scratch, record};
+    return {device, fixed, given_scratch, observer};
   }
 
   // Device memory for a call whose plan needs scratch, in place of the library's. It must be aligned to 16 bytes and
   // outlive the work, and calls that may run at the same time need one each.
   [[nodiscard]] executor scratch(void* memory, integer bytes) const {
-    return {device, grid, view<char, 1>(static_cast<char*>(memory), bytes.value), record};
+    return {device, grid, view<char, 1>(static_cast<char*>(memory), bytes.value), observer};
   }
 
   [[nodiscard]] cudaStream_t stream() const { return device.stream; }

@@ -62,7 +62,7 @@ static launch_plan run_plan(const call_plan& plan, const Executor& where, [[mayb
       where.device.require_reachable("the scratch", where.given_scratch->data());
     }
 
-    if (where.record != nullptr) where.record->add(plan, where.device.is_cuda);
+    if (where.observer != nullptr) where.observer->runs(plan, where.device.is_cuda);
     else if (is_given) enqueue_passes(plan, where.device, where.given_scratch->data());
     else if (bytes == 0) enqueue_passes(plan, where.device, nullptr);
     else enqueue_passes(plan, where.device, where.device.allocate(bytes).get());
@@ -70,10 +70,10 @@ static launch_plan run_plan(const call_plan& plan, const Executor& where, [[mayb
   }
 }
 
-// A call that only asks for its plan records nothing.
+// A call that only asks for its plan has no observer.
 template <intent Intent, class Executor>
-call_record* record_of(const Executor& where) {
-  return Intent == intent::run ? where.record : nullptr;
+call_observer* observer_of(const Executor& where) {
+  return Intent == intent::run ? where.observer : nullptr;
 }
 
 }  // namespace detail
