@@ -7,6 +7,14 @@
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
+// One correction makes a product with the reciprocal the correctly rounded quotient, if the divisor is a whole number
+// of a few bits less than Real has. An infinite dividend gives NaN.
+template <class Real>
+STENCILKIT_INLINE Real rounded_quotient(Real dividend, Real divisor, Real reciprocal) {
+  const Real guess = dividend * reciprocal;
+  return multiply_add(multiply_add(-guess, divisor, dividend), reciprocal, guess);
+}
+
 // A mean of integers keeps its fraction, in a type so precise that it rounds as the exact one does.
 template <class Scalar, class Total, class Real>
 struct mean_fold {
@@ -30,9 +38,7 @@ struct mean_fold {
     } else {
       if constexpr (sizeof(Scalar) == 4)
         if (count >= 1 << 20) return static_cast<double>(divide<Scalar>(total, count));  // past a double's precision
-      // One correction makes a product with the reciprocal the correctly rounded quotient.
-      const Real real = static_cast<Real>(total), guess = real * reciprocal;
-      return multiply_add(multiply_add(-guess, divisor, real), reciprocal, guess);
+      return rounded_quotient(static_cast<Real>(total), divisor, reciprocal);
     }
   }
 };
@@ -41,11 +47,12 @@ struct mean_fold {
 // and costs nothing, where a slow path would cost as much as the box is large.
 template <class Real>
 struct float_mean_fold {
-  Real count, inverse, scale;
+  Real count, reciprocal, inverse, scale;
   int roundings;
 
   explicit float_mean_fold(margins window)
       : count(static_cast<Real>(window.width() * window.height())),
+        reciprocal(1 / count),
         inverse(std::ldexp(Real{1}, count == 1 ? 0 : std::ilogb(count * Real{1.25}) + 1)),
         scale(1 / inverse),
         roundings(count == 1 ? 0 : window.width() + window.height()) {}
@@ -56,7 +63,8 @@ struct float_mean_fold {
   }
   [[nodiscard]] STENCILKIT_INLINE Real merge(Real a, Real b) const { return a + b; }
   [[nodiscard]] STENCILKIT_INLINE Real finish(Real sum) const {
-    return unscaled(sum / count, scale, inverse, roundings);
+    const Real mean = rounded_quotient(sum, count, reciprocal);
+    return unscaled(std::isinf(sum) ? sum : mean, scale, inverse, roundings);
   }
 };
 
