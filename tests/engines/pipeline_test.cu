@@ -126,6 +126,24 @@ TEST_CASE("a pipeline of folds whose size is known at run time, on colour and in
   });
 }
 
+TEST_CASE("a pipeline fuses squares of 3 and 5 whose size is known at run time") {
+  const auto square = [](long side, number (*of)(numbers&)) {
+    const long radius = side / 2, after = side - 1 - radius;
+    return rule{{radius, after, radius, after, 0, 0}, [=](const surroundings& in) {
+                  numbers values;
+                  for (long i = 0; i < side * side; ++i) values.push_back(in(i % side - radius, i / side - radius));
+                  return of(values);
+                }};
+  };
+  for (const int side : {3, 5, 4}) {
+    const int fused =
+        count_fused<u8, int, 2>(sk::erode(side) | diagonal{} | sk::dilate(side),
+                                {square(side, reference::least), diagonal_rule, square(side, reference::greatest)},
+                                side == 4 ? 3 : 16, {330, 44, 1}, {true, false, false});
+    CHECK((side == 4 ? fused == 0 : fused > 8));
+  }
+}
+
 TEST_CASE("Gaussian, Sobel and threshold give the bits of separate calls, on a region too") {
   require_gpu();
   const auto blur = sk::gaussian<5>(1.1);

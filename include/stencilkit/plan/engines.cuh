@@ -29,7 +29,8 @@ struct tensor_match_engine;
 struct tile_match_engine;
 
 using all_engines = engine_list<
-    serving<problem_kind::group, chords_chain_engine, pipeline_engine, planar_chain_engine>,
+    serving<problem_kind::group, pipeline_engine<fold_sizes::three>, pipeline_engine<fold_sizes::five>,
+            chords_chain_engine, pipeline_engine<>, planar_chain_engine>,
     serving<problem_kind::window, host_engine, texture_engine, shaped_patch_engine, patch_engine, tile_engine,
             column_engine>,
     serving<problem_kind::window_3d, brick_engine<true>, brick_column_engine, brick_engine<false>>,

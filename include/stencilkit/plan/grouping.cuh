@@ -24,9 +24,10 @@ void plan_in_two_parts(const Planner& planner, const Input& input, const borders
                        const std::tuple<const Stages&...>& stages) {
   // If all the stages were offered as one pipeline of windows, no part of them would fare better.
   constexpr std::size_t count = sizeof...(Stages);
-  constexpr std::size_t windows = Fuse == fusing::nothing || Full
-                                      ? count
-                                      : pipeline_engine::leading_windows<typename Planner::options, Input, Stages...>();
+  constexpr std::size_t windows =
+      Fuse == fusing::nothing || Full
+          ? count
+          : pipeline_engine<>::leading_windows<typename Planner::options, Input, Stages...>();
   constexpr fusing parts = windows == count ? fusing::nothing : fusing::windows;
   constexpr std::size_t length = length_of_head<Stages...>(windows == count ? 1 : windows);
   const auto head = stages_from<0>(stages, std::make_index_sequence<length>{});

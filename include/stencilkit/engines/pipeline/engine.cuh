@@ -14,14 +14,20 @@ inline constexpr const char* too_small_to_fuse = "the image is too small for the
 inline constexpr const char* too_large_to_fuse = "the stages do not fit in registers together";
 
 // This knows nothing of the caller's options, so calls that differ only in those share their kernels.
-template <int Rank, bool Is3d, bool Iterated, bool Folds, class Input, class... Stages>
+template <int Rank, bool Is3d, bool Iterated, fold_sizes Sizes, class Input, class... Stages>
 struct pipeline_of {
   using taken = decltype(pixels_along<Input, Stages...>());
   static constexpr int rank = Rank;
   static constexpr bool is_3d = Is3d, iterated = Iterated;
+  static constexpr fold_sizes sizes = Sizes;
+
+  template <class... Pixels>
+  static constexpr bool has_merging_fold(const std::tuple<Pixels...>* /*taken*/) {
+    return (is_merging_fold<Stages, Pixels>() || ...);
+  }
 
   static constexpr pipeline_head head() {
-    return head_of<Rank, Is3d, Folds, Stages...>(Input::count, static_cast<const taken*>(nullptr));
+    return head_of<Rank, Is3d, Sizes, Stages...>(Input::count, static_cast<const taken*>(nullptr));
   }
 };
 
@@ -38,24 +44,25 @@ struct pipeline_constants {
       pipeline_tuning::unrolled_levels_at_edge(Pipeline::rank, is_3d, Pipeline::iterated);
 };
 
-template <class Options, class Problem>
+template <fold_sizes Sizes, class Options, class Problem>
 struct pipeline_setup;
 
-template <class Options, bool Iterated, fusing Fuse, class Input, class Sink, class... Stages>
-struct pipeline_setup<Options, group_problem<Iterated, Fuse, Input, Sink, Stages...>> {
+template <fold_sizes Sizes, class Options, bool Iterated, fusing Fuse, class Input, class Sink, class... Stages>
+struct pipeline_setup<Sizes, Options, group_problem<Iterated, Fuse, Input, Sink, Stages...>> {
   static constexpr bool is_3d = couples_slices<Options, Input, Stages...>, has_folds = (!has_reach<Stages> || ...);
   static constexpr bool is_chain = sizeof...(Stages) > 1, forced = Options::forced == strategy_kind::pipeline;
   static constexpr bool can_read = Input::in_memory && !Input::first_field::is_shifted;
   static constexpr bool folds_pay =
-      forced || sizeof(scalar_of<typename Input::first_field::value>) >= pipeline_tuning::narrowest_fused_fold;
+      forced || is_exact(Sizes) ||
+      sizeof(scalar_of<typename Input::first_field::value>) >= pipeline_tuning::narrowest_fused_fold;
   // A second kernel shifts rows that are not aligned. Steps and volumes have no registers to spare for that, and in a
   // long chain it would save little, and double the time to compile.
-  static constexpr bool may_shift_rows = Options::automatic && is_chain &&
-                                         sizeof...(Stages) <= pipeline_tuning::most_shifting_stages && !Iterated &&
-                                         !is_3d && Input::count == 1 && !is_zip_sink<Sink> && !reduces<Sink>;
+  static constexpr bool may_shift_rows =
+      Options::automatic && is_chain && (!is_mapping<Stages> + ...) <= pipeline_tuning::most_shifting_stages &&
+      !Iterated && !is_3d && Input::count == 1 && !is_zip_sink<Sink> && !reduces<Sink>;
+  static constexpr bool fuses_folds = Fuse == fusing::anything && folds_pay && has_folds;
   using pipeline =
-
-      pipeline_of<Options::rank, is_3d, Iterated, Fuse == fusing::anything && folds_pay && has_folds, Input, Stages...>;
+      pipeline_of<Options::rank, is_3d, Iterated, fuses_folds ? Sizes : fold_sizes::no_folds, Input, Stages...>;
 
   static constexpr fitted<pipeline_shape> asked() {
     constexpr pipeline_traits traits = pipeline::head().traits;
@@ -74,11 +81,16 @@ struct pipeline_setup<Options, group_problem<Iterated, Fuse, Input, Sink, Stages
 
   // A lone stage has faster kernels of its own. But those of a separable window keep clear of the edges, which leaves
   // too much of a small image to single pixels.
-  static constexpr bool is_wanted =
-      Iterated || is_chain || forced || (Options::stacks != stack::none && (is_window_pair<Stages> && ...));
+  // Each exact size costs kernels, so they are only for a chain that cannot be fused in another way.
+  static constexpr bool is_wanted() {
+    if constexpr (!is_exact(Sizes))
+      return Iterated || is_chain || forced || (Options::stacks != stack::none && (is_window_pair<Stages> && ...));
+    else if constexpr (!is_chain || !fuses_folds || Iterated || is_3d || Options::rank != 2) return false;
+    else return pipeline::has_merging_fold(static_cast<const typename pipeline::taken*>(nullptr));
+  }
 
   static constexpr fit fits() {
-    if constexpr (!is_wanted) return fit::never();
+    if constexpr (!is_wanted()) return fit::never();
     else if constexpr (Iterated && (is_zip_sink<Sink> || most_steps() < 2))
       return fit::never("only the steps of one field are fused, and only if two fit in registers");
     else if constexpr (!can_read) return fit::never("the first field is a texture, or is shifted");
@@ -89,6 +101,7 @@ struct pipeline_setup<Options, group_problem<Iterated, Fuse, Input, Sink, Stages
   }
 };
 
+template <fold_sizes Sizes = fold_sizes::any>
 struct pipeline_engine {
   static constexpr const char* name = "pipeline";
 
@@ -98,7 +111,7 @@ struct pipeline_engine {
 
   template <class Options, class Problem>
   static constexpr fit fits() {
-    return pipeline_setup<Options, Problem>::fits();
+    return pipeline_setup<Sizes, Options, Problem>::fits();
   }
 
   // This counts the first stages of a chain that are windows, and fit in one pipeline.
@@ -106,14 +119,14 @@ struct pipeline_engine {
   static constexpr std::size_t leading_windows() {
     if constexpr (!is_allowed<Options> || !Input::in_memory || Input::first_field::is_shifted) return 0;
     else
-      return pipeline_of<Options::rank, couples_slices<Options, Input, Stages...>, false, false, Input,
+      return pipeline_of<Options::rank, couples_slices<Options, Input, Stages...>, false, fold_sizes::no_folds, Input,
                          Stages...>::head()
           .stages;
   }
 
   template <class Planner, bool Iterated, fusing Fuse, class Input, class Sink, class... Stages>
   static verdict propose(const Planner& planner, const group_problem<Iterated, Fuse, Input, Sink, Stages...>& group) {
-    using setup = pipeline_setup<typename Planner::options, std::decay_t<decltype(group)>>;
+    using setup = pipeline_setup<Sizes, typename Planner::options, std::decay_t<decltype(group)>>;
     constexpr pipeline_shape shape = setup::asked().shape;
     using constants = constants_for<setup, false>;
     constexpr bool is_3d = setup::is_3d;
@@ -125,7 +138,7 @@ struct pipeline_engine {
     if (Iterated && steps == 1 && !setup::is_chain && !setup::forced)
       return verdict::declined(group.steps > 1 ? too_small_to_fuse : nullptr);
     if (!all_fit_windows<typename setup::pipeline>(group.stages, std::index_sequence_for<Stages...>{}))
-      return verdict::declined(too_large_to_fuse);
+      return verdict::declined(is_exact(Sizes) ? nullptr : too_large_to_fuse);
     if (wraps_on_one_side(group.border)) return verdict::declined(needs_far_edge);
     if (room < steps) return verdict::declined(too_small_to_fuse);
     if (const char* const slower = setup::forced ? nullptr : why_slower<setup>(group.input))
@@ -133,9 +146,12 @@ struct pipeline_engine {
 
     // The last stage narrows as the sink will, so that it can hold what border::fixed copies too. A separable one
     // copies nothing, and the sink narrows faster.
-    using last = std::tuple_element_t<sizeof...(Stages) - 1, std::tuple<Stages...>>;
+    constexpr std::size_t place = sizeof...(Stages) - 1;
+    using last = decltype(as_fused_window<Planner::rank, Sizes, pixel_before<place, Input, Stages...>>(
+        std::get<place>(group.stages), no_tables{}));
     using passed = std::conditional_t<!Iterated && is_window_pair<last>, void, typename Sink::scalar>;
-    stage_fuser<Planner::rank, is_3d, Planner> fuser{planner, group.border, image.whole().asked};
+    stage_fuser<Planner::rank, is_3d, setup::pipeline::sizes, Planner> fuser{planner, group.border,
+                                                                             image.whole().asked};
     const auto fused = std::apply(
         [&](const Stages&... each) {
           return fuser.template fuse<passed, is_zip_sink<Sink> ? 0 : Sink::channels>(group.input, each...);
@@ -187,7 +203,7 @@ struct pipeline_engine {
 
   template <class Pipeline, class Stages, std::size_t... Index>
   static bool all_fit_windows(const Stages& stages, std::index_sequence<Index...> /*stages*/) {
-    return (fits_fused_window<Pipeline::rank, std::tuple_element_t<Index, typename Pipeline::taken>>(
+    return (fits_fused_window<Pipeline::rank, Pipeline::sizes, std::tuple_element_t<Index, typename Pipeline::taken>>(
                 std::get<Index>(stages)) &&
             ...);
   }
@@ -196,7 +212,7 @@ struct pipeline_engine {
   static const char* why_slower(const Input& input) {
     constexpr bool iterated = Setup::pipeline::iterated;
     constexpr pipeline_traits traits = Setup::pipeline::head().traits;
-    const index_t fewest = pipeline_tuning::fewest_fused_cells(traits, iterated, Setup::has_folds);
+    const index_t fewest = pipeline_tuning::fewest_fused_cells(traits, iterated, Setup::has_folds && !is_exact(Sizes));
     if (input.part.width * input.part.height * input.part.depth < fewest)
       return "fusing these stages would be slower on an image this small";
     const auto& reader = std::get<0>(input.fields).reader;

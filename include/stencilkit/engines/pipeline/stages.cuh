@@ -7,43 +7,65 @@
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
-template <int Rank, class Bound>
+// A pipeline is compiled for the sizes of its folds. The last two say that all of them are centred squares.
+enum class fold_sizes : unsigned char { no_folds, any, three, five };
+
+constexpr bool is_exact(fold_sizes sizes) { return sizes > fold_sizes::any; }
+
+constexpr int fused_radius(fold_sizes sizes, bool along_one_axis) {
+  if (is_exact(sizes)) return sizes == fold_sizes::three ? 1 : 2;
+  return along_one_axis ? pipeline_tuning::fused_pair_radius : pipeline_tuning::fused_fold_radius;
+}
+
+template <int Rank, fold_sizes Sizes, class Bound>
 auto fold_as_fused_window(const Bound& bound) {
-  constexpr int rows = Rank > 1 ? 1 : 0, pair = pipeline_tuning::fused_pair_radius,
-                dense = pipeline_tuning::fused_fold_radius;
-  if constexpr (is_fold_pair<Bound>)
-    return window_pair<fold_as_window<decltype(bound.row), radius<pair, 0>, false>,
-                       fold_as_window<decltype(bound.column), radius<0, rows * pair>, false>>{{bound.row},
-                                                                                              {bound.column}};
-  else return fold_as_window<Bound, radius<(Rank > 1 ? dense : pair), rows * dense>, false>{bound};
+  constexpr int across = fused_radius(Sizes, Rank == 1 || is_separable<Bound>), down = Rank > 1 ? across : 0;
+  if constexpr (is_separable<Bound>) {
+    const auto& pair = halves_of(bound);
+    return window_pair<fold_as_window<decltype(pair.row), radius<across, 0>, is_exact(Sizes)>,
+                       fold_as_window<decltype(pair.column), radius<0, down>, is_exact(Sizes)>>{{pair.row},
+                                                                                                {pair.column}};
+  } else {
+    return fold_as_window<Bound, radius<across, down>, is_exact(Sizes)>{bound};
+  }
+}
+
+template <class Stage, class Pixel>
+constexpr bool is_merging_fold() {
+  if constexpr (has_reach<Stage> || reaches_along_z<Stage>) {
+    return false;
+  } else {
+    using bound = decltype(detail::bind<scalar_of<Pixel>, channels_of<Pixel>>(std::declval<Stage>(), no_tables{}));
+    return is_separable<bound> && !is_fold_pair<bound>;
+  }
 }
 
 // A stage as a window.
-template <int Rank, class Pixel, class Stage, class Tables>
+template <int Rank, fold_sizes Sizes, class Pixel, class Stage, class Tables>
 auto as_fused_window(const Stage& stage, [[maybe_unused]] const Tables& tables) {
   if constexpr (has_reach<Stage>) return stage;
-  else return fold_as_fused_window<Rank>(detail::bind<scalar_of<Pixel>, channels_of<Pixel>>(stage, tables));
+  else return fold_as_fused_window<Rank, Sizes>(detail::bind<scalar_of<Pixel>, channels_of<Pixel>>(stage, tables));
 }
 
 template <class Pair, class Pixel>
 using row_pixel = passed_pixel<window_result<decltype(Pair::row), Pixel>>;
 
 // This gives nothing for a stage that cannot be fused.
-template <int Rank, bool Is3d, bool Folds, class Stage, class Pixel>
+template <int Rank, bool Is3d, fold_sizes Sizes, class Stage, class Pixel>
 constexpr std::optional<pipeline_traits> traits_of_stage() {
-  constexpr bool has_a_form = has_reach<Stage> || (Folds && !reaches_along_z<Stage>);
+  constexpr bool has_a_form = has_reach<Stage> || (Sizes != fold_sizes::no_folds && !reaches_along_z<Stage>);
   if constexpr (!has_a_form || stride_of<Stage> != 1 || sizeof(scalar_of<Pixel>) > 8) {
     return std::nullopt;
   } else if constexpr (!has_reach<Stage>) {
-    // In their own kernels, outputs share the work of a fold that merges.
-    using bound = decltype(detail::bind<scalar_of<Pixel>, channels_of<Pixel>>(std::declval<Stage>(), no_tables{}));
-    if constexpr (is_separable<bound> && !is_fold_pair<bound>) return std::nullopt;
+    // In their own kernels, outputs share the work of a fold that merges, which beats skipping taps here.
+    if constexpr (!is_exact(Sizes) && is_merging_fold<Stage, Pixel>()) return std::nullopt;
     else
-      return traits_of_stage<Rank, Is3d, false,
-                             decltype(as_fused_window<Rank, Pixel>(std::declval<Stage>(), no_tables{})), Pixel>();
+      return traits_of_stage<Rank, Is3d, Sizes,
+                             decltype(as_fused_window<Rank, Sizes, Pixel>(std::declval<Stage>(), no_tables{})),
+                             Pixel>();
   } else if constexpr (is_window_pair<Stage>) {
-    constexpr auto row = traits_of_stage<Rank, Is3d, false, decltype(Stage::row), Pixel>();
-    constexpr auto column = traits_of_stage<Rank, Is3d, false, decltype(Stage::column), row_pixel<Stage, Pixel>>();
+    constexpr auto row = traits_of_stage<Rank, Is3d, Sizes, decltype(Stage::row), Pixel>();
+    constexpr auto column = traits_of_stage<Rank, Is3d, Sizes, decltype(Stage::column), row_pixel<Stage, Pixel>>();
     if (!row || !column || is_window_pair<decltype(Stage::row)> || is_window_pair<decltype(Stage::column)>)
       return std::nullopt;
     return *row + *column;
@@ -60,11 +82,11 @@ struct pipeline_head {
   pipeline_traits traits;
 };
 
-template <int Rank, bool Is3d, bool Folds, class... Stages, class... Pixels>
+template <int Rank, bool Is3d, fold_sizes Sizes, class... Stages, class... Pixels>
 constexpr pipeline_head head_of(int fields, const std::tuple<Pixels...>* /*taken*/) {
   pipeline_head head;
   head.traits.other_fields = fields - 1;
-  for (const auto& next : {traits_of_stage<Rank, Is3d, Folds, Stages, Pixels>()...}) {
+  for (const auto& next : {traits_of_stage<Rank, Is3d, Sizes, Stages, Pixels>()...}) {
     if (!next || pipeline_tuning::usual(head.traits + *next, Rank, Is3d, false).steps == 0) break;
     head = {head.stages + 1, head.traits + *next};
   }
@@ -72,7 +94,7 @@ constexpr pipeline_head head_of(int fields, const std::tuple<Pixels...>* /*taken
 }
 
 // This goes from the front of a chain to its back, and follows each stage's image in the source.
-template <int Rank, bool Is3d, class Tables>
+template <int Rank, bool Is3d, fold_sizes Sizes, class Tables>
 struct stage_fuser {
   const Tables& tables;
   const borders& border;
@@ -87,7 +109,7 @@ struct stage_fuser {
     const margins reach = input.reach_of_all(stage);
     const cuboid read = image;
     image = inset(image, where_mode_is(border_mode::valid, border, reach));
-    const auto functor = as_fused_window<Rank, taken>(stage, tables);
+    const auto functor = as_fused_window<Rank, Sizes, taken>(stage, tables);
     tables.template require_runnable<typename Input::template call_of<std::decay_t<decltype(functor)>>>();
     // No such value is NaN or near overflow, so the quick form is right.
     constexpr bool is_safe =
@@ -149,14 +171,16 @@ struct stage_fuser {
   }
 };
 
-// A fold may be larger than the window that stands for it.
-template <int Rank, class Pixel, class Stage>
+// A fold may have another size than the window that stands for it.
+template <int Rank, fold_sizes Sizes, class Pixel, class Stage>
 bool fits_fused_window([[maybe_unused]] const Stage& stage) {
   if constexpr (has_reach<Stage>) {
     return true;
   } else {
-    constexpr margins room = margins_of<typename decltype(as_fused_window<Rank, Pixel>(stage, no_tables{}))::reach>();
-    return size_class_for<scalar_of<Pixel>>(stage) == size_class::usual && (room | reach_of(stage)) == room;
+    constexpr margins room =
+        margins_of<typename decltype(as_fused_window<Rank, Sizes, Pixel>(stage, no_tables{}))::reach>();
+    const margins needed = is_exact(Sizes) ? reach_of(stage) : room | reach_of(stage);
+    return size_class_for<scalar_of<Pixel>>(stage) == size_class::usual && needed == room;
   }
 }
 

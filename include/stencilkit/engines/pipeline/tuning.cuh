@@ -60,7 +60,7 @@ namespace pipeline_tuning {
 inline constexpr int most_kept = 144, kept_for_another_field = 24;
 inline constexpr int most_kept_to_widen = 64;  // wider cells cost more in occupancy than they save in halo
 inline constexpr int most_steps = 12;
-inline constexpr std::size_t most_shifting_stages = 3;
+inline constexpr int most_shifting_stages = 3;            // besides maps
 inline constexpr int widest_halo = 16, tallest_halo = 4;  // across the march
 inline constexpr int threads_in_3d = 128;                 // two blocks on a multiprocessor hide each other's barriers
 inline constexpr int most_buffer_bytes = 24 * 1024, most_stage_bytes = 28000;
@@ -138,7 +138,11 @@ inline int tall_bands(int levels, int tall) { return (levels - levels / 8) / tal
 inline int short_band(int tall, int halo) { return stencilkit::min(tall, stencilkit::max(tall / 4, 4 * halo + 4)); }
 // Where every block is as slow as those at an edge, the last of them would run alone for too long.
 inline int band_of_slow_blocks(int tall, int halo) { return tall > 256 ? short_band(tall, halo) : tall; }
-inline int band_at_edge(int tall, int halo) { return stencilkit::min(tall, stencilkit::max(tall / 6, 2 * halo + 12)); }
+inline int band_at_edge(int tall, int halo) {
+  constexpr int shortest = 4;
+  const int band = stencilkit::min(tall, stencilkit::max(tall / 6, 2 * halo + 12));
+  return stencilkit::max(band - band % 2, shortest);  // a chain takes two levels a turn there
+}
 
 }  // namespace pipeline_tuning
 }  // namespace detail
