@@ -36,6 +36,41 @@ std::string engine_for(const Functor& functor) {
   return sk::plan(functor, src.view(), dst.view(), sk::border::wrap, device()).launches.back().engine;
 }
 
+// Each row of the mask is a centred chord of any radius, or is empty.
+template <class T>
+void try_centred_chords(number low, number high) {
+  require_gpu();
+  std::mt19937 random(4);  // NOLINT(bugprone-random-generator-seed): the cases must repeat
+  for (unsigned turn = 0; turn < 10; ++turn) {
+    const int across = 3 + static_cast<int>(turn % 3), down = static_cast<int>(random() % 6);
+    reference::table model = reference::ones(2 * across + 1, 2 * down + 1, across, down);
+    std::vector<int> radii{static_cast<int>(random() % (across + 1))};
+    while (radii.size() < 6) radii.push_back(static_cast<int>(random() % (across + 2)) - 1);
+    std::vector<u8> mask;
+    for (int dy = -down; dy <= down; ++dy)
+      for (int dx = -across; dx <= across; ++dx) mask.push_back(std::abs(dx) <= radii[std::abs(dy)]);
+    model.values.assign(mask.begin(), mask.end());
+
+    const auto width = static_cast<long>((1200 + random() % 99) / sizeof(T) + 10);
+    image input = reference::random_image(width, turn == 3 ? 50 : 12, channels_of<T>, low, high, 1, turn);
+    if (turn % 2 == 1 && !std::is_integral_v<scalar_of<T>>) input = made_harsh<T>(input, harshness::gaps, turn);
+    const buffer<T> src(input, every_layout[turn % 7].src);
+    const sk::borders border = borders_from(every_border()[turn]);
+    const auto check = [&](const auto& functor, const reference::stencil& stencil) {
+      INFO("case " << turn);
+      const image answer = reference::apply(stencil, input, every_border()[turn]);
+      const buffer<T> dst(answer.width, answer.height, every_layout[turn % 7].dst);
+      CHECK(sk::plan(functor, src.view(), dst.view(), border, device()).launches.back().engine == std::string("strip"));
+      sk::apply(functor, src.view(), dst.view(), border, device());
+      CHECK(reference::first_difference(dst.result(), stored_as<T>(answer)) == "");
+    };
+    const sk::extent<2> size(model.width, model.height);
+    if constexpr (std::is_same_v<scalar_of<T>, signed char> || std::is_same_v<T, __half>)
+      check(sk::dilate(mask, size), reference::gather(model, reference::greatest));
+    else check(sk::erode(mask, size), reference::gather(model, reference::least));
+  }
+}
+
 struct halved {
   __host__ __device__ float operator()(float value) const { return value / 2; }
 };
@@ -74,6 +109,16 @@ TEST_CASE("a strip repeats the sums of floats that are suspect") {
       separable, {reference::correlate(reference::outer_product(row.model, column.model))}, values::of<float>(), 0);
   compare_on_harsh_data<float, float, places::usual>(correlate, {reference::correlate(dense.model)},
                                                      values::of<float>(), 0);
+}
+
+TEST_CASE("a strip takes a mask of centred chords on bytes") {
+  try_centred_chords<u8>(0, 255);
+  try_centred_chords<char3>(-128, 127);
+}
+
+TEST_CASE("a strip takes a mask of centred chords on floats") {
+  try_centred_chords<__half>(-99, 99);
+  try_centred_chords<double>(-99, 99);
 }
 
 TEST_CASE("a strip feeds a map and a reduction only its real outputs") {

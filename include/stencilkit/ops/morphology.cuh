@@ -62,6 +62,7 @@ using extreme_of_cuboid = separable_volume<extreme_of_rectangle<Which>, extreme_
 
 template <extreme Which, class Table>
 struct extreme_under_mask : unbound_stage {
+  static constexpr extreme picks = Which;
   Table mask;
 
   template <class Scalar>

@@ -69,7 +69,7 @@ void plan_bound_stage(const Planner& planner, const Stage& stage, const bordered
                         sink.from({inner.x, inner.y}), inner.width, inner.height);
   using bound = decltype(detail::bind<typename Reader::scalar, Reader::channels>(stage, no_tables{}));
   if constexpr (has_element<Stage> && !is_separable<bound>)
-    if (planner.offer(element_problem<Reader, Sink>{stage.element(), io}).is_accepted) return;
+    if (planner.offer(element_problem<Stage::picks, Reader, Sink>{stage.element(), io}).is_accepted) return;
   if constexpr (has_unbound_form<Stage>) plan_size_class<Full>(planner, stage.as_unbound(), io);
   else plan_size_class<Full>(planner, stage, io);
 }

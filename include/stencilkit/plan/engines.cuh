@@ -15,7 +15,8 @@
 #include <stencilkit/engines/patch/unrolled_engine.cuh>
 #include <stencilkit/engines/pipeline/engine.cuh>
 #include <stencilkit/engines/planar/engines.cuh>
-#include <stencilkit/engines/strip/engine.cuh>
+#include <stencilkit/engines/strip/extreme_engine.cuh>
+#include <stencilkit/engines/strip/fold_engine.cuh>
 #include <stencilkit/engines/tile/tile_engine.cuh>
 #include <stencilkit/plan/engine_list.cuh>
 
@@ -34,7 +35,7 @@ using all_engines = engine_list<
     serving<problem_kind::window, host_engine, texture_engine, shaped_patch_engine, patch_engine, tile_engine,
             column_engine>,
     serving<problem_kind::window_3d, brick_engine<true>, brick_column_engine, brick_engine<false>>,
-    serving<problem_kind::element, chords_engine>,
+    serving<problem_kind::element, strip_extreme_engine, chords_engine>,
     serving<problem_kind::usual_stage, host_fold_engine, unrolled_engine, strip_engine, march_engine,
             short_runs_engine>,
     serving<problem_kind::stage, host_fold_engine, running_sums_engine, scan_engine, fold_tile_engine,

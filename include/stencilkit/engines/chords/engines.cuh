@@ -93,8 +93,8 @@ struct chords_engine {
     return sizeof(typename Problem::reader::scalar) <= 8 ? fit::maybe() : fit::never();
   }
 
-  template <class Planner, class Reader, class Sink>
-  static verdict propose(const Planner& planner, const element_problem<Reader, Sink>& problem) {
+  template <class Planner, extreme Picks, class Reader, class Sink>
+  static verdict propose(const Planner& planner, const element_problem<Picks, Reader, Sink>& problem) {
     using scalar = typename Reader::scalar;
     const margins reach = problem.element.reach;
     chord_program<> program({reach.width() - 1, reach.height() - 1});

@@ -3,7 +3,7 @@
 // A warp's threads take runs from consecutive rows. A table's pitch is an odd number of words, so they meet in no bank.
 #pragma once
 
-#include <stencilkit/engines/chords/packed_extremes.cuh>
+#include <stencilkit/engines/chords/packed_run.cuh>
 #include <stencilkit/engines/common/stage_image.cuh>
 #include <stencilkit/engines/common/tile_size.cuh>
 #include <stencilkit/gpu/launch_bounds.cuh>

@@ -111,9 +111,10 @@ stage_io<Reader, Sink> io_of(const bordered_image<Reader>& image, point first_ce
 }
 
 // An erosion or a dilation under a mask that the host knows is offered in this form, before it is bound as a fold.
-template <class Reader, class Sink>
+template <extreme Picks, class Reader, class Sink>
 struct element_problem {
   using reader = Reader;
+  using sink_type = Sink;
   static constexpr problem_kind kind = problem_kind::element;
   static constexpr const char* unserved = "the element does not fit on chip";
 

@@ -92,9 +92,7 @@ class row_stream {
   }
 
   // The rows must be taken in order.
-  template <class Held>
-  STENCILKIT_INLINE void take(pixel<Held, 1> (&values)[Count], int row) {
-    word aligned[words];
+  STENCILKIT_INLINE void take_words(word (&aligned)[words], int row) {
     next_.shift_to(aligned);
     if (rarely(row < band_.inside.begin || row + 1 >= band_.inside.end)) {
       put_constant(aligned, hide_from_optimizer(row));
@@ -104,6 +102,12 @@ class row_stream {
       address_ += static_cast<unsigned>(pitch_);
     }
     next_.template load<space::writable>(address_);
+  }
+
+  template <class Held>
+  STENCILKIT_INLINE void take(pixel<Held, 1> (&values)[Count], int row) {
+    word aligned[words];
+    take_words(aligned, row);
     STENCILKIT_UNROLL
     for (int i = 0; i < Count; ++i) values[i][0] = static_cast<Held>(extract<scalar>(aligned, i));
   }

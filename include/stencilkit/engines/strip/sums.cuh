@@ -31,25 +31,20 @@ STENCILKIT_INLINE void step_along_row(const Fold& fold, Sums& sums, const Values
     if (shape.is_exact || First + 1 < taps) step_along_row<Tuning, Channels, First + 1>(fold, sums, values, at, taps);
 }
 
-template <class Tuning, class Fold>
+template <int Taps, bool IsExact, class Row>
 class strip_sums {
-  static constexpr strip_shape shape = Tuning::shape;
-
  public:
-  using row_of_sums = fold_sums<typename Fold::template sums<1>, shape.width>;
-
-  STENCILKIT_INLINE strip_sums(int rows_of_taps, const row_of_sums& started)
-      : first_(shape.is_exact ? 0 : shape.taps - rows_of_taps) {
+  STENCILKIT_INLINE strip_sums(int rows_of_taps, const Row& started) : first_(IsExact ? 0 : Taps - rows_of_taps) {
     STENCILKIT_UNROLL
-    for (row_of_sums& each : waiting_) each = started;
+    for (Row& each : waiting_) each = started;
   }
 
   // add(sums, k) steps through row k of the taps, and start() gives the sums of the next row of outputs.
   template <class Add, class Start>
-  STENCILKIT_INLINE row_of_sums advance(const Add& add, const Start& start) {
-    row_of_sums done = waiting_[shape.taps - 1];
-    add(done, shape.taps - 1 - first_);
-    move_up<shape.taps - 1>(add, start);
+  STENCILKIT_INLINE Row advance(const Add& add, const Start& start) {
+    Row done = waiting_[Taps - 1];
+    add(done, Taps - 1 - first_);
+    move_up<Taps - 1>(add, start);
     return done;
   }
 
@@ -67,7 +62,7 @@ class strip_sums {
   }
 
   int first_;  // a fold that has fewer rows of taps starts at this place
-  row_of_sums waiting_[shape.taps];
+  Row waiting_[Taps];
 };
 
 }  // namespace detail
