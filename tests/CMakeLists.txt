@@ -32,6 +32,7 @@ set(everywhere
   engines/match_wider_test.cu
   engines/pipeline_test.cu
   engines/shapes_test.cu
+  engines/small_images_test.cu
   engines/stride_and_full_test.cu
   engines/strip_test.cu
   examples/composing_programs_test.cpp

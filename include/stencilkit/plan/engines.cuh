@@ -15,6 +15,7 @@
 #include <stencilkit/engines/patch/unrolled_engine.cuh>
 #include <stencilkit/engines/pipeline/engine.cuh>
 #include <stencilkit/engines/planar/engines.cuh>
+#include <stencilkit/engines/planar/small_images_engine.cuh>
 #include <stencilkit/engines/strip/extreme_engine.cuh>
 #include <stencilkit/engines/strip/fold_engine.cuh>
 #include <stencilkit/engines/tile/tile_engine.cuh>
@@ -32,12 +33,12 @@ struct tile_match_engine;
 using all_engines = engine_list<
     serving<problem_kind::group, pipeline_engine<fold_sizes::three>, pipeline_engine<fold_sizes::five>,
             chords_chain_engine, pipeline_engine<>, planar_chain_engine>,
-    serving<problem_kind::window, host_engine, texture_engine, shaped_patch_engine, patch_engine, tile_engine,
-            column_engine>,
+    serving<problem_kind::window, host_engine, texture_engine, shaped_patch_engine, small_images_engine, patch_engine,
+            tile_engine, column_engine>,
     serving<problem_kind::window_3d, brick_engine<true>, brick_column_engine, brick_engine<false>>,
     serving<problem_kind::element, strip_extreme_engine, chords_engine>,
-    serving<problem_kind::usual_stage, host_fold_engine, unrolled_engine, strip_engine, march_engine,
-            short_runs_engine>,
+    serving<problem_kind::usual_stage, host_fold_engine, small_images_engine, unrolled_engine, strip_engine,
+            march_engine, short_runs_engine>,
     serving<problem_kind::stage, host_fold_engine, running_sums_engine, scan_engine, fold_tile_engine,
             planar_window_engine, direct_engine>,
     serving<problem_kind::match, host_match_engine, direct_match_engine, tensor_match_engine, tile_match_engine>>;

@@ -20,6 +20,9 @@ inline constexpr int most_outputs = 96;             // each is an unrolled copy 
 inline constexpr int most_separable_outputs = 128;  // a taller patch shares more row results
 inline constexpr int most_unrolled_taps = 1600;     // longer code is slower, whatever loads it saves
 
+// A block takes such images of a stack whole, unless their window is light.
+constexpr bool is_small_image(index_t width, index_t height) { return width <= 64 && height <= 64; }
+
 constexpr int patch_width(const window_traits& traits) {
   int width = traits.word_pixels;
   while (width * traits.widest_pixel % chunk_bytes != 0 &&

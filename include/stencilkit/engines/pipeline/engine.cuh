@@ -3,6 +3,7 @@
 
 #include <stencilkit/engines/common/problems.cuh>
 #include <stencilkit/engines/common/sources.cuh>
+#include <stencilkit/engines/common/window_tuning.cuh>
 #include <stencilkit/engines/pipeline/kernel.cuh>
 #include <stencilkit/engines/pipeline/layout.cuh>
 #include <stencilkit/engines/pipeline/stages.cuh>
@@ -137,6 +138,8 @@ struct pipeline_engine {
     const auto steps = static_cast<int>(stencilkit::min(group.steps, clamp<index_t>(room, 1, shape.steps)));
     if (Iterated && steps == 1 && !setup::is_chain && !setup::forced)
       return verdict::declined(group.steps > 1 ? too_small_to_fuse : nullptr);
+    if (!Iterated && !setup::is_chain && !setup::forced && window_tuning::is_small_image(image.width, image.height))
+      return verdict::declined();
     if (!all_fit_windows<typename setup::pipeline>(group.stages, std::index_sequence_for<Stages...>{}))
       return verdict::declined(is_exact(Sizes) ? nullptr : too_large_to_fuse);
     if (wraps_on_one_side(group.border)) return verdict::declined(needs_far_edge);

@@ -68,6 +68,32 @@ auto output_tile_for() {
 template <class Steps, class Sink>
 using output_tile_of = decltype(output_tile_for<Steps, Sink>());
 
+// This ends with store(thread, results) in each thread.
+template <class Block, class Steps, class Input, class Sink, class Store>
+STENCILKIT_INLINE void take_planar_steps(const Block& block, const Steps& steps, Input input, void* spare,
+                                         const Sink& sink, point corner, tile_extent outputs, point plane,
+                                         const Store& store) {
+  const step_layout& layout = steps.layout;
+  const tile_extent size = steps.output_for(outputs);
+  const output_tile_of<Steps, Sink> output{static_cast<char*>(spare), layout.output};
+  const auto run_step = [&](const auto& maps) {
+    const step_output<output_tile_of<Steps, Sink>, std::decay_t<decltype(maps)>> to{output, maps, outputs};
+    steps.step.template run<Steps::is_last>(block, layout.lanes,
+                                            input.from(layout.skipped.width, layout.skipped.height), to, size,
+                                            steps.image, corner + steps.image.offset + plane);
+    block.sync();
+  };
+
+  if constexpr (Steps::is_last) {
+    run_step(sink);
+    block.each_thread([&](int thread) { store(thread, output); });
+  } else {
+    run_step(no_more_steps{});
+    if constexpr (Steps::ends_stage) steps.image.apply_border(block, output, corner, steps.next.input_for(outputs));
+    take_planar_steps(block, steps.next, output, input.data, sink, corner, outputs, plane, store);
+  }
+}
+
 struct planar_work {
   tile_grid tiles;
   planar_layout input;
@@ -91,35 +117,12 @@ struct planar_kernel {
       const planar_loader loader(input, source.image, centre + work.input_offset, steps.input_for(outputs));
       block.each_thread([&](int thread) { loader.load(thread, block.threads(), work.loads); });
       block.sync();
-      take_steps(block, work, steps, input, shared + work.second_buffer, sink, corner, outputs,
-                 point(0, 0, centre.z, centre.item));
+      take_planar_steps(
+          block, steps, input, shared + work.second_buffer, sink, corner, outputs, point(0, 0, centre.z, centre.item),
+          [&](int thread, auto results) {
+            planar_storer(results, corner, outputs).store(thread, block.threads(), work.stores, innermost(sink));
+          });
     });
-  }
-
- private:
-  template <class Block, class Steps, class Input, class Sink>
-  static STENCILKIT_INLINE void take_steps(const Block& block, const planar_work& work, const Steps& steps, Input input,
-                                           void* spare, Sink& sink, point corner, tile_extent outputs, point plane) {
-    const step_layout& layout = steps.layout;
-    const tile_extent size = steps.output_for(outputs);
-    const output_tile_of<Steps, Sink> output{static_cast<char*>(spare), layout.output};
-    const auto run_step = [&](const auto& maps) {
-      const step_output<output_tile_of<Steps, Sink>, std::decay_t<decltype(maps)>> to{output, maps, outputs};
-      steps.step.template run<Steps::is_last>(block, layout.lanes,
-                                              input.from(layout.skipped.width, layout.skipped.height), to, size,
-                                              steps.image, corner + steps.image.offset + plane);
-      block.sync();
-    };
-
-    if constexpr (Steps::is_last) {
-      run_step(sink);
-      const planar_storer storer(output, corner, outputs);
-      block.each_thread([&](int thread) { storer.store(thread, block.threads(), work.stores, innermost(sink)); });
-    } else {
-      run_step(no_more_steps{});
-      if constexpr (Steps::ends_stage) steps.image.apply_border(block, output, corner, steps.next.input_for(outputs));
-      take_steps(block, work, steps.next, output, input.data, sink, corner, outputs, plane);
-    }
   }
 };
 
