@@ -20,4 +20,11 @@ def table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def fill(page: str, texts: dict[str, str]) -> str:
     """A place that has no new text keeps its own."""
-    return PLACE.sub(lambda place: place[1] + texts[place[2]] + place[3] if place[2] in texts else place[0], page)
+
+    def filled(place: re.Match[str]) -> str:
+        if place[2] not in texts:
+            return place[0]
+        # In an empty place, the opening has taken all of the space.
+        return place[1] + texts[place[2]] + (place[3] if place[3][0].isspace() else place[1].split("-->")[1] + place[3])
+
+    return PLACE.sub(filled, page)

@@ -53,6 +53,11 @@ class ReportTest(unittest.TestCase):
         self.assertIn("| 7.12 µs | 4.00 µs", self.page())
         self.assertIn("| 1.50 ms | 12.3 ms", self.page())
 
+    def test_an_empty_place_gets_its_table_on_lines_of_its_own(self):
+        (self.folder / "docs/performance.md").write_text("<!-- report: planner -->\n<!-- end -->\n", encoding="utf-8")
+        self.assertEqual(self.report(planner_rows(10)).returncode, 0)
+        self.assertRegex(self.page(), r"(?s)-->\n\|.*\|\n<!-- end -->\n$")
+
     def test_the_planner_is_held_to_its_promise(self):
         (self.folder / "docs/strategy_map.png").unlink()
         self.assertEqual(self.report(planner_rows(11.9)).returncode, 0)
