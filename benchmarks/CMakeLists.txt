@@ -16,4 +16,6 @@ else()
   message(STATUS "NPP was not found, so the benchmarks have no npp rows")
 endif()
 
+stencilkit_host_pass_only(benchmarks harness.cuh)
+
 add_subdirectory(planner_sweep)

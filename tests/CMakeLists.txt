@@ -128,10 +128,9 @@ foreach(flag -fsanitize=address -fsanitize=undefined -fno-sanitize=null -fno-san
   target_link_options(host_tests PRIVATE ${flag})
 endforeach()
 
-if(STENCILKIT_NO_GPU AND CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-  include(clang_host_pass.cmake)
-  stencilkit_clang_host_pass(host_tests support/sweep.cuh)
-endif()
+# g++ leaves this check off too.
+target_compile_options(host_tests PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fsanitize-address-use-after-return=never>)
+stencilkit_host_pass_only(host_tests support/sweep.cuh)
 
 # It is a program of its own, because its header of asynchronous copies takes the place of the library's.
 stencilkit_program(barrier_tests gpu/barriers_test.cu gpu/fibers.cpp)
@@ -139,6 +138,7 @@ target_include_directories(barrier_tests BEFORE PRIVATE gpu/late_copies)
 target_link_libraries(barrier_tests PRIVATE Catch2::Catch2WithMain)
 target_compile_definitions(barrier_tests PRIVATE STENCILKIT_INCLUDE_DIR="${PROJECT_SOURCE_DIR}/include")
 target_compile_options(barrier_tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-fdevice-syntax-only>)
+stencilkit_host_pass_only(barrier_tests)
 catch_discover_tests(barrier_tests TEST_PREFIX "host: " PROPERTIES LABELS host)
 
 if(MPI_CXX_FOUND)

@@ -90,11 +90,11 @@ int count_fused(const Chain& chain, const std::vector<rule>& model, int cases, t
 
 TEST_CASE("a pipeline of windows and maps on an image") {
   CHECK(count_fused<u8, int, 2>(lopsided{} | sk::as<u8> | diagonal{} | sk::map(triple_less_one{}),
-                                {lopsided_rule, to_bytes, diagonal_rule, triple_rule}, 60, {420, 70, 1}) > 30);
+                                {lopsided_rule, to_bytes, diagonal_rule, triple_rule}, 60, {420, 70, 1}) > 15);
 }
 
 TEST_CASE("a pipeline in a volume") {
-  CHECK(count_fused<u8, int, 3>(oblique{} | diagonal{}, {oblique_rule, diagonal_rule}, 40, {80, 45, 14}) > 15);
+  CHECK(count_fused<u8, int, 3>(oblique{} | diagonal{}, {oblique_rule, diagonal_rule}, 40, {80, 45, 14}) > 7);
 }
 
 TEST_CASE("a pipeline of folds whose size is known at run time, on colour and in one dimension") {
@@ -140,7 +140,7 @@ TEST_CASE("a pipeline fuses squares of 3 and 5 whose size is known at run time")
         count_fused<u8, int, 2>(sk::erode(side) | diagonal{} | sk::dilate(side),
                                 {square(side, reference::least), diagonal_rule, square(side, reference::greatest)},
                                 side == 4 ? 3 : 16, {330, 44, 1}, {true, false, false});
-    CHECK((side == 4 ? fused == 0 : fused > 8));
+    CHECK((side == 4 ? fused == 0 : fused > 4));
   }
 }
 

@@ -60,9 +60,11 @@ TEST_CASE("gaussian agrees bit for bit everywhere, and with its window") {
 }
 
 TEST_CASE("there is no cap on taps") {
+  // The emulator has no time for 2001 taps along both axes at once.
   const long size = on_gpu ? 64 : 2;
-  expect<u8, float, places::usual>(sk::gaussian(250), flat(size, size, 100), border::replicate, flat(size, size, 100),
-                                   {}, 0.03);
+  const double other = on_gpu ? 250 : 2;
+  for (const auto& blur : {sk::gaussian({250, other}), sk::gaussian({other, 250})})
+    expect<u8, float, places::usual>(blur, flat(size, size, 100), border::replicate, flat(size, size, 100), {}, 0.03);
 }
 
 TEST_CASE("shared memory is sized for doubles") {

@@ -212,11 +212,22 @@ void add_morphology(plan_log& log) {
   log.apply<u8>("erode(3) | dilate(3), u8", sk::erode(3) | sk::dilate(3));
 }
 
+// A batch has as many images as the log's image has columns.
+void add_small_images(plan_log& log) {
+  const auto functor = sk::box(7);
+  log.add<2>("a 28x28 image for each column, box(7), u8", [&](sk::extent<2> size, const sk::borders& border) {
+    const sk::extent<2> outputs = sk::output_extent(functor, sk::extent<2>(28, 28), border);
+    return sk::plan(functor, sk::batch(buffer_at<u8, 3>(1, {28, 28, size.width})),
+                    sk::batch(buffer_at<u8>(2, outputs), size.width), border, planned);
+  });
+}
+
 }  // namespace
 
 TEST_CASE("the plans on an H100 are the recorded ones") {
   plan_log log;
-  for (const auto add : {add_windows, add_folds, add_chains, add_volumes, add_matches, add_options, add_morphology})
+  for (const auto add :
+       {add_windows, add_folds, add_chains, add_volumes, add_matches, add_options, add_morphology, add_small_images})
     add(log);
 
   const char* const path = STENCILKIT_TESTS_DIR "/plan/h100_plans.txt";

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <random>
 
 #include "support/buffer.cuh"
 #include "support/emulated_device.cuh"
@@ -31,6 +32,11 @@ inline auto device_that_sees_sizes() {
 // Every place compiles kernels of its own. So most functors try only the planner's choice, and the host.
 enum class places : unsigned char { all, usual };
 
+inline bool heads_or_tails() {
+  static std::minstd_rand coin(1);
+  return coin() / 64 % 2 == 0;
+}
+
 // Calls visit(where) for each place that reads memory.
 template <places Places = places::all, class Visit>
 void for_each_target(const Visit& visit) {
@@ -44,8 +50,10 @@ void for_each_target(const Visit& visit) {
     named("tile", device().with(sk::strategy::tile));
   }
 
-  named("auto", device());
-  named("auto, by size", device_that_sees_sizes());
+  // The two often give one plan, so the emulator, which is slow, takes one of them for each case.
+  const bool by_size = heads_or_tails();
+  if (on_gpu || !by_size) named("auto", device());
+  if (on_gpu || by_size) named("auto, by size", device_that_sees_sizes());
   if constexpr (!on_gpu) named("the host", sk::host);
 }
 

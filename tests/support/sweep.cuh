@@ -100,6 +100,8 @@ void sweep(const Functor& functor, const std::vector<reference::stencil>& model,
         reference::random_image(width, height, channels_of<In>, range.low, range.high, range.step, turn);
     for (const reference::border& sides : every_border()) {
       const layouts where = every_layout[turn++ % std::size(every_layout)];
+      // The emulator is slow, so its largest image has three borders: on aligned rows, on ragged ones and into such.
+      if (!on_gpu && width == wide && turn % 10 != 4 && turn % 10 != 6 && turn % 10 != 8) continue;
       if (sides.right.kind == reference::mode::fixed && changes_channels) continue;
       INFO("case " << turn << ": " << input.width << "x" << input.height);
       compare<In, Out, Places>(functor, model, input, sides, where, tolerance);
