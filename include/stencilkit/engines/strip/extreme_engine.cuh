@@ -58,7 +58,7 @@ struct strip_extreme_engine {
     if (!suits_strips(io, strip_tuning::narrowest_for_mask) || !find_centred_chords(problem.element, chords))
       return verdict::declined();
     add_strip_pass<extreme_loop<Picks, typename Reader::scalar, radius>>(
-        planner, chords, io, "the mask's rows are centred chords, whose extremes fit in registers");
+        planner, chords, io, false, "the mask's rows are centred chords, whose extremes fit in registers");
     return verdict::accepted();
   }
 };

@@ -62,6 +62,13 @@ struct strip_engine {
     else return !Bound::whole_pixel && Bound::stride == 1 && sizeof(typename Bound::sum) <= 16;
   }
 
+  // A user's dense fold may do any amount of arithmetic.
+  template <class Folds>
+  static constexpr bool has_cheap_steps() {
+    if constexpr (is_fold_pair<Folds>) return true;
+    else return steps_by_fma<typename Folds::fold_type>;
+  }
+
   // Centred squares of these sides have kernels of their own.
   template <class Sum, int... Sides, class Planner, class Folds, class Io>
   static bool add_square(const Planner& planner, const Folds& folds, margins reach, const Io& io) {
@@ -79,8 +86,8 @@ struct strip_engine {
   static bool add(const Planner& planner, const Folds& folds, const stage_io<Reader, Sink>& io) {
     constexpr int scalar_bytes = sizeof(typename Reader::scalar);
     constexpr int width = strip_tuning::width(Taps, scalar_bytes, sizeof(Sum), Sink::pixel_bytes / Sink::channels);
-    add_strip_pass<fold_loop<shape_constant<strip_shape, width, Taps, IsExact>>>(planner, folds, io,
-                                                                                 "the fold's sums fit in registers");
+    add_strip_pass<fold_loop<shape_constant<strip_shape, width, Taps, IsExact>>>(
+        planner, folds, io, scalar_bytes >= word_bytes && has_cheap_steps<Folds>(), "the fold's sums fit in registers");
     return true;
   }
 };

@@ -31,16 +31,16 @@ constexpr int width(int taps, int source_bytes, int sum_bytes, int stored_bytes)
   return scalars;
 }
 
-// Tall bands spread the cost of their halo. But a small fold on wide scalars is bound by memory, and there short bands
-// leave less of the device idle at the end.
-constexpr int tallest_band(int halo, int scalar_bytes) {
-  return greatest(halo, 2) * (halo > 4 ? 10 : (scalar_bytes >= word_bytes ? 3 : 8));
+// Tall bands spread the cost of their halo. But where memory is the limit, short ones leave less of the device idle at
+// the end.
+constexpr int tallest_band(int halo, bool is_memory_bound) {
+  return greatest(halo, 2) * (halo > 4 ? 10 : (is_memory_bound ? 3 : 8));
 }
 
 // The blocks make whole waves. Where that leaves bands that are mostly halo, a wave has three on each multiprocessor.
-inline int band(index_t height, int blocks_across, int halo, int scalar_bytes, int resident, int multiprocessors) {
+inline int band(index_t height, int blocks_across, int halo, bool is_memory_bound, int resident, int multiprocessors) {
   const auto in_waves_of = [&](int each) {
-    const index_t wave = index_t{multiprocessors} * each, tallest = tallest_band(halo, scalar_bytes);
+    const index_t wave = index_t{multiprocessors} * each, tallest = tallest_band(halo, is_memory_bound);
     const index_t down = round_up(ceil_div(height, tallest) * blocks_across, wave) / blocks_across;
     return greatest(static_cast<int>(ceil_div(height, down)), halo, 2);
   };
@@ -56,6 +56,7 @@ struct strip_request {
   int channels, scalar_bytes, halo;
   int loaded_scalars;  // by a thread, from each row
   int resident_blocks, multiprocessors;
+  bool is_memory_bound;
 };
 
 [[gnu::noinline]] inline proposal<strip_work> lay_out_strips(const strip_shape& shape, const strip_request& asked,
@@ -80,9 +81,10 @@ struct strip_request {
       round_up(((copied - 1) * shape.width + asked.loaded_scalars + 2 * slack) * asked.scalar_bytes, 2 * word_bytes);
 
   const int tallest = greatest(strip_tuning::most_copy_bytes / work.copy_pitch - asked.halo, 1);
-  const int band = stencilkit::min(strip_tuning::band(asked.height, work.blocks_across.value(), asked.halo,
-                                                      asked.scalar_bytes, asked.resident_blocks, asked.multiprocessors),
-                                   tallest);
+  const int band =
+      stencilkit::min(strip_tuning::band(asked.height, work.blocks_across.value(), asked.halo, asked.is_memory_bound,
+                                         asked.resident_blocks, asked.multiprocessors),
+                      tallest);
   const int bands = ceil_div(work.height, band);
   work.band = ceil_div(work.height, bands);
 
@@ -102,14 +104,15 @@ bool suits_strips(const Io& io, int narrowest_bytes) {
 }
 
 template <class Loop, class Planner, class Stage, class Reader, class Sink>
-void add_strip_pass(const Planner& planner, const Stage& stage, const stage_io<Reader, Sink>& io, const char* reason) {
+void add_strip_pass(const Planner& planner, const Stage& stage, const stage_io<Reader, Sink>& io, bool is_memory_bound,
+                    const char* reason) {
   using body = strip_kernel<Loop>;
   const margins reach = Loop::reach_of(stage);
   auto pass = lay_out_strips(
       body::shape,
       {io.width, io.height, io.source.first_centre.x - reach.left, io.source.image.x.size, Reader::channels,
        sizeof(typename Reader::scalar), reach.height() - 1, body::template stream_of<bordered_image<Reader>>::scalars,
-       Loop::resident_blocks, planner.multiprocessors_per_plane()},
+       Loop::resident_blocks, planner.multiprocessors_per_plane(), is_memory_bound},
       reason);
   pass.launch.shared_bytes += body::own_bytes;
   planner.template add<body>(pass, stage, io.sink, list_of(io.source));
