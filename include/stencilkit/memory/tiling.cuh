@@ -38,10 +38,11 @@ struct tiling {
   }
 
   // Calls step(tile) for each tile of this block. On the planner's own grids that is one, and no loop is compiled.
-  template <bool AnyGrid, class Block, class Step>
+  template <bool AnyGrid, bool EdgesFirst = false, class Block, class Step>
   STENCILKIT_INLINE void each_tile(const Block& block, const Step& step) const {
     STENCILKIT_NO_UNROLL
-    for (index_t index = block.index(); index < count; index += block.count()) {
+    for (index_t turn = block.index(); turn < count; turn += block.count()) {
+      const index_t index = EdgesFirst && !AnyGrid ? with_edges_first(static_cast<unsigned>(turn)) : turn;
       const index_t row = AnyGrid ? index / across : static_cast<unsigned>(index) / static_cast<unsigned>(across);
       const index_t short_rows = stencilkit::max(row - tall_rows, 0);
       const point corner((index - row * across) * tile_width,
@@ -52,6 +53,15 @@ struct tiling {
       if (!AnyGrid) return;
       block.sync();
     }
+  }
+
+ private:
+  // Tiles at the left and right edges are slower, and would run alone at the end if they did not start first.
+  [[nodiscard]] STENCILKIT_INLINE unsigned with_edges_first(unsigned turn) const {
+    const auto columns = static_cast<unsigned>(across);
+    if (columns <= 2) return turn;
+    const unsigned edges = static_cast<unsigned>(count) / columns * 2, inner = turn - edges;
+    return turn < edges ? turn / 2 * columns + turn % 2 * (columns - 1) : inner + inner / (columns - 2) * 2 + 1;
   }
 };
 

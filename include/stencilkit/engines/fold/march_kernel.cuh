@@ -37,7 +37,7 @@ struct march_kernel {
     const margins reach = pair.reach();
     const int kept = reach.height() - 1;
 
-    work.strips.each_tile<shape.any_grid>(block, [&](const output_tile_area& strip) {
+    work.strips.each_tile<shape.any_grid, true>(block, [&](const output_tile_area& strip) {
       const point origin = source.first_centre + strip.corner + point(-reach.left, reach.down);
       const int source_width = round_up(strip.width, shape.run_length) + reach.width() - 1;
 
