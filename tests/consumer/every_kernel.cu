@@ -28,6 +28,7 @@ void every_kernel(sk::view<std::uint8_t, 2> bytes, sk::view<__half, 2> halves, s
   sk::apply(sk::laplacian{} | sk::sobel_x{}, floats, halves, border, by(sk::strategy::tile));
   sk::apply(sk::erode(std::vector{0, 1, 1}, {3, 1}), halves, halves, border, by(sk::strategy::tile));
   sk::apply(sk::sobel_x{}, sk::batch(volume), sk::batch(volume), border, stream);
+  sk::apply(sk::pyramid_down{}, floats, floats, border, stream);
   sk::apply(diffuse{}, volume, volume, border, stream);
   sk::apply(sk::erode({3, 3, 3}), volume, volume, border, by(sk::strategy::grid_stride));
   sk::reduce(sk::laplacian{}, halves, floats.data(), border, by(sk::strategy::grid_stride));

@@ -60,6 +60,21 @@ void compare_full(const Functor& functor, const reference::stencil& model) {
 
 TEST_CASE("pyramid_down on bytes") { sweep<u8, u8>(sk::pyramid_down{}, pyramid_model()); }
 
+TEST_CASE("a strided window takes patches at every alignment, on an image that is mostly clear of its edges") {
+  require_gpu();
+  unsigned turn = 0;
+  for (const layouts where : every_layout) {
+    const image input = reference::random_image(900 + turn, 140 + turn, 1, 0, 255, 1, turn);
+    const reference::border sides = every_border()[turn++];
+    const image answer = stored_as<u8>(reference::apply(pyramid_model(), input, sides));
+    const buffer<u8> src(input, where.src), dst(answer.width, answer.height, where.dst);
+    const auto plan = sk::plan(sk::pyramid_down{}, src.view(), dst.view(), borders_from(sides), device());
+    CHECK(plan.launches.back().engine == std::string("strided"));
+    sk::apply(sk::pyramid_down{}, src.view(), dst.view(), borders_from(sides), device());
+    CHECK(reference::first_difference(dst.result(), answer) == "");
+  }
+}
+
 TEST_CASE("pyramid_down on colour, through several tiles at every alignment") {
   unsigned turn = 0;
   for (const layouts where : every_layout) {

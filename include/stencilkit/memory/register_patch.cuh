@@ -8,7 +8,7 @@
 
 #include <stencilkit/core/lanes.cuh>
 #include <stencilkit/core/patch.cuh>
-#include <stencilkit/gpu/words.cuh>
+#include <stencilkit/gpu/shifted_words.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -44,6 +44,16 @@ class register_patch {
       load_halo<Space, left_bytes>(row, advance_bytes(from, -left_bytes));
       load_halo<Space, right_bytes>(row + left_words + body_words, advance_bytes(from, body_bytes));
       from = advance_bytes(from, pitch);
+    }
+  }
+
+  // The same at any alignment. A further word on each side of the padded halo must be readable.
+  STENCILKIT_INLINE void load_shifted(const Scalar* first_centre, index_t pitch) {
+    STENCILKIT_UNROLL
+    for (int y = 0; y < rows; ++y) {
+      shifted_words<Scalar, row_words> row;
+      row.template load<space::global>(advance_bytes(first_centre, (y - Reach::up) * pitch - left_bytes));
+      row.shift_to(rows_[y]);
     }
   }
 

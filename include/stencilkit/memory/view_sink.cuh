@@ -142,9 +142,10 @@ struct view_sink {
     } else {
       STENCILKIT_UNROLL
       for (int y = 0; y < Height; ++y, to = advance_bytes(to, pitch)) {
+        pixel<Result, 1> run[Width];
         STENCILKIT_UNROLL
-        for (int x = 0; x < Width; ++x)
-          if (x < width && y < height) to[x] = saturate<Scalar>(results[y][x]);
+        for (int x = 0; x < Width; ++x) run[x][0] = results[y][x];
+        if (y < height) view_sink{to, 0}.take_row({}, 0, run, width);
       }
     }
   }
@@ -157,6 +158,17 @@ struct view_sink {
   [[nodiscard]] view_sink swap_yz() const { return {data, plane_pitch, pitch}; }
   [[nodiscard]] STENCILKIT_INLINE view_sink on_plane(index_t plane) const { return {address({0, 0, plane}), pitch}; }
 };
+
+// This gives any sink a run of whole pixels along x, at any alignment.
+template <class Sink, class Result, int Count>
+STENCILKIT_INLINE void give_shifted(Sink& sink, point at, const Result (&run)[Count]) {
+  constexpr int channels = channels_of<Result>;
+  static_assert(channels == Sink::channels, "stencilkit: dst needs as many channels as the functor gives");
+  pixel<scalar_of<Result>, 1> scalars[Count * channels];
+  STENCILKIT_UNROLL
+  for (int i = 0; i < Count * channels; ++i) scalars[i][0] = run[i / channels][i % channels];
+  sink.take_row(at, 0, scalars, Count * channels);
+}
 
 template <class T, int Rank>
 view_sink<scalar_of<T>, channels_of<T>> sink_of(const view<T, Rank>& image) {

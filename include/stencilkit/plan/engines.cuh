@@ -11,6 +11,7 @@
 #include <stencilkit/engines/host/window_engine.cuh>
 #include <stencilkit/engines/patch/brick_engine.cuh>
 #include <stencilkit/engines/patch/patch_engine.cuh>
+#include <stencilkit/engines/patch/strided_engine.cuh>
 #include <stencilkit/engines/patch/texture_engine.cuh>
 #include <stencilkit/engines/patch/unrolled_engine.cuh>
 #include <stencilkit/engines/pipeline/engine.cuh>
@@ -37,8 +38,8 @@ using all_engines = engine_list<
             tile_engine, column_engine>,
     serving<problem_kind::window_3d, brick_engine<true>, brick_column_engine, brick_engine<false>>,
     serving<problem_kind::element, strip_extreme_engine, chords_engine>,
-    serving<problem_kind::usual_stage, host_fold_engine, small_images_engine, unrolled_engine, strip_engine,
-            march_engine, short_runs_engine>,
+    serving<problem_kind::usual_stage, host_fold_engine, small_images_engine, unrolled_engine, strided_engine,
+            strip_engine, march_engine, short_runs_engine>,
     serving<problem_kind::stage, host_fold_engine, running_sums_engine, scan_engine, fold_tile_engine,
             planar_window_engine, direct_engine>,
     serving<problem_kind::match, host_match_engine, direct_match_engine, tensor_match_engine, tile_match_engine>>;

@@ -87,6 +87,24 @@ constexpr patch_shape shorter(const window_traits& traits) {
   return shape;
 }
 
+// A patch of a strided window loads a chunk or more from each row.
+constexpr patch_shape strided(const window_traits& traits, int stride) {
+  int width = stencilkit::max(traits.word_pixels, 2);
+  while (width * stride * traits.source_bytes < chunk_bytes) width *= 2;
+  const auto fits = [&](int height) {
+    return traits.loaded((width - 1) * stride + 1, (height - 1) * stride + 1) <= window_tuning::most_loaded &&
+           width * height * traits.channels * traits.taps() <= window_tuning::most_unrolled_taps;
+  };
+  int height = 4;
+  while (height > 1 && !fits(height)) height /= 2;
+  patch_shape shape{width, height, fits(height)};
+  shape.clear_of_edges = true;
+  return shape;
+}
+// A tile is faster if over one output in eight is a single pixel, or to shift pixels of over eight bytes. But not if a
+// multiprocessor has a thread for every output.
+inline constexpr int fewest_outputs_for_each_single = 8, widest_shifted_pixel = 8, most_strided_singles = 768;
+
 // A small image takes as long as one thread does, so it is shared among more of them.
 // Each limit lies between two sizes that were measured.
 constexpr size_limits by_size(const window_traits& traits) {

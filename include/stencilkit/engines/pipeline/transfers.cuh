@@ -148,16 +148,8 @@ class level_storer {
 
   template <class Result, class Sink>
   static STENCILKIT_INLINE void give_row(point at, const Result (&row)[Group::width], Sink& sink) {
-    if constexpr (Group::shifts_rows) {
-      constexpr int channels = channels_of<Result>;
-      static_assert(channels == Sink::channels, "stencilkit: dst needs as many channels as the functor gives");
-      pixel<scalar_of<Result>, 1> scalars[Group::width * channels];
-      STENCILKIT_UNROLL
-      for (int i = 0; i < Group::width * channels; ++i) scalars[i][0] = row[i / channels][i % channels];
-      sink.take_row(at, 0, scalars, Group::width * channels);
-    } else {
-      sink.take(at, row);
-    }
+    if constexpr (Group::shifts_rows) give_shifted(sink, at, row);
+    else sink.take(at, row);
   }
 
   int rows_ = 0;  // a bit for each row that leaves whole, then one for each that leaves cell by cell
