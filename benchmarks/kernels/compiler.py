@@ -48,10 +48,15 @@ def output_of(*command: str | Path, text_in: str = "") -> str:
 
 
 def benchmark_units(root: Path) -> list[Unit]:
-    """The benchmarks that launch the library's kernels, for the card that they were tuned on."""
+    """The benchmarks that launch the library's kernels, for the card that they were tuned on.
+
+    The sweep of cliffs.cu has no kernel of a kind that the others lack.
+    """
     sources = sorted(root.glob("benchmarks/*.cu"))
     return [
-        Unit(f"benchmarks/{each.name}", "sm_90") for each in sources if not re.match("cpu|npp|main|harness", each.name)
+        Unit(f"benchmarks/{each.name}", "sm_90")
+        for each in sources
+        if not re.match("cliffs|cpu|npp|main|harness", each.name)
     ]
 
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import matplotlib
 
-from . import markdown, planner, sizes, tables, variants
+from . import cliffs, markdown, planner, sizes, tables, variants
 from .results import BadResults, MissingRows, Results
 
 Made = TypeVar("Made")
@@ -20,6 +20,7 @@ TEXTS = {
     "composed": tables.composed,
     "shapes": tables.shapes,
     "sizes": sizes.summary,
+    "cliffs": cliffs.summary,
     "boxes": tables.boxes,
     "matches": tables.matches,
     "correlations": tables.correlations,
@@ -29,7 +30,12 @@ TEXTS = {
     "host_costs": tables.host_costs,
     "compile_times": tables.compile_times,
 }
-PLOTS = {"sweep.png": sizes.plot, "variants.png": variants.plot, "strategy_map.png": planner.plot}
+PLOTS = {
+    "sweep.png": sizes.plot,
+    "cliffs.png": cliffs.plot,
+    "variants.png": variants.plot,
+    "strategy_map.png": planner.plot,
+}
 CHECKS = {"the check of the sizes": sizes.faults, "the check of the planner": planner.faults}
 
 

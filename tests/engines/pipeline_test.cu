@@ -144,6 +144,23 @@ TEST_CASE("a pipeline fuses squares of 3 and 5 whose size is known at run time")
   }
 }
 
+TEST_CASE("a fused box gives the bits of a call of its own, on negative integers") {
+  require_gpu();
+  const buffer<u8> src(reference::random_image(301, 40, 1, 0, 255, 1, 6), {1, 0});
+  const buffer<int> slopes(301, 40);
+  const buffer<float> means(301, 40);
+  for (const sk::borders& sides : {sk::borders(border::reflect), {border::constant(9)}}) {
+    sk::apply(sk::sobel_x{}, src.view(), slopes.view(), sides, device().with(sk::strategy::grid_stride));
+    sk::apply(sk::box(3), slopes.view(), means.view(), sides, device().with(sk::strategy::grid_stride));
+    expect_field<float, 2>({{301, 40, 1}, means.read()}, {}, [&](auto dst) {
+      const auto chain = sk::sobel_x{} | sk::box(3);
+      const auto forced = device().with(sk::strategy::pipeline);
+      CHECK(is_one_pass(sk::plan(chain, src.view(), dst, sides, forced)));
+      sk::apply(chain, src.view(), dst, sides, forced);
+    });
+  }
+}
+
 TEST_CASE("Gaussian, Sobel and threshold give the bits of separate calls, on a region too") {
   require_gpu();
   const auto blur = sk::gaussian<5>(1.1);

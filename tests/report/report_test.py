@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import tempfile
 import unittest
+from itertools import product
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
@@ -90,6 +91,17 @@ class ReportTest(unittest.TestCase):
         self.assertEqual(faults.returncode, 1)
         self.assertIn("NPP is faster for dense u8 at size 9", faults.stderr)
         self.assertIn("separable f32 grows 2.00 times as much as its arithmetic at size 41", faults.stderr)
+
+    def test_the_widths_name_the_least_lead_over_the_plain_kernels(self):
+        rows = []
+        for pixel, taps, power, odd in product(("u8", "u8x3", "f32"), (3, 9, 25), range(6), (0, 1)):
+            name = f"sweep_width{16 * 4**power + odd}_taps{taps}_{pixel}"
+            plain = 3 if name == "sweep_width65_taps9_f32" else 40
+            rows += [row(f"{name}/copy", 2), row(f"{name}/auto", 4), row(f"{name}/plain", plain)]
+        (self.folder / "docs/cliffs.png").unlink(missing_ok=True)
+        self.assertEqual(self.report(rows).returncode, 0)
+        self.assertIn("| floats | 2.00 | 0.75 for 9 taps, 65 wide |", self.page())
+        self.assertTrue((self.folder / "docs/cliffs.png").exists())
 
     def test_any_variants_are_ranked(self):
         rows = [row("mine/64x64/copy", 2), row("mine/64x64/tile:4x4:32x4", 5), row("mine/64x64/auto", 3)]
