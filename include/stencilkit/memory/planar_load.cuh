@@ -14,7 +14,6 @@
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
-// The tile may hold the image's scalars converted to a wider type.
 template <class Tile, class Image>
 class planar_loader {
   using scalar = typename Image::scalar;
@@ -80,7 +79,7 @@ class planar_loader {
       if (is_low || image_.y.in_high_constant(corner_.y + y)) {
         STENCILKIT_UNROLL
         for (int c = 0; c < channels; ++c) {
-          const held constant = as_held(is_low ? image_.y.low_constant[c] : image_.y.high_constant[c]);
+          const held constant = as_held<held>(is_low ? image_.y.low_constant[c] : image_.y.high_constant[c]);
           STENCILKIT_UNROLL
           for (int i = 0; i < transfer; ++i) tile_(x + i, y, c) = constant;
         }
@@ -127,19 +126,14 @@ class planar_loader {
           STENCILKIT_UNROLL
           for (int i = 0; i < batch; ++i) values[i] = from[i * index_t{in_scalars<scalar>(image_.read.pitch)}];
           STENCILKIT_UNROLL
-          for (int i = 0; i < batch; ++i) tile_(x, y + i, c) = as_held(values[i]);
+          for (int i = 0; i < batch; ++i) tile_(x, y + i, c) = as_held<held>(values[i]);
           return;
         }
       }
       read_through_border<batch>(image_, top, c, [&](int i, scalar value) {
-        if (y + i < size_.height) tile_(x, y + i, c) = as_held(value);
+        if (y + i < size_.height) tile_(x, y + i, c) = as_held<held>(value);
       });
     });
-  }
-
-  static STENCILKIT_INLINE held as_held(scalar value) {
-    if constexpr (std::is_same_v<held, scalar>) return value;
-    else return static_cast<held>(widen(value));
   }
 
   Tile tile_;

@@ -68,6 +68,13 @@ struct planar_tile {
   static constexpr bool is_words = scalar_bytes <= 8 && Count * scalar_bytes % word_bytes == 0;
 };
 
+// A tile may hold an image's scalars converted to a wider type.
+template <class Held, class Scalar>
+STENCILKIT_INLINE Held as_held(Scalar value) {
+  if constexpr (std::is_same_v<Held, Scalar>) return value;
+  else return static_cast<Held>(widen(value));
+}
+
 // A thread moves this many pixels at once between an image and a tile: whole words in each plane, and about a chunk.
 STENCILKIT_INLINE constexpr int pixels_per_transfer(int scalar_bytes, int channels) {
   return greatest(chunk_bytes / (scalar_bytes * (channels == 3 ? 4 : channels)), word_bytes / scalar_bytes, 1);

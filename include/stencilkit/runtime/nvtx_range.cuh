@@ -8,7 +8,7 @@
 #ifndef NVTX_VERSION
 // These run once. Unless they are cold, g++ inlines and unrolls them, which takes 6% of the build of one `apply`.
 extern "C" [[gnu::cold]] inline void nvtxInitOnce_v3();
-extern "C" [[gnu::cold]] inline void nvtxSetInitFunctionsToNoops_v3(int);
+extern "C" [[gnu::cold]] inline void nvtxSetInitFunctionsToNoops_v3(int forceAllToNoops);
 #endif
 #include <nvtx3/nvToolsExt.h>
 #define STENCILKIT_NVTX(call) call

@@ -136,10 +136,8 @@ struct pipeline_engine {
 
     const index_t room = steps_that_fit(is_3d, image, farther(constants::radii, radii_of(is_3d, reach)));
     const auto steps = static_cast<int>(stencilkit::min(group.steps, clamp<index_t>(room, 1, shape.steps)));
-    if (Iterated && steps == 1 && !setup::is_chain && !setup::forced)
+    if (!setup::is_chain && !setup::forced && has_faster_kernel_alone(Iterated, steps, image))
       return verdict::declined(group.steps > 1 ? too_small_to_fuse : nullptr);
-    if (!Iterated && !setup::is_chain && !setup::forced && window_tuning::is_small_image(image.width, image.height))
-      return verdict::declined();
     if (!all_fit_windows<typename setup::pipeline>(group.stages, std::index_sequence_for<Stages...>{}))
       return verdict::declined(is_exact(Sizes) ? nullptr : too_large_to_fuse);
     if (wraps_on_one_side(group.border)) return verdict::declined(needs_far_edge);
@@ -197,6 +195,10 @@ struct pipeline_engine {
       typename Setup::pipeline,
       shape_constant<pipeline_shape, Setup::asked().shape.patch_width, Setup::asked().shape.patch_height,
                      Setup::asked().shape.threads, Setup::asked().shape.steps, ShiftsRows>>;
+
+  static bool has_faster_kernel_alone(bool iterated, int steps, const image_part& image) {
+    return iterated ? steps == 1 : window_tuning::is_small_image(image.width, image.height);
+  }
 
   static constexpr const char* reason_for(bool iterated, bool is_chain) {
     if (iterated) return "each step passes its rows to the next in registers";

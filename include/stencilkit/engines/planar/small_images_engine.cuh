@@ -11,7 +11,8 @@ namespace detail {
 // These numbers were measured on an H100 80GB HBM3 with CUDA 13.0.
 namespace small_images_tuning {
 
-inline constexpr int longest_side = 256;  // with the border
+inline constexpr int longest_side = 256;          // with the border
+inline constexpr int most_window_taps = 11 * 11;  // the kernel has five copies of a window
 
 struct block_shape {
   int threads;
@@ -64,7 +65,9 @@ struct small_images_engine {
  private:
   template <int Rank, class Functor, class Sink, class Source, class... Others>
   static constexpr bool serves(const window_problem<Rank, Functor, Sink, Source, Others...>* /*problem*/) {
-    return sizeof...(Others) == 0 && Source::in_memory && !is_zip_sink<Sink> && has_narrow_scalars<Source, Sink>;
+    return sizeof...(Others) == 0 && Source::in_memory && !is_zip_sink<Sink> &&
+           Source::reach::width * Source::reach::height <= small_images_tuning::most_window_taps &&
+           has_narrow_scalars<Source, Sink>;
   }
   template <class Bound, class Reader, class Sink>
   static constexpr bool serves(const stage_problem<stage_part::whole, Bound, Reader, Sink>* /*problem*/) {
@@ -92,7 +95,7 @@ struct small_images_engine {
           read = body::input_for(stage, tall);
       const int rows = whole_steps(read.height, body::batch);
       buffers = {};
-      input = buffers.add<decltype(body::template tile_for<Stage, Source>(nullptr, {}))>(0, {read.width, rows}, 1);
+      input = buffers.add<typename body::template tile_of<Stage, Source>>(0, {read.width, rows}, 1);
       if constexpr (!has_reach<Stage>) size_tiles<staging_sink<Stage, Sink>>(stage, tall, buffers);
       return buffers.total() + index_t{rows} * word_bytes;
     };

@@ -38,6 +38,12 @@ auto staging_sink_for() {
 template <class Steps, class Sink>
 using staging_sink = decltype(staging_sink_for<Steps, Sink>());
 
+template <class Stage, class Source>
+auto tile_for() {
+  if constexpr (has_reach<Stage>) return planar_tile<typename Source::scalar, Source::channels>{};
+  else return input_tile_of<Stage>{};
+}
+
 template <stack Stack>
 struct small_images_kernel {
   static constexpr int column_height = 4, batch = 8;
@@ -45,13 +51,16 @@ struct small_images_kernel {
   static constexpr word low_constant = 1U << 30, high_constant = 1U << 31;
   static constexpr launch_bounds bounds{tile_sizes::most_threads, 0, true};
 
+  template <class Stage, class Source>
+  using tile_of = decltype(tile_for<Stage, Source>());
+
   template <class Block, class Stage, class Sink, class Source>
   static STENCILKIT_INLINE void run(const Block& block, const small_images_work& work, const Stage& stage, Sink& sink,
                                     const Source& source) {
     const index_t first = block.index() * work.per_block.value();
     const auto images = static_cast<int>(stencilkit::min(work.planes - first, work.per_block.value()));
     char* const shared = hide_shared_from_optimizer(block.shared());
-    const auto input = tile_for<Stage, Source>(shared, work.input);
+    const tile_of<Stage, Source> input{shared, work.input};
     const tile_extent outputs{work.outputs.width, (images - 1) * work.padded_height.value() + work.outputs.height};
     load(block, work, source, first, images, input_for(stage, outputs).height,
          reinterpret_cast<word*>(shared + work.row_table), input);
@@ -63,12 +72,6 @@ struct small_images_kernel {
       take_planar_steps(block, stage, input, shared + work.second_buffer, staging_sink<Stage, Sink>{}, {}, outputs, {},
                         [&](int thread, auto results) { store(thread, work, results, sink, first, images); });
     }
-  }
-
-  template <class Stage, class Source>
-  static STENCILKIT_INLINE auto tile_for(char* data, planar_layout layout) {
-    if constexpr (has_reach<Stage>) return planar_tile<typename Source::scalar, Source::channels>{data, layout};
-    else return input_tile_of<Stage>{data, layout};
   }
 
   // A fold computes whole runs, and each of their taps must be a real pixel too.
@@ -133,10 +136,7 @@ struct small_images_kernel {
           values[i] = entries[i] < low_constant ? values[i] : (entries[i] < high_constant ? above : below);
       }
       STENCILKIT_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        if constexpr (std::is_same_v<typename Tile::scalar, scalar>) to(0, y + i, 0) = values[i];
-        else to(0, y + i, 0) = static_cast<typename Tile::scalar>(widen(values[i]));
-      }
+      for (int i = 0; i < batch; ++i) to(0, y + i, 0) = as_held<typename Tile::scalar>(values[i]);
     }
   }
 

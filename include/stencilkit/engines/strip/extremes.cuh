@@ -73,13 +73,16 @@ struct extreme_loop {
 
   // Any pixel replaces these. For floats, all bits set are a NaN.
   static STENCILKIT_INLINE run neutral() {
-    pixel<lane, sizeof(bits) / sizeof(lane)> lanes{};
-    if constexpr (is_integer<Scalar>)
-      for (int i = 0; i < channels_of<decltype(lanes)>; ++i)
-        lanes[i] = Which == extreme::least ? limits<lane>::max() : limits<lane>::min();
     run all;
     STENCILKIT_UNROLL
-    for (bits& each : all.of) each = is_integer<Scalar> ? bit_copy<bits>(lanes) : ~bits{0};
+    for (bits& each : all.of) {
+      each = ~bits{0};
+      if constexpr (is_integer<Scalar>) {
+        constexpr bits in_every_lane = sizeof(lane) == 2 ? 0x10001 : 1;
+        each = in_every_lane * static_cast<std::make_unsigned_t<lane>>(Which == extreme::least ? limits<lane>::max()
+                                                                                               : limits<lane>::min());
+      }
+    }
     return all;
   }
 
@@ -107,16 +110,16 @@ struct extreme_loop {
 
   static STENCILKIT_INLINE void store(const run& done, Scalar* to, int count) {
     word words[chunk_words];
-    STENCILKIT_UNROLL
-    for (int i = 0; i < 2; ++i) {
-      if constexpr (sizeof(Scalar) >= word_bytes) {
-        memcpy(words, done.of, chunk_bytes);
-      } else {
-        const auto pair = [&](int j) {
-          return sizeof(Scalar) == 2
-                     ? done.of[j]
-                     : permute_bytes(done.of[2 * j % registers], done.of[(2 * j + 1) % registers], 0x7351);
-        };
+    if constexpr (sizeof(Scalar) >= word_bytes) {
+      memcpy(words, done.of, chunk_bytes);
+    } else {
+      // This has two bytes of the first half of the outputs, and then two of the second.
+      const auto pair = [&](int j) {
+        if constexpr (sizeof(Scalar) == 2) return done.of[j];
+        else return permute_bytes(done.of[2 * j], done.of[2 * j + 1], 0x7351);
+      };
+      STENCILKIT_UNROLL
+      for (int i = 0; i < 2; ++i) {
         words[i] = permute_bytes(pair(2 * i), pair(2 * i + 1), 0x5410);
         words[i + 2] = permute_bytes(pair(2 * i), pair(2 * i + 1), 0x7632);
       }
