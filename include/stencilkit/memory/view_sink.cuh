@@ -142,10 +142,16 @@ struct view_sink {
     } else {
       STENCILKIT_UNROLL
       for (int y = 0; y < Height; ++y, to = advance_bytes(to, pitch)) {
-        pixel<Result, 1> run[Width];
-        STENCILKIT_UNROLL
-        for (int x = 0; x < Width; ++x) run[x][0] = results[y][x];
-        if (y < height) view_sink{to, 0}.take_row({}, 0, run, width);
+        if constexpr (sizeof(Scalar) < word_bytes) {
+          pixel<Result, 1> run[Width];
+          STENCILKIT_UNROLL
+          for (int x = 0; x < Width; ++x) run[x][0] = results[y][x];
+          if (y < height) view_sink{to, 0}.take_row({}, 0, run, width);
+        } else {
+          STENCILKIT_UNROLL
+          for (int x = 0; x < Width; ++x)
+            if (x < width && y < height) to[x] = saturate<Scalar>(results[y][x]);
+        }
       }
     }
   }
