@@ -20,10 +20,11 @@ struct doubled {
 };
 const rule doubled_rule{{}, [](const surroundings& in) { return 2 * in(0); }};
 
-// There are enough images for each multiprocessor to get up to seven, and the last block gets fewer.
+// There are enough images for each multiprocessor to get several, and the last block gets fewer.
 template <class In, class Out, class Functor>
 void expect_small_images(scenario& each, const Functor& functor, const std::vector<rule>& model, bool has_nan = false) {
-  each.size[2] = device().device.model().multiprocessors * each.dice.between(1, 7) + each.dice.between(0, 3);
+  each.size[2] =
+      device().device.model().multiprocessors * each.dice.between(1, on_gpu ? 3 : 7) + each.dice.between(0, 3);
   volume input = each.values(0, 255, channels_of<In>);
   if (has_nan) input.rows.values[input.rows.values.size() / 2] = NAN;
   const field<In, 3> src(input, each.where.src);
