@@ -200,7 +200,6 @@ def compile_times(results: Results) -> str:
     files = {
         "cub": "one `cub::DeviceAdjacentDifference` call, for comparison",
         "apply": "one `apply` of `sk::sobel`, from `stencils.cuh`",
-        "apply_without_nvtx": "the same with `-DNVTX_DISABLE`",
         "apply_with_everything": "one `apply` from `stencilkit.cuh`, which adds CUB for matching and reductions",
         "gaussian": "one `apply` of `sk::gaussian(sigma)`",
         **{f"chain{stages}": f"a chain of {stages} windows of 3x3" for stages in (2, 4, 8, 16)},
