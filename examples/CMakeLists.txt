@@ -4,7 +4,7 @@ find_package(OpenMP COMPONENTS CXX)
 # -O3 would double the time that the filters' host code takes to compile. Kernels are optimised regardless.
 set(CMAKE_CUDA_FLAGS_RELEASE "-O2 -DNDEBUG")
 if(STENCILKIT_NO_GPU)
-  set(CMAKE_CUDA_FLAGS_RELEASE "-DNDEBUG -fdevice-syntax-only")
+  set(CMAKE_CUDA_FLAGS_RELEASE "-DNDEBUG -DSTENCILKIT_NO_GPU -fdevice-syntax-only")
 endif()
 
 add_library(picture STATIC picture/depth.cpp picture/netpbm.cpp picture/orientation.cpp picture/output.cpp picture/picture.cpp)

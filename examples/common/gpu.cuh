@@ -2,10 +2,22 @@
 #pragma once
 
 #include <memory>
+#include <stdexcept>
 #include <stencilkit/stencils.cuh>
 #include <string>
 
 namespace sk = stencilkit;
+
+// A build for a machine with no GPU generates no kernels, so it need not compile the calls that would launch them.
+#ifdef STENCILKIT_NO_GPU
+inline constexpr bool has_kernels = false;
+#else
+inline constexpr bool has_kernels = true;
+#endif
+
+[[noreturn]] inline void refuse_without_kernels() {
+  throw std::runtime_error("this program was built with STENCILKIT_NO_GPU");
+}
 
 inline std::string gpu_name() {
   cudaDeviceProp properties{};

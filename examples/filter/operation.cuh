@@ -5,6 +5,7 @@
 #include <map>
 #include <stencilkit/stencils.cuh>
 
+#include "common/gpu.cuh"
 #include "filter/options.hpp"
 #include "picture/picture.hpp"
 
@@ -30,19 +31,14 @@ struct plane_filter {
 // A strategy is a type, so the choice has to be a branch.
 template <class Functor, class Sample>
 void apply_as_asked(const Functor& functor, const plane_call<Sample>& call) {
+  using kind = sk::strategy_kind;
   const auto apply = [&](const auto& src, const auto& where) { sk::apply(functor, src, call.dst, call.border, where); };
-  switch (call.strategy) {
-    case sk::strategy_kind::host:
-      return apply(call.src, sk::host);
-    case sk::strategy_kind::texture:
-      return apply(*call.texture, call.gpu.with(sk::strategy::texture));
-    case sk::strategy_kind::tile:
-      return apply(call.src, call.gpu.with(sk::strategy::tile));
-    case sk::strategy_kind::grid_stride:
-      return apply(call.src, call.gpu.with(sk::strategy::grid_stride));
-    default:
-      return apply(call.src, call.gpu);
-  }
+  if (call.strategy == kind::host) apply(call.src, sk::host);
+  else if constexpr (!has_kernels) refuse_without_kernels();
+  else if (call.strategy == kind::texture) apply(*call.texture, call.gpu.with(sk::strategy::texture));
+  else if (call.strategy == kind::tile) apply(call.src, call.gpu.with(sk::strategy::tile));
+  else if (call.strategy == kind::grid_stride) apply(call.src, call.gpu.with(sk::strategy::grid_stride));
+  else apply(call.src, call.gpu);
 }
 
 template <class Sample, class Functor>

@@ -82,7 +82,12 @@ class searcher {
     const sk::view<Number, 2> map(all.data(), size);
     sk::match_result<Number> best{};
 
-    if (asked_.on_gpu) {
+    if (!asked_.on_gpu) {
+      found_.device = "CPU";
+      enqueue(score, image_.view, pattern_.view, mask, map, &best, sk::host);
+    } else if constexpr (!has_kernels) {
+      refuse_without_kernels();
+    } else {
       found_.device = gpu_name();
       const device_image<Pixel> image(image_.view), pattern(pattern_.view);
       const device_image<std::uint8_t> device_mask(mask);
@@ -92,9 +97,6 @@ class searcher {
               static_cast<decltype(&best)>(result.memory.get()), nullptr);
       if (asked_.wants_map) copy(scores.view, map);
       else sk::check(cudaMemcpy(&best, result.memory.get(), sizeof best, cudaMemcpyDefault), "the search failed");
-    } else {
-      found_.device = "CPU";
-      enqueue(score, image_.view, pattern_.view, mask, map, &best, sk::host);
     }
 
     if (asked_.wants_map) {
