@@ -33,7 +33,7 @@ inline auto device_that_sees_sizes() {
 enum class places : unsigned char { all, usual };
 
 inline bool heads_or_tails() {
-  static std::minstd_rand coin(1);
+  static std::minstd_rand coin(1);  // NOLINT(bugprone-dynamic-static-initializers): one thread tosses it
   return coin() / 64 % 2 == 0;
 }
 

@@ -141,18 +141,24 @@ struct view_sink {
       }
     } else {
       STENCILKIT_UNROLL
-      for (int y = 0; y < Height; ++y, to = advance_bytes(to, pitch)) {
-        if constexpr (sizeof(Scalar) < word_bytes) {
-          pixel<Result, 1> run[Width];
-          STENCILKIT_UNROLL
-          for (int x = 0; x < Width; ++x) run[x][0] = results[y][x];
-          if (y < height) view_sink{to, 0}.take_row({}, 0, run, width);
-        } else {
-          STENCILKIT_UNROLL
-          for (int x = 0; x < Width; ++x)
-            if (x < width && y < height) to[x] = saturate<Scalar>(results[y][x]);
-        }
-      }
+      for (int y = 0; y < Height; ++y, to = advance_bytes(to, pitch))
+        store_unaligned(to, results[y], width, y < height);
+    }
+  }
+
+  // Narrow scalars leave in pieces as wide as the address allows.
+  template <class Result, int Width>
+  static STENCILKIT_INLINE void store_unaligned(Scalar* to, const pixel<Result, Width>& row, int width,
+                                                bool is_wanted) {
+    if constexpr (sizeof(Scalar) < word_bytes) {
+      pixel<Result, 1> run[Width];
+      STENCILKIT_UNROLL
+      for (int x = 0; x < Width; ++x) run[x][0] = row[x];
+      if (is_wanted) view_sink{to, 0}.take_row({}, 0, run, width);
+    } else {
+      STENCILKIT_UNROLL
+      for (int x = 0; x < Width; ++x)
+        if (x < width && is_wanted) to[x] = saturate<Scalar>(row[x]);
     }
   }
 
