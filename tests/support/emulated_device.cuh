@@ -47,7 +47,9 @@ struct emulated_device {
   static const void* entry() {
     return reinterpret_cast<const void*>(&run_blocks<Body, Work, Functor, Sink, Sources>);
   }
-  static void launch(const stencilkit::detail::pass& planned) { stencilkit::detail::host_device::launch(planned); }
+  static void launch(const stencilkit::detail::pass& planned) {
+    reinterpret_cast<void (*)(const stencilkit::detail::pass&)>(const_cast<void*>(planned.entry))(planned);
+  }
 
  private:
   template <class Body, class Work, class Functor, class Sink, class Sources>

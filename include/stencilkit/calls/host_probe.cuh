@@ -13,14 +13,13 @@ namespace detail {
 
 template <class Where, class Stage>
 auto probe_on_host() {
-  if constexpr (std::is_same_v<Where, host_t>)
-    static_cast<void>(sizeof(probe<from_host>{}.of(std::declval<const Stage&>())));
+  if constexpr (is_host<Where>) static_cast<void>(sizeof(probe<from_host>{}.of(std::declval<const Stage&>())));
 }
 
 // For a generator, or an operation on two values.
 template <class Where, class Callable, class... Arguments>
 auto probe_call_on_host() {
-  if constexpr (std::is_same_v<Where, host_t> && !is_device_lambda<Callable>)
+  if constexpr (is_host<Where> && !is_device_lambda<Callable>)
     static_cast<void>(
         sizeof(from_host::call(places_of<Arguments...>{}, std::declval<const Callable&>(), Arguments{}...)));
 }
@@ -41,7 +40,7 @@ auto probe_stages_on_host(const chain<Stage, Rest...>* /*stages*/) {
 template <class Where, class Functor, class Sources>
 auto probe_functor_on_host() {
   using stages = std::conditional_t<is_chain<Functor>, Functor, chain<Functor>>;
-  if constexpr (std::is_same_v<Where, host_t>)
+  if constexpr (is_host<Where>)
     probe_stages_on_host<decltype(stage_input_of(std::declval<Sources>()))>(static_cast<const stages*>(nullptr));
 }
 

@@ -5,14 +5,9 @@
 #include <stencilkit/engines/common/variant_tag.cuh>
 #include <stencilkit/runtime/call_observer.cuh>
 #include <stencilkit/runtime/cuda_device.cuh>
-#include <stencilkit/runtime/host_device.cuh>
+#include <stencilkit/runtime/host_progress.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
-
-/// Runs on the CPU, and returns when the result is there.
-struct host_t {};
-inline constexpr host_t host{};
-
 namespace detail {
 
 // cuda::stream_ref is recognised by its member, which spares every user its header.
@@ -85,6 +80,17 @@ struct choosing_executor {
 
 }  // namespace detail
 
+/// Runs on the CPU, and returns when the result is there.
+struct host_t {
+  /// The calling thread calls `report(share)` as the work goes on, with a double that rises to 1. If `report` throws,
+  /// the call stops and its outputs are incomplete.
+  template <class Report>
+  [[nodiscard]] static detail::executor<detail::reporting_host<Report>> with_progress(Report report) {
+    return {{{}, std::move(report)}, {}};
+  }
+};
+inline constexpr host_t host{};
+
 /// A stream, to which `.with(variant)`, `.with(grid)` and `.scratch(memory, bytes)` add options.
 inline detail::executor<detail::cuda_device> on(cudaStream_t stream) { return {{stream}, {}}; }
 template <class StreamRef, std::enable_if_t<detail::is_stream_ref<StreamRef>, int> = 0>
@@ -98,6 +104,11 @@ template <class T>
 inline constexpr bool is_executor = false;
 template <class Device, strategy_kind Kind, class Grid, class Shape>
 inline constexpr bool is_executor<executor<Device, Kind, Grid, Shape>> = true;
+
+template <class Where>
+inline constexpr bool is_host = std::is_same_v<Where, host_t>;
+template <class Device, strategy_kind Kind, class Grid, class Shape>
+inline constexpr bool is_host<executor<Device, Kind, Grid, Shape>> = Device::is_cpu;
 
 template <class T>
 inline constexpr bool is_stream = std::is_convertible_v<T, cudaStream_t> || is_stream_ref<T>;

@@ -46,13 +46,14 @@ struct host_device {
     return reinterpret_cast<const void*>(&run_blocks<Body, Work, Functor, Sink, Sources, File>);
   }
 
-  static void launch(const pass& planned) {
-    reinterpret_cast<void (*)(const pass&)>(const_cast<void*>(planned.entry))(planned);
+  static void launch(const pass& planned) { launch(planned, 0, planned.launch.blocks); }
+  static void launch(const pass& planned, index_t begin, index_t end) {
+    reinterpret_cast<void (*)(const pass&, index_t, index_t)>(const_cast<void*>(planned.entry))(planned, begin, end);
   }
 
  private:
   template <class Body, class Work, class Functor, class Sink, class Sources, class File>
-  [[gnu::hot]] static void run_blocks(const pass& planned) {
+  [[gnu::hot]] static void run_blocks(const pass& planned, index_t begin, index_t end) {
     const kernel_launch& size = planned.launch;
 #ifdef _OPENMP
 #pragma omp parallel
@@ -64,7 +65,7 @@ struct host_device {
 #ifdef _OPENMP
 #pragma omp for
 #endif
-      for (index_t block = 0; block < size.blocks; ++block)
+      for (index_t block = begin; block < end; ++block)
         unpack(planned.argument<Sources>(3), [&](const auto&... sources) {
           Body::run(host_block{block, size.blocks, size.threads, memory.get()}, planned.argument<Work>(0),
                     planned.argument<Functor>(1), sink, sources...);
