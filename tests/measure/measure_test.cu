@@ -59,6 +59,18 @@ TEST_CASE("measure counts what a call moves, names its device, and leaves its re
   CHECK_THAT(text.str(), ContainsSubstring("of a copy's speed, on " + time.device + ", warm cache"));
 }
 
+TEST_CASE("the share of a copy's speed keeps two digits when the work is slow") {
+  sk::measurement time;
+  time.bytes = 1;
+  time.seconds = 1;
+  for (const auto& [copy_seconds, printed] : {std::pair{0.00042, " 0.042% "}, {0.0151, " 1.5% "}, {1.02, " 102% "}}) {
+    time.copy_seconds = copy_seconds;
+    std::ostringstream text;
+    text << time;
+    CHECK_THAT(text.str(), ContainsSubstring(printed));
+  }
+}
+
 TEST_CASE("measure puts back an input that the call overwrites") {
   require_gpu();
   const image input = reference::random_image(37, 5, 1, -9, 9, 1, 1);

@@ -1,18 +1,16 @@
-// Mistakes that must not compile. MISTAKE picks one; with none, this file is sound.
+// Functors that must not compile. MISTAKE picks one; with none, this file is sound.
 #include <functional>
 #include <stencilkit/stencils.cuh>
-#if MISTAKE == 10 || MISTAKE == 11 || MISTAKE == 18
+#if MISTAKE == 9
 #include <stencilkit/match.cuh>
-#elif MISTAKE == 20
+#elif MISTAKE == 14
 #include <stencilkit/mpi/placed.cuh>
 #endif
 
 namespace sk = stencilkit;
 
 struct functor {
-#if MISTAKE == 12
-  using reach = sk::radius<1, 1, 1>;
-#elif MISTAKE == 13
+#if MISTAKE == 10
   using reach = sk::reaches<sk::radius<1>, sk::radius<0>>;
 #elif MISTAKE != 1
   using reach = sk::radius<1, 1>;
@@ -21,9 +19,9 @@ struct functor {
   template <class Window>
 #if MISTAKE == 2
   __host__ __device__ int operator()(Window in) {
-#elif MISTAKE == 6 || MISTAKE == 20
+#elif MISTAKE == 5 || MISTAKE == 14
   int operator()(Window in) const {
-#elif MISTAKE == 19
+#elif MISTAKE == 13
   __device__ int operator()(Window in) const {
 #else
   __host__ __device__ int operator()(Window in) const {
@@ -34,12 +32,12 @@ struct functor {
 
 struct fold {
   [[nodiscard]] static sk::extent<2> size() { return {3, 3}; }
-#if MISTAKE == 8
+#if MISTAKE == 7
   __host__ __device__ static int init(float /*centre*/) { return 0; }
 #else
   __host__ __device__ static float init(float /*centre*/) { return 0; }
 #endif
-#if MISTAKE != 9
+#if MISTAKE != 8
   __host__ __device__
 #endif
   static float step(float sum, float value, sk::tap /*at*/) {
@@ -56,56 +54,34 @@ struct host_map {
   int operator()(int value) const { return value; }
 };
 
-struct integer_gap {
-  __host__ __device__ int operator()(int a, int b) const { return a - b; }
-};
-
 struct owner : functor {
   std::vector<int> table;
 };
 
-#if MISTAKE == 3
-using output = int2;
-#else
-using output = int;
-#endif
-
-void run(sk::view<int, 2> src, sk::view<output, 2> dst) {
+void run(sk::view<int, 2> src, sk::view<int, 2> dst) {
   sk::apply(functor{}, src, dst, sk::border::wrap, sk::host);
-#if MISTAKE == 4
+#if MISTAKE == 3
   const auto copy = sk::stencil<sk::radius<0>>([] __device__(auto in) -> int { return in(0); });
   sk::apply(copy, src, dst, sk::border::wrap, sk::host);
-#elif MISTAKE == 5
+#elif MISTAKE == 4
   sk::generate([] __device__(sk::point) -> int { return 0; }, dst, sk::host);
-#elif MISTAKE == 6
+#elif MISTAKE == 5
   sk::apply(functor{}, src, dst, sk::border::wrap, 0);
-#elif MISTAKE == 7
+#elif MISTAKE == 6
   sk::adjacent_difference(src, dst, sk::difference::backward, std::plus<>{}, 0);
-#elif MISTAKE == 8 || MISTAKE == 9
+#elif MISTAKE == 7 || MISTAKE == 8
   sk::apply(fold{}, src, dst, sk::border::wrap, sk::on(nullptr).with(sk::strategy::grid_stride));
-#elif MISTAKE == 10
+#elif MISTAKE == 9
   const sk::view<float, 2> floats;
   sk::match(host_distance{}, floats, floats, dst, sk::on(nullptr).with(sk::strategy::grid_stride));
-#elif MISTAKE == 11
-  sk::match(sk::score::ssd, sk::view<float, 2>{}, src, dst, 0);
-#elif MISTAKE == 16
+#elif MISTAKE == 12
   sk::apply(owner{}, src, dst, sk::border::wrap, sk::on(nullptr).with(sk::strategy::grid_stride));
-#elif MISTAKE == 17
-  sk::apply(sk::map(integer_gap{}), sk::zip(src, sk::view<float, 2>{}), dst, sk::border::wrap, 0);
-#elif MISTAKE == 18
-  sk::match(integer_gap{}, sk::view<float, 2>{}, sk::view<float, 2>{}, dst, 0);
-#elif MISTAKE == 20
+#elif MISTAKE == 14
   sk::apply(sk::detail::placed_at(functor{}, {}), src, dst, sk::border::wrap, 0);
-#elif MISTAKE == 21
-  sk::apply(functor{}, src, dst, cudaStream_t{});
-#elif MISTAKE == 22
+#elif MISTAKE == 15
   sk::apply(sk::convolve(std::vector<float>(9)), src, dst, sk::border::wrap,
             sk::on(nullptr).with(sk::strategy::grid_stride));
-#elif MISTAKE == 23
-  static_cast<void>(sk::iterate(functor{}, 3, dst, dst, sk::border::wrap));
-#elif MISTAKE == 15
-  static_cast<void>(sk::strategy::tile.block<10, 10>());
-#elif MISTAKE == 14
+#elif MISTAKE == 11
   sk::apply(functor{} | sk::map(host_map{}), src, dst, sk::border::wrap,
             sk::on(nullptr).with(sk::strategy::grid_stride));
 #endif

@@ -115,11 +115,10 @@ static auto apply(const Functor& functor, const Src& src, const Dst& dst, const 
 }
 
 // This overload only names the mistake.
-template <class Functor, class Src, class Dst, class Last>
-void apply(const Functor& /*functor*/, const Src& /*src*/, const Dst& /*dst*/, const Last& /*last*/) {
-  static_assert(
-      detail::never<Functor>,
-      "stencilkit: the border or the stream is missing; write apply(functor, src, dst, sk::border::replicate, stream)");
+template <class Functor, class Src, class Dst, class... Last, detail::if_ends_wrongly<Functor, Last...> = 0>
+void apply(const Functor& /*functor*/, const Src& /*src*/, const Dst& /*dst*/, const Last&... /*last*/) {
+  if constexpr (detail::is_given_fields<Dst>) detail::refuse_given<Dst>();
+  else detail::refuse_ending<Last...>();
 }
 
 /// What `apply` would run with these arguments, and why. It makes the same checks, and enqueues nothing.

@@ -1,8 +1,7 @@
 // A call's sources and destinations, reduced to what they have in common, and the checks on their types.
 #pragma once
 
-#include <stencilkit/core/chain.cuh>
-#include <stencilkit/core/fields.cuh>
+#include <stencilkit/calls/mistakes.cuh>
 #include <stencilkit/graph/stage_input.cuh>
 #include <stencilkit/memory/per_plane.cuh>
 #include <stencilkit/memory/zip_sink.cuh>
@@ -54,9 +53,6 @@ template <class Reader, class T, int Rank>
 input<Reader, T, Rank> input_of(const input<Reader, T, Rank>& src) {
   return src;
 }
-
-template <class>
-inline constexpr bool never = false;
 
 template <class Other>
 auto input_of(const Other& /*src*/) {
@@ -179,15 +175,15 @@ template <class Functor, bool Full, class Source, class... Sources, class Output
 constexpr bool types_fit(const std::tuple<Source, Sources...>* sources, const std::tuple<Output, Outputs...>* /*dst*/) {
   constexpr auto alike = [](int rank, stack stacks) { return rank == Source::rank && stacks == Source::stacks; };
   constexpr int channels = greatest(channels_of<typename Source::element>, channels_of<typename Sources::element>...);
-  if constexpr (!(alike(Output::rank, Output::stacks) && ... && alike(Outputs::rank, Outputs::stacks)))
+  if constexpr (Output::rank != Source::rank) static_cast<void>(refuse_ranks<Source::rank, Output::rank>{});
+  else if constexpr (!(alike(Output::rank, Output::stacks) && ... && alike(Outputs::rank, Outputs::stacks)))
     static_assert(never<Functor>,
                   "stencilkit: src and dst need the same number of dimensions, and are both batches or neither");
   else if constexpr ((std::is_const_v<typename Output::element> || ... || std::is_const_v<typename Outputs::element>))
     static_assert(never<Functor>, "stencilkit: dst is a view of const pixels");
   else if constexpr (is_stage<Functor> && !is_unbound<Functor> && !is_whole_pixel<Functor> &&
                      channels != channels_of<typename Output::element>)
-    static_assert(never<Functor>,
-                  "stencilkit: src and dst need the same channel count, unless the functor declares whole_pixel");
+    static_cast<void>(refuse_channels<channels, channels_of<typename Output::element>>{});
   else if constexpr (sizeof...(Outputs) > 0 && !serves_several<typename chain_traits<Functor>::last, Full>)
     static_assert(never<Functor>,
                   "stencilkit: a zip as dst needs a window or a map last, with no stride and no border::full");

@@ -8,11 +8,6 @@
 
 STENCILKIT_BEGIN_NAMESPACE
 
-template <class... Fields>
-struct given_fields {
-  zipped_fields<Fields...> all;
-};
-
 /// Fields that stay as they are during `iterate`. The functor gets a window on each, after the one that changes.
 template <class... Fields>
 given_fields<Fields...> given(const Fields&... fields) {
@@ -20,6 +15,11 @@ given_fields<Fields...> given(const Fields&... fields) {
 }
 
 namespace detail {
+
+template <class... Last>
+inline constexpr bool ends_as_iterate = ends_with_border_and_where<Last...>;
+template <class... Given, class... Last>
+inline constexpr bool ends_as_iterate<given_fields<Given...>, Last...> = ends_with_border_and_where<Last...>;
 
 template <class Field>
 struct iterated {
@@ -95,12 +95,15 @@ template <class Functor, class Field, class Where>
 }
 
 // This overload only names the mistake.
-template <class Functor, class Field, class Last>
-Field iterate(const Functor& /*functor*/, detail::integer /*steps*/, const Field& a, const Field& /*b*/,
-              const Last& /*last*/) {
-  static_assert(detail::never<Functor>,
-                "stencilkit: the border or the stream is missing; write iterate(functor, steps, a, b, "
-                "sk::border::replicate, stream)");
+template <class Functor, class A, class B, class... Last,
+          std::enable_if_t<!std::is_same_v<A, B> || !detail::ends_as_iterate<Last...>, int> = 0>
+A iterate(const Functor& /*functor*/, detail::integer /*steps*/, const A& a, const B& /*b*/, const Last&... /*last*/) {
+  if constexpr (!std::is_same_v<A, B>)
+    static_assert(detail::never<A>,
+                  "stencilkit: iterate swaps a and b, so they need the same type, and neither is const");
+  else if constexpr ((detail::is_given_fields<Last> || ...))
+    static_assert(detail::never<A>, "stencilkit: iterate ends with sk::given(...), then a border, and then a stream");
+  else detail::refuse_ending<Last...>();
   return a;
 }
 

@@ -140,7 +140,6 @@ template <intent Intent, bool Batch, bool Masked, class T, class Output, class S
 static auto match_typed(const Score& score, index_t count, const RequestOf& request_of, const match_border& border,
                         const Where& where) {
   using scalar = scalar_of<T>;
-  constexpr bool on_host = std::is_same_v<Where, host_t> || std::is_same_v<Where, executor<host_device>>;
   if constexpr (!std::is_same_v<scalar, std::uint8_t> && !std::is_same_v<scalar, std::uint16_t> &&
                 !std::is_same_v<scalar, float>)
     static_assert(never<T>, "stencilkit: match takes channels of uint8_t, uint16_t or float");
@@ -155,7 +154,7 @@ static auto match_typed(const Score& score, index_t count, const RequestOf& requ
     static_assert(
         never<T>,
         "stencilkit: a score has a const operator()(image, pattern), or `needs` and a const operator()(sums)");
-  else if constexpr (on_host && !decltype(request_of(0).image.reader)::in_memory)
+  else if constexpr (is_host<Where> && !decltype(request_of(0).image.reader)::in_memory)
     static_assert(never<T>, "stencilkit: sk::host cannot read a texture");
   else
     return with_executor(where, [&](const auto& on) {
@@ -276,6 +275,24 @@ static auto best_match(const Score& score, const Items& items, const detail::mat
 template <class Score, class Items, class Where>
 static auto best_match(const Score& score, const Items& items, const Where& where) {
   stencilkit::best_match(score, items, border::valid, where);
+}
+
+// These overloads only name the mistake.
+template <class Score, class Image, class Pattern, class T, class... Last>
+void best_match(const Score& /*score*/, const Image& /*image*/, const Pattern& /*pattern*/,
+                const match_result<T>& /*best*/, const Last&... /*last*/) {
+  static_assert(detail::never<T>,
+                "stencilkit: best is a pointer to a match_result, in memory that the GPU can write unless the call is "
+                "on sk::host");
+}
+template <class Score, class Image, class Pattern, class T>
+void best_match(const Score& /*score*/, const Image& /*image*/, const Pattern& /*pattern*/, match_result<T>* /*best*/) {
+  static_assert(detail::never<T>, "stencilkit: the stream is missing; it is the last argument");
+}
+template <class Score, class Image, class Pattern, class T, int Rank>
+void match(const Score& /*score*/, const Image& /*image*/, const Pattern& /*pattern*/,
+           const view<T, Rank>& /*scores*/) {
+  static_assert(detail::never<T>, "stencilkit: the stream is missing; it is the last argument");
 }
 
 /// What `match` or `best_match` would run, and why. It makes the same checks, and enqueues nothing.

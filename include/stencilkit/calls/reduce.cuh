@@ -73,6 +73,11 @@ reduction<T, detail::keep_extreme<false>> min_into(T* answer) {
 
 namespace detail {
 
+template <class To>
+inline constexpr bool is_reduction = false;
+template <class T, class Op>
+inline constexpr bool is_reduction<reduction<T, Op>> = true;
+
 // The host cannot see what a lambda returns.
 template <class T, class Input, class... Stages>
 constexpr int channels_given(const std::tuple<const Stages&...>* /*stages*/) {
@@ -145,6 +150,9 @@ static auto reduce_checked(const Functor& functor, const Src& src, const To& to,
                            const Where& where) {
   if constexpr (std::is_pointer_v<To>) {
     return reduce_checked<Intent>(functor, src, sum_into(to), border, where);
+  } else if constexpr (!is_reduction<To>) {
+    static_assert(never<To>, "stencilkit: reduce takes a pointer to its answer, or sk::max_into(pointer) or the like");
+    return launch_plan{};
   } else if constexpr (sources_fit<Functor, false>(static_cast<decltype(inputs_of(src))*>(nullptr))) {
     probe_functor_on_host<Where, Functor, decltype(inputs_of(src))>();
     probe_call_on_host<Where, decltype(to.op), decltype(to.identity), decltype(to.identity)>();
@@ -173,11 +181,10 @@ static auto reduce(const Functor& functor, const Src& src, const To& to, const b
 }
 
 // This overload only names the mistake.
-template <class Functor, class Src, class To, class Last>
-void reduce(const Functor& /*functor*/, const Src& /*src*/, const To& /*to*/, const Last& /*last*/) {
-  static_assert(detail::never<Functor>,
-                "stencilkit: the border or the stream is missing; write reduce(functor, src, answer, "
-                "sk::border::replicate, stream)");
+template <class Functor, class Src, class To, class... Last, detail::if_ends_wrongly<Functor, Last...> = 0>
+void reduce(const Functor& /*functor*/, const Src& /*src*/, const To& /*to*/, const Last&... /*last*/) {
+  if constexpr (detail::is_given_fields<To>) detail::refuse_given<To>();
+  else detail::refuse_ending<Last...>();
 }
 
 /// What `reduce` would run with these arguments, and why.

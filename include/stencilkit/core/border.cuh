@@ -87,6 +87,12 @@ struct borders {
   STENCILKIT_INLINE borders(const border_side& all)
       : left(all), right(all), top(all), bottom(all), front(all), back(all) {}
 
+  // This overload only names the mistake.
+  template <class Never = void>
+  borders(border_side (& /*constant*/)(const int&)) : borders() {
+    static_assert(detail::never<Never>, "stencilkit: a constant border needs its value, as in sk::border::constant(0)");
+  }
+
   [[nodiscard]] STENCILKIT_INLINE borders x(const border_side& low, const border_side& high) const {
     borders changed = *this;
     changed.left = low;

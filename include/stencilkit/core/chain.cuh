@@ -41,6 +41,16 @@ auto operator|(const A& first, const B& second) {
   return detail::chain_of(std::tuple_cat(detail::stages_of(first), detail::stages_of(second)));
 }
 
+// This overload only names the mistake.
+template <
+    class A, class B,
+    std::enable_if_t<detail::is_functor<A>::value && std::is_class_v<B> && !detail::is_functor<B>::value, long> = 0>
+A operator|(const A& first, const B& /*second*/) {
+  static_assert(detail::never<B>,
+                "stencilkit: a stage after | declares its reach; wrap a function of one value in sk::map(...)");
+  return first;
+}
+
 namespace detail {
 using stencilkit::operator|;
 }  // namespace detail

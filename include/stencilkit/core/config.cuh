@@ -51,6 +51,10 @@
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
+// A static_assert on this fails only when its template is instantiated.
+template <class...>
+inline constexpr bool never = false;
+
 STENCILKIT_INLINE bool rarely(bool condition) { return __builtin_expect(static_cast<long>(condition), 0) != 0; }
 
 }  // namespace detail

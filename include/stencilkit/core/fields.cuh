@@ -46,6 +46,11 @@ zipped_fields<First, Rest...> zip(const First& first, const Rest&... rest) {
   return {{first, rest...}};
 }
 
+template <class... Fields>
+struct given_fields {
+  zipped_fields<Fields...> all;
+};
+
 template <class Field>
 struct shifted_field {
   detail::kept_field<Field> field;

@@ -52,6 +52,12 @@ class view {
                          detail::integer slice_pitch_bytes)
       : data_(data), extent_(size), pitch_(pitch_bytes.value), slice_pitch_(slice_pitch_bytes.value) {}
 
+  // This overload only names the mistake.
+  template <class I, class... Rest, std::enable_if_t<(Rank > 1) && std::is_integral_v<I>, int> = 0>
+  view(T* /*data*/, I /*width*/, detail::integer /*height*/, Rest... /*rest*/) {
+    static_assert(detail::never<I>, "stencilkit: the extent goes in braces, as in sk::view(pointer, {width, height})");
+  }
+
   template <class U, std::enable_if_t<detail::views_as<U, T>, int> = 0>
   STENCILKIT_INLINE view(const view<U, Rank>& other)
       : view(other.data(), other.extent(), other.pitch(), other.slice_pitch()) {}
@@ -133,6 +139,8 @@ template <class T, std::size_t N, class... Pitch>
 view(T*, const detail::integer (&)[N], Pitch...) -> view<T, static_cast<int>(N)>;
 template <class T, class I, std::enable_if_t<std::is_integral_v<I>, int> = 0>
 view(T*, I) -> view<T, 1>;
+template <class T, class I, class... Rest, std::enable_if_t<std::is_integral_v<I>, int> = 0>
+view(T*, I, detail::integer, Rest...) -> view<T, 2>;  // only so that its constructor can name the mistake
 template <class Span>
 view(const Span&) -> view<detail::span_element<Span>, 1>;
 template <class Mdspan>

@@ -51,6 +51,9 @@ std::string formatted(const char* format, Values... values) {
   return line;
 }
 
+// Slow work keeps two digits, where a whole number would be 0.
+inline std::string percent(double share) { return formatted(share < 0.1 ? "%.2g%%" : "%.0f%%", 100 * share); }
+
 inline std::string place_of(const measurement& time) {
   return time.device + (time.cache == cache::cold ? ", cold cache" : ", warm cache");
 }
@@ -139,7 +142,12 @@ class meter {
 
 template <class Functor, class Src, class Dst, class Border>
 static auto applying(const Functor& functor, const Src& src, const Dst& dst, const Border& border) {
-  return [&](const auto& where) { stencilkit::apply(functor, src, dst, border, where); };
+  static_assert(is_border<Border>,
+                "stencilkit: the fourth argument is no border. To time a call other than apply, pass a lambda: "
+                "[&](const auto& where) { sk::match(..., where); }");
+  return [&]([[maybe_unused]] const auto& where) {
+    if constexpr (is_border<Border>) stencilkit::apply(functor, src, dst, border, where);
+  };
 }
 
 }  // namespace detail
@@ -180,8 +188,8 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
                            time.samples);
   if (time.pixels != 0) out << detail::formatted(", %.3g Gpixel/s", time.pixels_per_second() / 1e9);
   if (time.bytes != 0)
-    out << detail::formatted(", %.4g GB/s, %.0f%% of a copy's speed", time.bytes_per_second() / 1e9,
-                             100 * time.share_of_copy());
+    out << detail::formatted(", %.4g GB/s, %s of a copy's speed", time.bytes_per_second() / 1e9,
+                             detail::percent(time.share_of_copy()).c_str());
   return out << ", on " << detail::place_of(time);
 }
 

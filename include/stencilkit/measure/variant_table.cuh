@@ -71,8 +71,8 @@ inline std::string row_text(const variant_row& row, int name_width) {
                                needs.spill_bytes, needs.shared_bytes, 100 * needs.occupancy);
   const measurement& time = row.time;
   if (time.samples == 0) return line;
-  line += formatted(" %10.2f %7.2f %7.1f %7.0f%%", time.seconds * 1e6, time.spread * 1e6, time.bytes_per_second() / 1e9,
-                    100 * time.share_of_copy());
+  line += formatted(" %10.2f %7.2f %7.1f %8s", time.seconds * 1e6, time.spread * 1e6, time.bytes_per_second() / 1e9,
+                    percent(time.share_of_copy()).c_str());
   if (row.difference == 0) return line + "  same";
   return line + formatted(row.agrees ? "  within %.3g" : "  DISAGREES by %.3g", row.difference);
 }

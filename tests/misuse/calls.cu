@@ -1,0 +1,71 @@
+// Wrong calls. The comment above each is the start of its one error, as `check_messages` verifies.
+#include <stencilkit/stencilkit.cuh>
+
+namespace sk = stencilkit;
+
+struct two_fields {
+  using reach = sk::radius<1, 1>;
+  template <class First, class Second>
+  __host__ __device__ float operator()(First first, Second second) const {
+    return first(1) + second(0);
+  }
+};
+
+struct integer_gap {
+  __host__ __device__ int operator()(int a, int b) const { return a - b; }
+};
+
+#ifdef MISTAKES
+void run(sk::view<std::uint8_t, 2> bytes, sk::view<uchar3, 2> rgb, sk::view<float, 2> a, sk::view<float, 3> volume,
+         sk::match_result<float>* best, float* answer, cudaStream_t stream) {
+  const auto border = sk::border::replicate;
+  // error: the border or the stream is missing
+  sk::apply(sk::sobel{}, a, a, stream);
+  // error: the border or the stream is missing
+  sk::iterate(sk::sobel{}, 3, a, a, border);
+  // error: the border or the stream is missing
+  sk::reduce(sk::sobel{}, a, answer);
+  // error: the call ends with a border and then a stream
+  sk::apply(sk::sobel{}, a, a, nullptr, border);
+  // error: a constant border needs its value
+  sk::apply(sk::sobel{}, a, a, sk::border::constant, sk::host);
+  // error: the extent goes in braces
+  static_cast<void>(sk::view(answer, 640, 480));
+  // error: the channel count is 3 for src and 1 for dst
+  sk::apply(sk::sobel{}, rgb, a, border, stream);
+  // error: the number of dimensions is 2 for src and 3 for dst
+  sk::apply(sk::sobel{}, a, volume, border, stream);
+  // error: a functor that reaches along z needs 3-D views
+  sk::apply(sk::along_z(sk::sobel_x{}), a, a, border, stream);
+  // error: a stage after | declares its reach; wrap a function of one value in sk::map
+  static_cast<void>(sk::sobel{} | integer_gap{});
+  // error: the functor takes integers, but src holds floats
+  sk::apply(sk::map(integer_gap{}), sk::zip(bytes, a), a, border, stream);
+  // error: a block is whole warps
+  static_cast<void>(sk::strategy::tile.block<10, 10>());
+
+  // error: sk::given is for iterate
+  sk::apply(two_fields{}, a, a, sk::given(a), border, stream);
+  // error: sk::given is for iterate
+  sk::reduce(two_fields{}, a, sk::given(a), answer, border, stream);
+  // error: reduce takes a pointer to its answer
+  sk::reduce(sk::sobel{}, a, *answer, border, stream);
+  // error: iterate swaps a and b, so they need the same type
+  sk::iterate(sk::sobel{}, 3, bytes, a, border, stream);
+  // error: iterate ends with sk::given(...), then a border
+  sk::iterate(two_fields{}, 3, a, a, sk::given(a), stream);
+
+  // error: the pattern is a view of the image's pixel type
+  sk::match(sk::score::ssd, a, bytes, a, stream);
+  // error: the distance takes integers, but the image holds floats
+  sk::match(integer_gap{}, a, a, a, stream);
+  // error: the stream is missing
+  sk::match(sk::score::ssd, a, a, a);
+  // error: the stream is missing
+  sk::best_match(sk::score::ssd, a, a, best);
+  // error: best is a pointer to a match_result
+  sk::best_match(sk::score::ssd, a, a, *best, stream);
+  // error: the fourth argument is no border. To time a call other than apply, pass a lambda
+  static_cast<void>(sk::measure(sk::score::ssd, a, a, a, stream));
+}
+#endif
