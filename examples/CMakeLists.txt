@@ -1,5 +1,6 @@
 find_package(CUDAToolkit REQUIRED)
 find_package(OpenMP COMPONENTS CXX)
+find_package(Threads REQUIRED)
 
 # -O3 would double the time that the filters' host code takes to compile. Kernels are optimised regardless.
 set(CMAKE_CUDA_FLAGS_RELEASE "-O2 -DNDEBUG")
@@ -22,8 +23,8 @@ foreach(format PNG JPEG TIFF)
   endif()
 endforeach()
 
-add_library(common STATIC common/command_line.cpp common/target.cu)
-target_link_libraries(common PUBLIC picture PRIVATE stencilkit_warnings)
+add_library(common STATIC common/command_line.cpp common/progress.cpp common/target.cu)
+target_link_libraries(common PUBLIC picture PRIVATE stencilkit_warnings Threads::Threads)
 
 # With OpenMP, sk::host uses every core.
 add_library(on_every_core INTERFACE)

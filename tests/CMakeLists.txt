@@ -77,7 +77,7 @@ function(stencilkit_tests place on_gpu)
   stencilkit_program(${name} ${everywhere} ${ARGN})
   add_dependencies(${name} at_run_time filter bilateral blur_rgba_doubles custom_stencil counts_from_offsets match match_regions
     harris_corners heat life poisson unsharp_mask wave variants cpu_vs_gpu)
-  target_link_libraries(${name} PRIVATE reference picture Catch2::Catch2WithMain Threads::Threads)
+  target_link_libraries(${name} PRIVATE reference common Catch2::Catch2WithMain Threads::Threads)
   target_include_directories(${name} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(${name} PRIVATE
     STENCILKIT_TEST_ON_GPU=${on_gpu} STENCILKIT_EXAMPLES_DIR="$<TARGET_FILE_DIR:filter>"
@@ -96,7 +96,7 @@ stencilkit_tests(gpu 1 measure/benchmark_test.cu calls/large_test.cu runtime/scr
   memory/own_kernels_test.cu)
 target_link_libraries(gpu_tests PRIVATE benchmark::benchmark)
 stencilkit_tests(host 0 plan/match_plan_test.cu core/core_test.cu examples/picture_test.cpp calls/field_refusals_test.cu plan/planner_test.cu calls/refusals_test.cu plan/h100_plans_test.cu
-  examples/output_files_test.cpp examples/png_display_test.cpp
+  examples/output_files_test.cpp examples/png_display_test.cpp examples/progress_test.cpp runtime/host_progress_test.cu
   ops/parameters_test.cu released/tune_lines_test.cu support/nvtx_spy.cpp)
 
 if(JPEG_FOUND)

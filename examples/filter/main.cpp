@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "common/command_line.hpp"
+#include "common/progress.hpp"
 #include "common/target.hpp"
 #include "filter/run.hpp"
 
@@ -21,7 +22,8 @@ picture test_picture() {
 }
 
 outcome run_and_report(const picture& input, const options& chosen, processor where) {
-  outcome result = run_filter(input, chosen, where);
+  outcome result =
+      with_progress("filtering", [&](const auto& report) { return run_filter(input, chosen, where, report); });
   std::fputs(result.variants.c_str(), stdout);
   std::printf("ran on:    %s\n", result.device.c_str());
   std::printf("plan:      %s\n", result.plan.c_str());
@@ -42,7 +44,8 @@ void require_agreement(const picture& gpu, const picture& cpu) {
 }
 
 void filter(const options& chosen) {
-  const picture input = chosen.input.empty() ? test_picture() : read_picture(chosen.input);
+  const picture input =
+      chosen.input.empty() ? test_picture() : with_progress("reading", [&] { return read_picture(chosen.input); });
   if (!chosen.output.empty()) require_writable(chosen.output, input);
 
   const bool use_gpu =
@@ -57,7 +60,7 @@ void filter(const options& chosen) {
   if (chosen.output.empty()) return;
   output.ascii = output.ascii || chosen.ascii;
   flush_standard_output();
-  write_picture(chosen.output, output);
+  with_progress("writing", [&] { write_picture(chosen.output, output); });
   std::printf("wrote:     %s\n", chosen.output.c_str());
 }
 

@@ -1,4 +1,4 @@
-// A filter with its parameters, ready for either depth of sample. Each family has a file, so they compile side by side.
+// A filter with its parameters, ready for each type of pixel. Each family has a file, so they compile side by side.
 #pragma once
 
 #include <functional>
@@ -6,34 +6,34 @@
 #include <stencilkit/stencils.cuh>
 
 #include "common/gpu.cuh"
-#include "filter/options.hpp"
-#include "picture/picture.hpp"
+#include "filter/run.hpp"
 
 namespace sk = stencilkit;
 
-// One colour plane, and where to filter it.
-template <class Sample>
-struct plane_call {
-  sk::view<Sample, 2> src, dst;
+// One image, and where to filter it.
+template <class Pixel>
+struct filter_call {
+  sk::view<Pixel, 2> src, dst;
   sk::borders border;
   sk::strategy_kind strategy;
-  const sk::texture<Sample>* texture = nullptr;  // over src, for that strategy
+  reporter report;
+  const sk::texture<Pixel>* texture = nullptr;  // over src, for that strategy
   decltype(sk::on(nullptr)) gpu = sk::on(nullptr);
 };
 
-template <class Sample>
-struct plane_filter {
+template <class Pixel>
+struct pixel_filter {
   std::function<sk::extent<2>(sk::extent<2>, const sk::borders&)> output_extent;
-  std::function<sk::launch_plan(const plane_call<Sample>&)> plan_on_host;
-  std::function<void(const plane_call<Sample>&)> apply;
+  std::function<sk::launch_plan(const filter_call<Pixel>&)> plan_on_host;
+  std::function<void(const filter_call<Pixel>&)> apply;
 };
 
 // A strategy is a type, so the choice has to be a branch.
-template <class Functor, class Sample>
-void apply_as_asked(const Functor& functor, const plane_call<Sample>& call) {
+template <class Functor, class Pixel>
+void apply_as_asked(const Functor& functor, const filter_call<Pixel>& call) {
   using kind = sk::strategy_kind;
   const auto apply = [&](const auto& src, const auto& where) { sk::apply(functor, src, call.dst, call.border, where); };
-  if (call.strategy == kind::host) apply(call.src, sk::host);
+  if (call.strategy == kind::host) apply(call.src, sk::host.with_progress(call.report));
   else if constexpr (!has_kernels) refuse_without_kernels();
   else if (call.strategy == kind::texture) apply(*call.texture, call.gpu.with(sk::strategy::texture));
   else if (call.strategy == kind::tile) apply(call.src, call.gpu.with(sk::strategy::tile));
@@ -41,27 +41,38 @@ void apply_as_asked(const Functor& functor, const plane_call<Sample>& call) {
   else apply(call.src, call.gpu);
 }
 
-template <class Sample, class Functor>
-plane_filter<Sample> plane_filter_of(const Functor& functor) {
+template <class Pixel, class Functor>
+pixel_filter<Pixel> pixel_filter_of(const Functor& functor) {
   return {[=](sk::extent<2> size, const sk::borders& border) { return sk::output_extent(functor, size, border); },
-          [=](const plane_call<Sample>& call) { return sk::plan(functor, call.src, call.dst, call.border, sk::host); },
-          [=](const plane_call<Sample>& call) { apply_as_asked(functor, call); }};
+          [=](const filter_call<Pixel>& call) { return sk::plan(functor, call.src, call.dst, call.border, sk::host); },
+          [=](const filter_call<Pixel>& call) { apply_as_asked(functor, call); }};
 }
 
+template <class Sample>
+struct sample_filters {
+  pixel_filter<sk::pixel<Sample, 1>> grey;
+  pixel_filter<sk::pixel<Sample, 3>> rgb;
+
+  template <class Functor>
+  static sample_filters of(const Functor& functor) {
+    return {pixel_filter_of<sk::pixel<Sample, 1>>(functor), pixel_filter_of<sk::pixel<Sample, 3>>(functor)};
+  }
+};
+
 struct operation {
-  plane_filter<std::uint8_t> shallow;
-  plane_filter<std::uint16_t> deep;
-  plane_filter<double> weighted;  // for colour times alpha; only a filter that can be a mean has it
+  sample_filters<std::uint8_t> shallow;
+  sample_filters<std::uint16_t> deep;
+  sample_filters<double> weighted;  // for colour times alpha; only a filter that can be a mean has these
 
   template <class Functor>
   static operation of(const Functor& functor) {
-    return {plane_filter_of<std::uint8_t>(functor), plane_filter_of<std::uint16_t>(functor), {}};
+    return {sample_filters<std::uint8_t>::of(functor), sample_filters<std::uint16_t>::of(functor), {}};
   }
 
   template <class Functor>
   static operation of_mean(const Functor& functor) {
     operation result = of(functor);
-    result.weighted = plane_filter_of<double>(functor);
+    result.weighted = sample_filters<double>::of(functor);
     return result;
   }
 };

@@ -1,6 +1,7 @@
 // Runs the chosen filter on a picture's colour samples.
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "filter/options.hpp"
@@ -17,4 +18,7 @@ struct outcome {
   double transfer_seconds = 0;  // to the GPU and back
 };
 
-outcome run_filter(const picture& input, const options& chosen, processor where);
+// On the CPU, it gets the share of the work that is done.
+using reporter = std::function<void(double)>;
+
+outcome run_filter(const picture& input, const options& chosen, processor where, const reporter& report);

@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "common/command_line.hpp"
+#include "common/progress.hpp"
 #include "common/target.hpp"
 #include "match/grey.hpp"
 #include "match/pictures.hpp"
@@ -77,11 +78,17 @@ finding run(const search& asked) {
   return asked.image.channels == 1 ? search_grey_bytes(asked) : search_colour_bytes(asked);
 }
 
+picture read(const std::string& path) {
+  return with_progress("reading", [&] { return read_picture(path); });
+}
+
 void give_same_channels(picture& image, picture& pattern, bool on_gpu) {
   // Editors often save a grey picture as colour, so its pixels tell more than its format does.
   if (looks_grey(image, false) != looks_grey(pattern, true)) {
-    const char* how = convert_to_fit(image, pattern, [&](const picture& whole, const picture& part) {
-      return run({whole, part, "ssd", false, on_gpu}).value;
+    const char* how = with_progress("trying formulas for grey", [&] {
+      return convert_to_fit(image, pattern, [&](const picture& whole, const picture& part) {
+        return run({whole, part, "ssd", false, on_gpu, [](double /*share*/) {}}).value;
+      });
     });
     std::printf("compared %s\n", how);
   } else if (image.channels != pattern.channels) {
@@ -91,8 +98,8 @@ void give_same_channels(picture& image, picture& pattern, bool on_gpu) {
 }
 
 void match(const options& chosen) {
-  const picture original = read_picture(chosen.image);
-  picture image = original, pattern = read_picture(chosen.pattern);
+  const picture original = read(chosen.image);
+  picture image = original, pattern = read(chosen.pattern);
   require_comparable(image, pattern);
   require_distinct(chosen);
   if (!chosen.map.empty()) require_writable(chosen.map, {image.width, image.height, 1, 65535, {}, {}, false});
@@ -100,7 +107,9 @@ void match(const options& chosen) {
 
   const bool on_gpu = runs_on_gpu(chosen.target);
   give_same_channels(image, pattern, on_gpu);
-  const finding found = run({image, pattern, chosen.score, !chosen.map.empty(), on_gpu});
+  const finding found = with_progress("matching", [&](const auto& report) {
+    return run({image, pattern, chosen.score, !chosen.map.empty(), on_gpu, report});
+  });
   std::printf("ran on: %s\nplan:   %s\n", found.device.c_str(), found.plan.c_str());
 
   score_picture scores{};
@@ -116,7 +125,7 @@ void match(const options& chosen) {
     outputs.push_back({chosen.mark, marked});
   }
   flush_standard_output();
-  write_pictures(outputs);
+  with_progress("writing", [&] { write_pictures(outputs); });
   if (!chosen.map.empty())
     std::printf("wrote:  %s, where black is %.15g and white is %.15g\n", chosen.map.c_str(), scores.least,
                 scores.greatest);

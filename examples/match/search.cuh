@@ -84,7 +84,7 @@ class searcher {
 
     if (!asked_.on_gpu) {
       found_.device = "CPU";
-      enqueue(score, image_.view, pattern_.view, mask, map, &best, sk::host);
+      enqueue(score, image_.view, pattern_.view, mask, map, &best, sk::host.with_progress(asked_.report));
     } else if constexpr (!has_kernels) {
       refuse_without_kernels();
     } else {

@@ -1,6 +1,7 @@
 // Searches a picture for a pattern.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,7 @@ struct search {
   const picture &image, &pattern;  // with the same channels and maxval; the pattern has alpha only if it is a mask
   std::string score;
   bool wants_map, on_gpu;
+  std::function<void(double)> report;  // on the CPU, it gets the share of the work that is done
 };
 
 struct finding {
