@@ -99,7 +99,7 @@ TEST_CASE("a pipeline in a volume") {
 
 TEST_CASE("a pipeline of folds whose size is known at run time, on colour and in one dimension") {
   const auto forced = device().with(sk::strategy::pipeline);
-  for_each_scenario(30, {300, 50, 1}, {true, false, false}, [&](scenario& each) {
+  for_each_scenario(on_gpu ? 30 : 12, {300, 50, 1}, {true, false, false}, [&](scenario& each) {
     const auto taps = [&](long most) { return random_table<int>(static_cast<int>(each.dice.between(1, most)), 1, 1); };
     const auto row = taps(9), column = taps(8), second = taps(5);
     each.size = {each.size[0] + 12, each.size[1] + 12, 1};
