@@ -36,7 +36,8 @@ TEST_CASE("progress rises to 1 over a call's passes, and changes no result") {
     std::minstd_rand dice(seed + 1);
     const long width = 1 + static_cast<long>(dice() % 40), height = 1 + static_cast<long>(dice() % 150);
     INFO(width << "x" << height);
-    const buffer<int> src(reference::random_image(width, height, 1, -9, 9, 1, seed));
+    const image input = reference::random_image(width, height, 1, -9, 9, 1, seed);
+    const buffer<int> src(input);
     const buffer<int> plain(width, height), reported(width, height);
 
     sk::apply(chain, src.view(), plain.view(), sk::border::wrap, sk::host);
@@ -46,8 +47,7 @@ TEST_CASE("progress rises to 1 over a call's passes, and changes no result") {
 
     long sum = 0;
     sk::reduce(sk::as<int>, src.view(), &sum, sk::border::wrap, log.where());
-    const numbers values = src.result().values;
-    CHECK(sum == std::accumulate(values.begin(), values.end(), number{0}));
+    CHECK(sum == std::accumulate(input.values.begin(), input.values.end(), number{0}));
     log.require_rise_to_1();
   }
 }
