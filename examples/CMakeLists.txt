@@ -33,8 +33,9 @@ if(OpenMP_CXX_FOUND)
   target_compile_options(on_every_core INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fopenmp>)
   target_link_libraries(on_every_core INTERFACE OpenMP::OpenMP_CXX)
 endif()
-# Without a GPU, only these programs are worth optimising.
-target_compile_options(on_every_core INTERFACE $<$<AND:$<BOOL:${STENCILKIT_NO_GPU}>,$<COMPILE_LANGUAGE:CUDA>>:-O1>)
+# Without a GPU, only these programs are worth optimising. Their loops need the vectoriser, which -O1 and -O2 leave out.
+target_compile_options(on_every_core INTERFACE $<$<AND:$<BOOL:${STENCILKIT_NO_GPU}>,$<COMPILE_LANGUAGE:CUDA>>:-O1>
+                       $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-ftree-vectorize,-fpeel-loops,-fstrict-aliasing>)
 
 # `filter` has every operation. The demo builds `filter_FAMILY`, which has one family of them.
 add_library(filter_main OBJECT filter/alpha.cpp filter/main.cpp filter/numbers.cpp filter/options.cpp filter/run.cu)

@@ -14,6 +14,21 @@ namespace detail {
 template <class Fold>
 using held_pixel = pixel<typename Fold::held, Fold::channels>;
 
+// This adds one tap to the sums of `count` outputs. Compilers do not vectorise a loop over pixels of three channels
+// well, so where the channels are independent it runs over their samples.
+template <class Fold>
+void step_row(typename Fold::state* __restrict__ sums, const held_pixel<Fold>* values, int count, const Fold& fold,
+              tap at) {
+  if constexpr (Fold::whole_pixel || Fold::stride != 1) {
+    for (int x = 0; x < count; ++x) fold.step(sums[x], values[x * Fold::stride], at);
+  } else {
+    typename Fold::sum* const __restrict__ so_far = sums->of;
+    const typename Fold::held* const samples = values->channel;
+    for (int i = 0; i < count * Fold::channels; ++i)
+      so_far[i] = fold.fold.step(so_far[i], Fold::argument_from(pixel<typename Fold::held, 1>{{samples[i]}}, 0), at);
+  }
+}
+
 // This sets the sums of `count` outputs. row_at(i) points at the first tap of the first output, in row i of the taps.
 template <class Fold, class RowAt>
 void sum_row(typename Fold::state* sums, int count, const Fold& fold, const RowAt& row_at) {
@@ -27,7 +42,7 @@ void sum_row(typename Fold::state* sums, int count, const Fold& fold, const RowA
     for (at.dy = -reach.up; at.dy <= reach.down; ++at.dy) {
       const held_pixel<Fold>* values = row_at(reach.up + at.dy);
       for (at.dx = -reach.left; at.dx <= reach.right; ++at.dx, ++at.index, ++values)
-        for (int x = 0; x < count; ++x) fold.step(so_far[x], values[x * stride], at);
+        step_row(so_far, values, count, fold, at);
     }
   });
   if constexpr (Fold::sums_floats)
