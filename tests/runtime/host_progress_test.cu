@@ -45,11 +45,22 @@ TEST_CASE("progress rises to 1 over a call's passes, and changes no result") {
     CHECK(reported.result().values == plain.result().values);
     log.require_rise_to_1();
 
-    long sum = 0;
+    long sum = 0;  // NOLINT(misc-const-correctness): reduce writes it
     sk::reduce(sk::as<int>, src.view(), &sum, sk::border::wrap, log.where());
     CHECK(sum == std::accumulate(input.values.begin(), input.values.end(), number{0}));
     log.require_rise_to_1();
   }
+}
+
+TEST_CASE("the upload of weights is no progress") {
+  std::vector<float> from(16384, 1), to(from.size());
+  const auto wide = sk::correlate(std::vector<float>(1000, 1), {1000, 1});
+  const sk::view<float, 2> src(from.data(), {1, 16384}), dst(to.data(), {1, 16384});
+  REQUIRE(sk::plan(wide, src, dst, sk::border::wrap, sk::host).launches.size() == 2);
+  progress_log log;
+  sk::apply(wide, src, dst, sk::border::wrap, log.where());
+  CHECK(log.shares.at(0) < 0.5);
+  log.require_rise_to_1();
 }
 
 TEST_CASE("a report that throws stops the call") {

@@ -85,7 +85,7 @@ struct host_t {
   /// The calling thread calls `report(share)` as the work goes on, with a double that rises to 1. If `report` throws,
   /// the call stops and its outputs are incomplete.
   template <class Report>
-  [[nodiscard]] static detail::executor<detail::reporting_host<Report>> with_progress(Report report) {
+  [[nodiscard]] detail::executor<detail::reporting_host<Report>> with_progress(Report report) const {
     return {{{}, std::move(report)}, {}};
   }
 };

@@ -1,6 +1,7 @@
 // A long call on the CPU says how far it has come. Each pass runs in parts, and the calling thread reports after each.
 #pragma once
 
+#include <stencilkit/engines/direct/copies.cuh>
 #include <stencilkit/runtime/host_device.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -16,8 +17,11 @@ static void enqueue_passes(const call_plan& plan, const reporting_host<Report>& 
   constexpr index_t most_parts = 32;
   plan.scratch.move_to(scratch);
   double passes = 0, passes_done = 0;
-  plan.for_each_launch([&](const pass& /*each*/) { ++passes; });
+  // The copies of weights and of an image's edge take next to no time.
+  const auto counts = [](const pass& each) { return each.launch.engine != copy_engine_name; };
+  plan.for_each_launch([&](const pass& each) { passes += counts(each) ? 1 : 0; });
   plan.for_each_launch([&](const pass& each) {
+    if (!counts(each)) return device.launch(each);
     // Every thread gets as many blocks of a part, so that none waits long for the others.
     const index_t blocks = each.launch.blocks, part = round_up<index_t>(ceil_div(blocks, most_parts), device.threads());
     for (index_t begin = 0; begin < blocks; begin += part) {

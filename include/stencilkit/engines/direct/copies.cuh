@@ -62,10 +62,12 @@ struct shell_copy_kernel {
   }
 };
 
+inline constexpr char copy_engine_name[] = "copy";
+
 template <class Cells>
 proposal<Cells> copy_of(const Cells& cells, const char* reason) {
   proposal<Cells> pass = thread_per_cell(cells, reason);
-  pass.launch.engine = "copy";
+  pass.launch.engine = copy_engine_name;
   return pass;
 }
 
