@@ -57,6 +57,7 @@ TEST_CASE("a view deduces its type and rank from any integers") {
   static_assert(std::is_same_v<decltype(sk::view(pixels, 12U)), sk::view<float, 1>>);
   static_assert(std::is_same_v<decltype(sk::view(pixels, {12})), sk::view<float, 1>>);
   static_assert(!std::is_convertible_v<sk::view<const float, 2>, sk::view<float, 2>>);
+  static_assert(!std::is_convertible_v<sk::cuboid, sk::rect>);  // it would lose its depth
   const sk::view<const float, 2> read_only = image;
   CHECK(&read_only(2, 1) == &pixels[6]);
   CHECK(sk::view(pixels, image.extent()).pitch() == 12);

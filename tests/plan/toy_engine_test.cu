@@ -15,7 +15,7 @@ struct row_kernel {
                                       Sink& sink, const Sources&... sources) {
     detail::deal_out(block, area.height, [&](sk::index_t y) {
       for (sk::index_t x = 0; x < area.width; ++x)
-        detail::compute_pixel({x, y}, area.computed, functor, sink, sources...);
+        detail::compute_pixel({x, y}, area.computed.face(), functor, sink, sources...);
     });
   }
 };

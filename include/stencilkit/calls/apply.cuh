@@ -12,13 +12,11 @@ namespace detail {
 // A bit for each output that is a source too.
 template <class Sources, class Outputs>
 unsigned outputs_in_place(const Sources& sources, const Outputs& outputs, const output_area& area) {
-  const point& first = area.first_centre;
-  const cuboid centres(first.x, first.y, first.z, area.width, area.height, area.depth);
   const auto written = footprints_of(outputs);
   unsigned bits = 0;
   each_field(sources, [&](const auto& src, std::size_t /*index*/) {
     for (std::size_t i = 0; i < written.size() && !src.memory.empty(); ++i)
-      if (footprint(src.memory.crop(centres)) == written[i]) bits |= 1U << i;
+      if (footprint(centres_in(src.memory, area)) == written[i]) bits |= 1U << i;
   });
   return bits;
 }
@@ -131,6 +129,13 @@ template <class Functor, class Src, class Dst, class Where>
 static launch_plan plan(const Functor& functor, const Src& src, const Dst& dst, const full_borders& border,
                         const Where& where) {
   return detail::apply_checked<detail::intent::plan, true>(functor, src, dst, border.outside, where);
+}
+
+// This overload only names the mistake.
+template <class Functor, class Src, class Dst, class... Last, detail::if_ends_wrongly<Functor, Last...> = 0>
+launch_plan plan(const Functor& /*functor*/, const Src& /*src*/, const Dst& /*dst*/, const Last&... /*last*/) {
+  detail::refuse_ending<Last...>();
+  return {};
 }
 
 /// The size of dst for a whole src of `size`. It differs with the valid border, with the full one, and with a stride.

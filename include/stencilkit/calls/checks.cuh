@@ -109,6 +109,15 @@ void require_all_reachable(const field_names& names, const Fields& fields, const
   });
 }
 
+// These are the pixels of a source on which the outputs are centred.
+template <class View>
+View centres_in(const View& source, const output_area& area) {
+  const point& first = area.first_centre;
+  const rect face(first.x, first.y, area.width, area.height);
+  if constexpr (View::rank == 3) return source.crop({face, first.z, area.depth});
+  else return source.crop(face);
+}
+
 // `cause` is what makes the outputs differ from the source in size.
 template <class Output>
 void require_extent(argument_name name, const Output& dst, argument_name src_name, const cuboid& asked,
@@ -152,13 +161,11 @@ output_area checked_call(const field_names& from, const Sources& sources, const 
   const bool then_pointwise =
       std::apply([](const First&, const Rest&... rest) { return ((reach_of(rest) == margins{}) && ...); }, stages);
   const auto written = footprints_of(outputs);
-  const point& first = area.first_centre;
-  const cuboid centres(first.x, first.y, first.z, area.width, area.height, area.depth);
   each_field(sources, [&](const auto& src, std::size_t index) {
     if (src.memory.empty()) return;
     const bool may_be_output =
         InPlace && !Full && !strides && then_pointwise && reads_centre_only(std::get<0>(stages), src, index);
-    const footprint read(may_be_output ? src.memory.crop(centres) : src.memory);
+    const footprint read(may_be_output ? centres_in(src.memory, area) : src.memory);
     for (std::size_t i = 0; i < written.size(); ++i)
       if (!may_be_output || !(read == written[i])) require_apart(from, index, read, to, i, written[i], InPlace);
   });

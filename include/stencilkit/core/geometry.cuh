@@ -93,23 +93,24 @@ struct rect {
 };
 
 /// `{x, y, z, width, height, depth}`. A rectangle is one that lies in slice 0.
-struct cuboid : rect {
-  index_t z = 0, depth = 1;
+struct cuboid {
+  index_t x = 0, y = 0, width = 0, height = 0, z = 0, depth = 1;
 
-  using rect::rect;
   cuboid() = default;
-  STENCILKIT_INLINE constexpr cuboid(rect face, detail::integer front = 0, detail::integer slices = 1)
-      : rect(face), z(front.value), depth(slices.value) {}
+  STENCILKIT_INLINE constexpr cuboid(rect area, detail::integer front = 0, detail::integer slices = 1)
+      : x(area.x), y(area.y), width(area.width), height(area.height), z(front.value), depth(slices.value) {}
+  STENCILKIT_INLINE constexpr cuboid(detail::integer left, detail::integer top, detail::integer columns,
+                                     detail::integer rows)
+      : cuboid(rect(left, top, columns, rows)) {}
   STENCILKIT_INLINE constexpr cuboid(detail::integer left, detail::integer top, detail::integer front,
                                      detail::integer columns, detail::integer rows, detail::integer slices)
       : cuboid({left, top, columns, rows}, front, slices) {}
 
-  // NOLINTBEGIN(bugprone-derived-method-shadowing-base-method): as a rect, it is its face
-  [[nodiscard]] STENCILKIT_INLINE constexpr bool empty() const { return rect::empty() || depth <= 0; }
+  [[nodiscard]] STENCILKIT_INLINE constexpr rect face() const { return {x, y, width, height}; }
+  [[nodiscard]] STENCILKIT_INLINE constexpr bool empty() const { return face().empty() || depth <= 0; }
   [[nodiscard]] STENCILKIT_INLINE constexpr bool contains(point p) const {
-    return rect::contains(p) && p.z >= z && p.z < z + depth;
+    return face().contains(p) && p.z >= z && p.z < z + depth;
   }
-  // NOLINTEND(bugprone-derived-method-shadowing-base-method)
 };
 
 namespace detail {

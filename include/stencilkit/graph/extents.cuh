@@ -62,7 +62,7 @@ inline cuboid inset(const cuboid& area, margins by) {
 
 inline cuboid clip(const cuboid& area, const cuboid& bounds) {
   const rect slices = clip(rect(area.z, area.depth), rect(bounds.z, bounds.depth));
-  return {clip(rect(area), rect(bounds)), slices.x, slices.width};
+  return {clip(area.face(), bounds.face()), slices.x, slices.width};
 }
 
 // The part that leaves out the ring which border::fixed copies for this reach.

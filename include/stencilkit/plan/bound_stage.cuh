@@ -63,7 +63,7 @@ void plan_bound_stage(const Planner& planner, const Stage& stage, const bordered
   if constexpr (Reader::channels == Sink::channels && !Full && !reduces<Sink>)
     if (area.copies()) add_ring_copy(planner, area, stride, sink, image);
 
-  const rect& inner = area.computed;
+  const rect inner = area.computed.face();
   if (inner.empty()) return;
   const auto io = io_of(image, area.first_centre + point(inner.x * stride, inner.y * stride),
                         sink.from({inner.x, inner.y}), inner.width, inner.height);

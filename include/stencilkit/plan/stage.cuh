@@ -48,7 +48,7 @@ void plan_volume_stage(const Planner& planner, const Input& input, const borders
   }
 
   Input every_slice = input;
-  every_slice.part.asked = {input.part.asked, 0, input.part.depth};
+  every_slice.part.asked = {input.part.asked.face(), 0, input.part.depth};
   const output_area flat = outputs_of(3, every_slice.part, reach_of(filter.slices), 1, inner, Full);
   const auto scratch = planner.for_planes(flat.depth)
                            .template reserve_image<scalar_of<between>, channels_of<between>>(flat.width, flat.height);

@@ -151,7 +151,7 @@ struct chords_chain_engine {
     if (area.empty()) return verdict::accepted();
 
     chord_program<> program({halo.width() - 1, halo.height() - 1});
-    rect made = group.input.part.whole().asked;
+    rect made = group.input.part.whole().asked.face();
     point first = area.first_centre + point(-halo.left, -halo.up);
     const auto add_stage = [&](const structuring_element& element, margins room) -> typename code_type::stage {
       program.add(element, room);

@@ -36,8 +36,8 @@ inline rect patched_area(rect room, array_ref<placement> places, strategy_kind s
                                                               strategy_kind strategy, const variant& shape,
                                                               const char* reason) {
   const bool tiled = strategy == strategy_kind::tile, by_blocks = shape.block_height > 1;
-  const rect patches = patched_area(area.computed, places, strategy, shape);
-  patch_grid work{{area.width, area.height, patches.x, patches.y, patches.width, patches.height}, area.computed};
+  const rect computed = area.computed.face(), patches = patched_area(computed, places, strategy, shape);
+  patch_grid work{{area.width, area.height, patches.x, patches.y, patches.width, patches.height}, computed};
   const int unit_width = tiled ? shape.tile_width : shape.patch_width * (by_blocks ? shape.block_width() : 1);
   const int unit_height = tiled ? shape.tile_height : shape.patch_height * shape.block_height;
   work.across = ceil_div<index_t>(patches.width, unit_width);

@@ -9,7 +9,7 @@ namespace detail {
 
 // The image that a stage makes of `input`. Both are placed in the source.
 inline rect image_made_of(rect input, const borders& border, margins reach) {
-  return inset(input, where_mode_is(border_mode::valid, border, reach));
+  return inset(input, where_mode_is(border_mode::valid, border, reach)).face();
 }
 
 // A mirror needs as much of the image on this side of an edge as the reach has on the other. A tile that holds a

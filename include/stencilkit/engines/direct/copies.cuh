@@ -81,7 +81,7 @@ void add_table_copy(const Planner& planner, extent<2> size, const Values& values
 template <class Planner, class Sink, class Reader>
 void add_ring_copy(const Planner& planner, const output_area& area, int stride, const Sink& sink,
                    const bordered_image<Reader>& image) {
-  const rect& inner = area.computed;
+  const rect inner = area.computed.face();
   const remainder_2d<index_t> ring{area.width, area.height, inner.x, inner.y, inner.width, inner.height};
   planner.template add<ring_copy_kernel>(copy_of(ring, "border::fixed copies the outer ring"), stride, sink,
                                          list_of(image_source<Reader, radius<0, 0>>{image, area.first_centre}));

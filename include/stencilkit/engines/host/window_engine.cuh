@@ -83,7 +83,7 @@ struct host_engine {
   template <class Planner, class Problem>
   static verdict propose(const Planner& planner, const Problem& problem) {
     const output_area& area = problem.area;
-    host_work work{{area.width, area.height, 4096, 1}, area.computed, area.computed};
+    host_work work{{area.width, area.height, 4096, 1}, area.computed.face(), area.computed.face()};
     unpack(problem.sources,
            [&](const auto&... each) { ((work.interior = clip(each.interior(), work.interior)), ...); });
     planner.template add_as_is<host_kernel<Planner::stacks>>(

@@ -85,7 +85,7 @@ struct planar_chain_engine {
     if (area.empty()) return verdict::accepted();
     const bool added = add_planar_pass(
         planner.for_planes(area.depth),
-        bind_steps<scalar_of<taken>, channels_of<taken>>(planner, input.part.whole().asked, border, stages...),
+        bind_steps<scalar_of<taken>, channels_of<taken>>(planner, input.part.whole().asked.face(), border, stages...),
         io_of(input.first_image(border), area.first_centre, sink, area.width, area.height), border,
         "every stage of the chain fits on chip");
     return added ? verdict::accepted() : verdict::declined(too_large);
