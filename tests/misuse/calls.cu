@@ -25,6 +25,14 @@ void run(sk::view<std::uint8_t, 2> bytes, sk::view<uchar3, 2> rgb, sk::view<floa
   sk::iterate(sk::sobel{}, 3, a, a, border);
   // error: the border or the stream is missing
   sk::reduce(sk::sobel{}, a, answer);
+  // error: the border or the stream is missing
+  static_cast<void>(sk::plan(sk::sobel{}, a, a, sk::host));
+  // error: the border or the stream is missing
+  static_cast<void>(sk::measure(sk::sobel{}, a, a, sk::on(stream)));
+  // error: the border or the stream is missing
+  static_cast<void>(sk::tune(sk::sobel{}, a, a, nullptr));
+  // error: the border or the stream is missing
+  static_cast<void>(sk::list_variants(sk::sobel{}, a, a, 0));
   // error: the call ends with a border and then a stream
   sk::apply(sk::sobel{}, a, a, nullptr, border);
   // error: a constant border needs its value

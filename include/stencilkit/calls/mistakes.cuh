@@ -42,32 +42,40 @@ void refuse_ending() {
                   "stencilkit: the call ends with a border and then a stream, as in sk::border::replicate, stream");
 }
 
-// A static_assert cannot print a number, so there is one for each pair of numbers from 1 to 4.
-#define STENCILKIT_REFUSE_PAIR(src, dst, m, n, noun, advice) \
-  static_assert((src) != (m) || (dst) != (n), "stencilkit: " noun " is " #m " for src and " #n " for dst; " advice)
-#define STENCILKIT_REFUSE_ROW(src, dst, m, noun, advice) \
-  STENCILKIT_REFUSE_PAIR(src, dst, m, 1, noun, advice);  \
-  STENCILKIT_REFUSE_PAIR(src, dst, m, 2, noun, advice);  \
-  STENCILKIT_REFUSE_PAIR(src, dst, m, 3, noun, advice);  \
-  STENCILKIT_REFUSE_PAIR(src, dst, m, 4, noun, advice)
-#define STENCILKIT_REFUSE_NUMBERS(src, dst, noun, advice) \
-  STENCILKIT_REFUSE_ROW(src, dst, 1, noun, advice);       \
-  STENCILKIT_REFUSE_ROW(src, dst, 2, noun, advice);       \
-  STENCILKIT_REFUSE_ROW(src, dst, 3, noun, advice);       \
-  STENCILKIT_REFUSE_ROW(src, dst, 4, noun, advice)
-
+// A static_assert cannot print a number, so there is one for each pair. Each has its own line, which nvcc quotes.
 template <int Src, int Dst>
 struct refuse_channels {
-  STENCILKIT_REFUSE_NUMBERS(Src, Dst, "the channel count", "only a functor that declares whole_pixel can change it");
-};
-template <int Src, int Dst>
-struct refuse_ranks {
-  STENCILKIT_REFUSE_NUMBERS(Src, Dst, "the number of dimensions", "they need the same");
+#define STENCILKIT_REFUSE(m, n)                                                                     \
+  static_assert(Src != (m) || Dst != (n), "stencilkit: the channel count is " #m " for src and " #n \
+                                          " for dst; only a functor that declares whole_pixel can change it")
+  STENCILKIT_REFUSE(1, 2);
+  STENCILKIT_REFUSE(1, 3);
+  STENCILKIT_REFUSE(1, 4);
+  STENCILKIT_REFUSE(2, 1);
+  STENCILKIT_REFUSE(2, 3);
+  STENCILKIT_REFUSE(2, 4);
+  STENCILKIT_REFUSE(3, 1);
+  STENCILKIT_REFUSE(3, 2);
+  STENCILKIT_REFUSE(3, 4);
+  STENCILKIT_REFUSE(4, 1);
+  STENCILKIT_REFUSE(4, 2);
+  STENCILKIT_REFUSE(4, 3);
+#undef STENCILKIT_REFUSE
 };
 
-#undef STENCILKIT_REFUSE_NUMBERS
-#undef STENCILKIT_REFUSE_ROW
-#undef STENCILKIT_REFUSE_PAIR
+template <int Src, int Dst>
+struct refuse_ranks {
+#define STENCILKIT_REFUSE(m, n)           \
+  static_assert(Src != (m) || Dst != (n), \
+                "stencilkit: the number of dimensions is " #m " for src and " #n " for dst; they need the same")
+  STENCILKIT_REFUSE(1, 2);
+  STENCILKIT_REFUSE(1, 3);
+  STENCILKIT_REFUSE(2, 1);
+  STENCILKIT_REFUSE(2, 3);
+  STENCILKIT_REFUSE(3, 1);
+  STENCILKIT_REFUSE(3, 2);
+#undef STENCILKIT_REFUSE
+};
 
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

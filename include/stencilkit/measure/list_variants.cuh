@@ -165,4 +165,11 @@ static auto list_variants(const Functor& functor, const Src& src, const Dst& dst
   return stencilkit::list_variants(detail::applying(functor, src, dst, border), where, variants);
 }
 
+// This overload only names the mistake.
+template <class Functor, class Src, class Dst, class Last, detail::if_ends_wrongly<Functor, Last> = 0>
+variant_report list_variants(const Functor& /*functor*/, const Src& /*src*/, const Dst& /*dst*/, const Last& /*last*/) {
+  detail::refuse_ending<Last>();
+  return {};
+}
+
 STENCILKIT_END_NAMESPACE

@@ -182,6 +182,13 @@ static measurement measure(const Functor& functor, const Src& src, const Dst& ds
   return stencilkit::measure(detail::applying(functor, src, dst, border), where, options);
 }
 
+// This overload only names the mistake.
+template <class Functor, class Src, class Dst, class Last, detail::if_ends_wrongly<Functor, Last> = 0>
+measurement measure(const Functor& /*functor*/, const Src& /*src*/, const Dst& /*dst*/, const Last& /*last*/) {
+  detail::refuse_ending<Last>();
+  return {};
+}
+
 template <class Traits>
 std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const measurement& time) {
   out << detail::formatted("%.2f us (spread %.2f us in %d samples)", time.seconds * 1e6, time.spread * 1e6,

@@ -86,4 +86,11 @@ static auto tune(const Functor& functor, const Src& src, const Dst& dst, const B
   return stencilkit::tune(detail::applying(functor, src, dst, border), where, variants, options);
 }
 
+// This overload only names the mistake.
+template <class Functor, class Src, class Dst, class Last, detail::if_ends_wrongly<Functor, Last> = 0>
+variant_report tune(const Functor& /*functor*/, const Src& /*src*/, const Dst& /*dst*/, const Last& /*last*/) {
+  detail::refuse_ending<Last>();
+  return {};
+}
+
 STENCILKIT_END_NAMESPACE
