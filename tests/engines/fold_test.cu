@@ -1,4 +1,5 @@
 // Folds of a user's, through the public API.
+#include <atomic>
 #include <numeric>
 
 #include "support/signature.cuh"
@@ -202,7 +203,36 @@ struct aligned_total {
   }
 };
 
+// It counts its steps and merges.
+struct counted_total {
+  sk::extent<2> window;
+  std::atomic<long>* calls;
+
+  [[nodiscard]] sk::extent<2> size() const { return window; }
+  __host__ __device__ static int init(int /*centre*/) { return 0; }
+  [[nodiscard]] __host__ __device__ int step(int sum, int value, sk::tap /*at*/) const { return merge(sum, value); }
+  [[nodiscard]] __host__ __device__ int merge(int a, int b) const {
+#ifndef __CUDA_ARCH__
+    ++*calls;
+#endif
+    return a + b;
+  }
+  __host__ __device__ static int finish(int sum) { return sum; }
+};
+
 }  // namespace
+
+TEST_CASE("on the CPU, the work of a fold that merges grows with the side of its window, and only past the image") {
+  for (const auto& [side, window] : {std::pair{200, 15}, {200, 60}, {200, 199}, {16, 3001}}) {
+    const std::vector<int> src(std::size_t{1} * side * side, 2);
+    std::vector<int> dst(src.size());
+    std::atomic<long> calls = 0;
+    sk::apply(counted_total{{window, window}, &calls}, sk::view<const int, 2>(src.data(), {side, side}),
+              sk::view<int, 2>(dst.data(), {side, side}), sk::border::reflect, sk::host);
+    CHECK(dst == std::vector<int>(src.size(), 2 * window * window));
+    CHECK(calls <= 8L * (side + 2) * (side + window));
+  }
+}
 
 TEST_CASE("a fold whose sum has a large alignment runs on the CPU") {
   const std::vector<float> src(70L * 33, 2);

@@ -53,9 +53,9 @@ TEST_CASE("progress rises to 1 over a call's passes, and changes no result") {
 }
 
 TEST_CASE("the upload of weights is no progress") {
-  std::vector<float> from(16384, 1), to(from.size());
+  std::vector<float> from(1024, 1), to(from.size());
   const auto wide = sk::correlate(std::vector<float>(1000, 1), {1000, 1});
-  const sk::view<float, 2> src(from.data(), {1, 16384}), dst(to.data(), {1, 16384});
+  const sk::view<float, 2> src(from.data(), {1, 1024}), dst(to.data(), {1, 1024});
   REQUIRE(sk::plan(wide, src, dst, sk::border::wrap, sk::host).launches.size() == 2);
   progress_log log;
   sk::apply(wide, src, dst, sk::border::wrap, log.where());

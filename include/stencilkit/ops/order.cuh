@@ -14,16 +14,25 @@ inline constexpr bool lanes_have_min = false;
 inline constexpr bool lanes_have_min = true;
 #endif
 
+// On the CPU, fmin and fmax are calls to a library, which no loop vectorises.
+#ifdef __CUDA_ARCH__
+inline constexpr bool floats_have_min = true;
+#else
+inline constexpr bool floats_have_min = false;
+#endif
+
 template <class T>
 STENCILKIT_INLINE T lesser(T a, T b) {
-  if constexpr (std::is_floating_point_v<T>) return std::fmin(a, b);
+  if constexpr (std::is_floating_point_v<T> && floats_have_min) return std::fmin(a, b);
+  else if constexpr (std::is_floating_point_v<T>) return std::isnan(a) ? b : (b < a ? b : a);
   else if constexpr (std::is_same_v<T, lanes> && !lanes_have_min) return a - a.excess_over(b);
   else return stencilkit::min(a, b);
 }
 
 template <class T>
 STENCILKIT_INLINE T greater(T a, T b) {
-  if constexpr (std::is_floating_point_v<T>) return std::fmax(a, b);
+  if constexpr (std::is_floating_point_v<T> && floats_have_min) return std::fmax(a, b);
+  else if constexpr (std::is_floating_point_v<T>) return std::isnan(a) ? b : (b > a ? b : a);
   else if constexpr (std::is_same_v<T, lanes> && !lanes_have_min) return b + a.excess_over(b);
   else return stencilkit::max(a, b);
 }
