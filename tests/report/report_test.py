@@ -1,14 +1,38 @@
-"""Runs `./run report` on invented times, over a copy of the manual."""
+"""Runs the report on invented times, over a copy of the manual."""
 
+import io
 import json
+import runpy
 import shutil
 import subprocess
+import sys
 import tempfile
 import unittest
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from itertools import product
 from pathlib import Path
+from unittest.mock import patch
 
-ROOT = Path(__file__).parents[2]
+ROOT = Path(__file__).resolve().parents[2]
+sys.path.insert(0, str(ROOT / "benchmarks"))
+sys.dont_write_bytecode = True
+
+
+def by_script(arguments):
+    return subprocess.run([ROOT / "run", "report", *arguments], capture_output=True, text=True, check=False)
+
+
+def in_this_process(arguments):
+    """A new process would spend most of its time importing matplotlib."""
+    out, errors = io.StringIO(), io.StringIO()
+    with patch("sys.argv", ["report", *arguments]), redirect_stdout(out), redirect_stderr(errors):
+        try:
+            runpy.run_module("report", run_name="__main__")
+        except SystemExit as ended:
+            message = ended.code
+    return subprocess.CompletedProcess(
+        arguments, int(bool(message)), out.getvalue(), errors.getvalue() + (message or "")
+    )
 
 
 def row(name, time, **more):
@@ -36,11 +60,11 @@ class ReportTest(unittest.TestCase):
         shutil.copytree(ROOT / "docs", self.folder / "docs")
         shutil.copy(ROOT / "README.md", self.folder)
 
-    def report(self, rows, *options, encoding="utf-8"):
+    def report(self, rows, *options, encoding="utf-8", run=in_this_process):
         text = rows if isinstance(rows, str) else json.dumps({"benchmarks": rows}, indent=1)
         (self.folder / "in.json").write_text(text, encoding=encoding, newline="\r\n")
-        command = [ROOT / "run", "report", "--root", ".", *options, "in.json"]
-        return subprocess.run(command, cwd=self.folder, capture_output=True, text=True, check=False)
+        with chdir(self.folder):
+            return run(["--root", ".", *options, "in.json"])
 
     def page(self, root=None):
         return ((root or self.folder) / "docs/performance.md").read_text(encoding="utf-8")
@@ -76,7 +100,7 @@ class ReportTest(unittest.TestCase):
 
     def test_a_sweep_with_a_failed_row_is_not_published(self):
         failed = row("planner/f0/4096/aligned", 0, error_occurred=True, error_message="tile disagrees by 55")
-        refused = self.report([failed, *planner_rows(10), *host_rows([row("enqueue/auto", 5)])])
+        refused = self.report([failed, *planner_rows(10), *host_rows([row("enqueue/auto", 5)])], run=by_script)
         self.assertEqual(refused.returncode, 1)
         self.assertIn("planner/f0/4096/aligned failed: tile disagrees by 55", refused.stderr)
         self.assertNotIn("| all | 200 |", self.page())
@@ -105,7 +129,7 @@ class ReportTest(unittest.TestCase):
 
     def test_any_variants_are_ranked(self):
         rows = [row("mine/64x64/copy", 2), row("mine/64x64/tile:4x4:32x4", 5), row("mine/64x64/auto", 3)]
-        printed = self.report(rows, "--variants", "mine.png").stdout.splitlines()[2:]
+        printed = self.report(rows, "--variants", "mine.png", run=by_script).stdout.splitlines()[2:]
         self.assertEqual(
             printed, ["| `mine/64x64` | `auto` | 3.00 | 1.50 |", "| `mine/64x64` | `tile:4x4:32x4` | 5.00 | 2.50 |"]
         )
