@@ -20,47 +20,45 @@ function(stencilkit_misuse mistake name message)
   set_tests_properties("does not compile: ${name}" PROPERTIES PASS_REGULAR_EXPRESSION "${message}")
 endfunction()
 set(and_no_other ".*\n1 error detected")
-stencilkit_misuse(1 "a functor with no reach" "declares how far it looks${and_no_other}")
-stencilkit_misuse(2 "a call operator that is not const" "a functor needs template${and_no_other}")
-stencilkit_misuse(3 "a lambda stencil on the host" "the host needs a struct${and_no_other}")
-stencilkit_misuse(4 "a __device__ lambda generator on the host" "the host needs a struct${and_no_other}")
-stencilkit_misuse(5 "a host-only functor on the GPU" "error: calling a __host__ function")
-stencilkit_misuse(6 "a host-only operation on the GPU" "error: calling a constexpr __host__ function")
-stencilkit_misuse(7 "a fold whose sum changes type" "step returns the type that init does${and_no_other}")
-stencilkit_misuse(8 "a host-only fold on the GPU" "error: calling a __host__ function")
-stencilkit_misuse(9 "a host-only distance on the GPU" "error: calling a __host__ function")
-stencilkit_misuse(10 "fewer fields than reaches" "one reach for each field of src${and_no_other}")
-stencilkit_misuse(11 "a host-only map on the GPU" "error: calling a __host__ function")
-stencilkit_misuse(12 "a functor that holds a vector on the GPU" "cannot own memory${and_no_other}")
-stencilkit_misuse(13 "a __device__ operator on the host" "error: calling a __device__ function" --cuda)
-stencilkit_misuse(14 "a host-only functor on slabs" "error: calling a __host__ function")
-stencilkit_misuse(15 "a vector of weights with no size" "a vector has no shape. write convolve${and_no_other}")
+stencilkit_misuse(1 "a lambda stencil on the host" "the host needs a struct${and_no_other}")
+stencilkit_misuse(2 "a __device__ lambda generator on the host" "the host needs a struct${and_no_other}")
+stencilkit_misuse(3 "a host-only functor on the GPU" "error: calling a __host__ function")
+stencilkit_misuse(4 "a host-only operation on the GPU" "error: calling a constexpr __host__ function")
+stencilkit_misuse(5 "a host-only fold on the GPU" "error: calling a __host__ function")
+stencilkit_misuse(6 "a host-only distance on the GPU" "error: calling a __host__ function")
+stencilkit_misuse(7 "a host-only map on the GPU" "error: calling a __host__ function")
+stencilkit_misuse(8 "a functor that holds a vector on the GPU" "cannot own memory${and_no_other}")
+stencilkit_misuse(9 "a __device__ operator on the host" "error: calling a __device__ function" --cuda)
+stencilkit_misuse(10 "a host-only functor on slabs" "error: calling a __host__ function")
 add_test(NAME "does not compile: wrong calls, each with its own message"
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/misuse/check_messages ${CMAKE_CURRENT_SOURCE_DIR}/misuse/calls.cu ${nvcc} --ptx)
 
 # Each card with one toolkit and one standard. Those that stop at a cubin skip the host's code, and other tests
 # generate the code for sm_90. These kernels never run, so they need not be optimised.
 set(strict -Werror=all-warnings -Xcompiler=-Wall,-Wextra,-Wshadow,-Wconversion,-Werror)
+set(and_host -c -Xcompiler=-fsyntax-only)
 set(no_half_operators -D__CUDA_NO_HALF_OPERATORS__ -D__CUDA_NO_HALF_CONVERSIONS__ -D__CUDA_NO_HALF2_OPERATORS__
                       -D__CUDA_NO_BFLOAT16_CONVERSIONS__ --expt-relaxed-constexpr)
 function(stencilkit_compiles name compiler)
   add_test(NAME "compiles for ${name}" COMMAND ${compiler} ${ARGN} --Ofast-compile=max ${strict} -I${include_dir}
            ${CMAKE_CURRENT_SOURCE_DIR}/consumer/every_kernel.cu -o /dev/null)
+  set_tests_properties("compiles for ${name}" PROPERTIES COST 40)  # long tests start first, so that none ends alone
 endfunction()
+stencilkit_compiles("sm_75, in C++20" ${CMAKE_CUDA_COMPILER} -arch=sm_75 -std=c++20 ${and_host})
+# No code depends on a card later than sm_80, so without a second toolkit one of them goes through ptxas.
 set(older_nvcc "$ENV{STENCILKIT_OLDER_NVCC}")
 if(older_nvcc)
-  set(older_name "the older toolkit")
+  stencilkit_compiles("sm_80, in C++17 with the older toolkit" ${older_nvcc} -arch=sm_80 -std=c++17 ${and_host})
+  stencilkit_compiles("sm_90, in C++20 with the older toolkit" ${older_nvcc} -arch=sm_90 -std=c++20 ${front_end})
+  stencilkit_compiles("sm_120, with PyTorch's flags" ${CMAKE_CUDA_COMPILER} -arch=sm_120 ${no_half_operators} --cubin)
 else()
-  set(older_nvcc ${CMAKE_CUDA_COMPILER})
-  set(older_name "this toolkit, for want of an older")
+  stencilkit_compiles("sm_80, with PyTorch's flags" ${CMAKE_CUDA_COMPILER} -arch=sm_80 ${no_half_operators} --cubin)
+  stencilkit_compiles("sm_120, in C++17" ${CMAKE_CUDA_COMPILER} -arch=sm_120 -std=c++17 ${front_end})
 endif()
-stencilkit_compiles("sm_75, in C++20" ${CMAKE_CUDA_COMPILER} -arch=sm_75 -std=c++20 -c)
-stencilkit_compiles("sm_80, in C++17 with ${older_name}" ${older_nvcc} -arch=sm_80 -std=c++17 -c)
-stencilkit_compiles("sm_90, in C++20 with ${older_name}" ${older_nvcc} -arch=sm_90 -std=c++20 ${front_end})
-stencilkit_compiles("sm_120, with PyTorch's flags" ${CMAKE_CUDA_COMPILER} -arch=sm_120 ${no_half_operators} --cubin)
 
 foreach(how find_package FetchContent add_subdirectory nvcc)
   add_test(NAME "consumer: ${how}" COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/consumer/try ${how} ${CMAKE_CUDA_COMPILER})
+  set_tests_properties("consumer: ${how}" PROPERTIES COST 10)
 endforeach()
 
 # A snippet that names a header which is not here is left out.
@@ -69,12 +67,11 @@ set(other_headers ${MPI_CXX_INCLUDE_DIRS} "$<TARGET_PROPERTY:benchmark::benchmar
 if(STENCILKIT_OPENCV)
   list(APPEND other_headers ${STENCILKIT_OPENCV})
 endif()
-function(stencilkit_snippets name)
-  file(GLOB pages CONFIGURE_DEPENDS ${ARGN})
-  add_test(NAME "compiles: ${name}" COMMAND_EXPAND_LISTS
-           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/compile_snippets ${pages} -- ${nvcc} ${front_end} --extended-lambda
-                   "-I$<JOIN:${other_headers},;-I>")
-endfunction()
-stencilkit_snippets("the manual's snippets" ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
-# These are the snippets of 0.1.0. Only an upgrade step of CHANGELOG.md may change them.
-stencilkit_snippets("the released manual's snippets" ${CMAKE_CURRENT_SOURCE_DIR}/released/manual/*.md)
+# Only an upgrade step of CHANGELOG.md may change the snippets of 0.1.0. In one file, the manuals share their kernels.
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md
+     ${CMAKE_CURRENT_SOURCE_DIR}/released/manual/*.md)
+set(name "compiles: the snippets of this manual and of the released one")
+add_test(NAME ${name} COMMAND_EXPAND_LISTS
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/compile_snippets ${pages} -- ${nvcc} ${front_end} --extended-lambda
+                 "-I$<JOIN:${other_headers},;-I>")
+set_tests_properties(${name} PROPERTIES COST 30)

@@ -15,6 +15,32 @@ struct integer_gap {
   __host__ __device__ int operator()(int a, int b) const { return a - b; }
 };
 
+struct no_reach {
+  template <class Window>
+  __host__ __device__ float operator()(Window in) const {
+    return in(0);
+  }
+};
+
+struct two_reaches : no_reach {
+  using reach = sk::reaches<sk::radius<1>, sk::radius<0>>;
+};
+
+struct not_const {
+  using reach = sk::radius<1>;
+  template <class Window>
+  __host__ __device__ float operator()(Window in) {
+    return in(0);
+  }
+};
+
+struct changes_its_sum {
+  [[nodiscard]] static sk::extent<2> size() { return {3, 3}; }
+  __host__ __device__ static int init(float /*centre*/) { return 0; }
+  __host__ __device__ static float step(float sum, float value, sk::tap /*at*/) { return sum + value; }
+  __host__ __device__ static float finish(float sum) { return sum; }
+};
+
 #ifdef MISTAKES
 void run(sk::view<std::uint8_t, 2> bytes, sk::view<uchar3, 2> rgb, sk::view<float, 2> a, sk::view<float, 3> volume,
          sk::match_result<float>* best, float* answer, cudaStream_t stream) {
@@ -51,6 +77,17 @@ void run(sk::view<std::uint8_t, 2> bytes, sk::view<uchar3, 2> rgb, sk::view<floa
   sk::apply(sk::map(integer_gap{}), sk::zip(bytes, a), a, border, stream);
   // error: a block is whole warps
   static_cast<void>(sk::strategy::tile.block<10, 10>());
+  // error: a vector has no shape; write convolve
+  static_cast<void>(sk::convolve(std::vector<float>(9)));
+
+  // error: a functor declares how far it looks
+  sk::apply(no_reach{}, a, a, border, stream);
+  // error: sk::reaches needs one reach for each field of src
+  sk::apply(two_reaches{}, a, a, border, stream);
+  // error: a functor needs template
+  sk::apply(not_const{}, a, a, border, stream);
+  // error: a fold needs const init(centre), step(sum, value, tap) and finish(sum), and step returns the type
+  sk::apply(changes_its_sum{}, a, a, border, stream);
 
   // error: sk::given is for iterate
   sk::apply(two_fields{}, a, a, sk::given(a), border, stream);

@@ -1,27 +1,21 @@
 // Functors that must not compile. MISTAKE picks one; with none, this file is sound.
 #include <functional>
 #include <stencilkit/stencils.cuh>
-#if MISTAKE == 9
+#if MISTAKE == 6
 #include <stencilkit/match.cuh>
-#elif MISTAKE == 14
+#elif MISTAKE == 10
 #include <stencilkit/mpi/placed.cuh>
 #endif
 
 namespace sk = stencilkit;
 
 struct functor {
-#if MISTAKE == 10
-  using reach = sk::reaches<sk::radius<1>, sk::radius<0>>;
-#elif MISTAKE != 1
   using reach = sk::radius<1, 1>;
-#endif
 
   template <class Window>
-#if MISTAKE == 2
-  __host__ __device__ int operator()(Window in) {
-#elif MISTAKE == 5 || MISTAKE == 14
+#if MISTAKE == 3 || MISTAKE == 10
   int operator()(Window in) const {
-#elif MISTAKE == 13
+#elif MISTAKE == 9
   __device__ int operator()(Window in) const {
 #else
   __host__ __device__ int operator()(Window in) const {
@@ -32,12 +26,8 @@ struct functor {
 
 struct fold {
   [[nodiscard]] static sk::extent<2> size() { return {3, 3}; }
-#if MISTAKE == 7
-  __host__ __device__ static int init(float /*centre*/) { return 0; }
-#else
   __host__ __device__ static float init(float /*centre*/) { return 0; }
-#endif
-#if MISTAKE != 8
+#if MISTAKE != 5
   __host__ __device__
 #endif
   static float step(float sum, float value, sk::tap /*at*/) {
@@ -60,28 +50,25 @@ struct owner : functor {
 
 void run(sk::view<int, 2> src, sk::view<int, 2> dst) {
   sk::apply(functor{}, src, dst, sk::border::wrap, sk::host);
-#if MISTAKE == 3
+#if MISTAKE == 1
   const auto copy = sk::stencil<sk::radius<0>>([] __device__(auto in) -> int { return in(0); });
   sk::apply(copy, src, dst, sk::border::wrap, sk::host);
-#elif MISTAKE == 4
+#elif MISTAKE == 2
   sk::generate([] __device__(sk::point) -> int { return 0; }, dst, sk::host);
-#elif MISTAKE == 5
+#elif MISTAKE == 3
   sk::apply(functor{}, src, dst, sk::border::wrap, 0);
-#elif MISTAKE == 6
+#elif MISTAKE == 4
   sk::adjacent_difference(src, dst, sk::difference::backward, std::plus<>{}, 0);
-#elif MISTAKE == 7 || MISTAKE == 8
+#elif MISTAKE == 5
   sk::apply(fold{}, src, dst, sk::border::wrap, sk::on(nullptr).with(sk::strategy::grid_stride));
-#elif MISTAKE == 9
+#elif MISTAKE == 6
   const sk::view<float, 2> floats;
   sk::match(host_distance{}, floats, floats, dst, sk::on(nullptr).with(sk::strategy::grid_stride));
-#elif MISTAKE == 12
+#elif MISTAKE == 8
   sk::apply(owner{}, src, dst, sk::border::wrap, sk::on(nullptr).with(sk::strategy::grid_stride));
-#elif MISTAKE == 14
+#elif MISTAKE == 10
   sk::apply(sk::detail::placed_at(functor{}, {}), src, dst, sk::border::wrap, 0);
-#elif MISTAKE == 15
-  sk::apply(sk::convolve(std::vector<float>(9)), src, dst, sk::border::wrap,
-            sk::on(nullptr).with(sk::strategy::grid_stride));
-#elif MISTAKE == 11
+#elif MISTAKE == 7
   sk::apply(functor{} | sk::map(host_map{}), src, dst, sk::border::wrap,
             sk::on(nullptr).with(sk::strategy::grid_stride));
 #endif
