@@ -111,6 +111,8 @@ if(TARGET CUDA::nppist)
   target_link_libraries(gpu_tests PRIVATE CUDA::nppist CUDA::nppc)
 endif()
 
+stencilkit_host_pass_only(gpu_tests support/sweep.cuh)
+
 # Before sm_80, lanes take their least and greatest values in another way.
 if(NOT STENCILKIT_NO_GPU)
   stencilkit_program(sm75_tests ops/median_test.cu support/storage.cpp)
@@ -127,6 +129,9 @@ foreach(flag -fsanitize=address -fsanitize=undefined -fno-sanitize=null -fno-san
   target_compile_options(host_tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>${flag})
   target_link_options(host_tests PRIVATE ${flag})
 endforeach()
+
+# Every test starts the program anew, and relocating the sanitizers' tables would slow each.
+target_link_options(host_tests PRIVATE -no-pie)
 
 # g++ leaves this check off too.
 target_compile_options(host_tests PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fsanitize-address-use-after-return=never>)
