@@ -50,7 +50,7 @@ struct column_merger {
 
   // This returns the sums of row y. row_at(i) is row i of its taps.
   template <class RowAt>
-  const state_of<Fold>* sums_of_row(int y, const RowAt& row_at) const {
+  [[nodiscard]] const state_of<Fold>* sums_of_row(int y, const RowAt& row_at) const {
     const int taps = fold.reach.height(), place = y % taps;
     if (place == 0) {
       clear();
