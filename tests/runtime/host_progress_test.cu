@@ -57,9 +57,10 @@ TEST_CASE("the upload of weights is no progress") {
   const auto wide = sk::correlate(std::vector<float>(1000, 1), {1000, 1});
   const sk::view<float, 2> src(from.data(), {1, 1024}), dst(to.data(), {1, 1024});
   REQUIRE(sk::plan(wide, src, dst, sk::border::wrap, sk::host).launches.size() == 2);
-  progress_log log;
+  progress_log log, without_upload;
   sk::apply(wide, src, dst, sk::border::wrap, log.where());
-  CHECK(log.shares.at(0) < 0.5);
+  sk::apply(sk::correlate(std::vector<float>(3, 1), {3, 1}), src, dst, sk::border::wrap, without_upload.where());
+  CHECK(log.shares == without_upload.shares);
   log.require_rise_to_1();
 }
 
