@@ -118,3 +118,17 @@ TEST_CASE("window_at applies the border to a centre outside, and its channels ou
   const auto next = at({0, 0}, sk::border::replicate).moved(1, 1);
   CHECK((green(1) == 5 && next(0, 0) == 6));
 }
+
+TEST_CASE("an axis resolves a batch of indices as it does each, however far outside") {
+  using namespace sk::border;
+  const sk::border_side modes[] = {constant(1), replicate, reflect, reflect_101, wrap};
+  for (const sk::index_t size : {1, 2, 3, 7})
+    for (const sk::border_side& low : modes)
+      for (const sk::border_side& high : modes)
+        for (sk::index_t first = -20; first < 25; ++first) {
+          const sk::detail::bordered_axis<u8, 1> axis(size, low, high);
+          sk::index_t both[] = {first, first + 2};
+          axis.resolve_all(both);
+          REQUIRE((both[0] == axis.resolve(first) && both[1] == axis.resolve(first + 2)));
+        }
+}

@@ -90,7 +90,7 @@ TEST_CASE("a plan says what would run, and why") {
         "grid_stride: 512 blocks of 128 threads, 16x4 patches (patch engine: the window fits in registers and the rows "
         "are aligned)");
   CHECK(text_of(plan_for(sk::sobel{}, {513, 16}, device().with(sk::strategy::tile))) ==
-        "tile: 2 blocks of 128 threads, 16x4 patches, 512x16 tiles in 17984 shared bytes, 16 single pixels (tile "
+        "tile: 2 blocks of 128 threads, 16x4 patches, 512x16 tiles in 18000 shared bytes, 16 single pixels (tile "
         "engine: the caller "
         "chose it)");
   CHECK(text_of(plan_for(sk::sobel{}, {}, device().with(sk::grid{3, 100}))) ==
@@ -107,7 +107,7 @@ TEST_CASE("a choice that cannot serve is refused") {
   CHECK(refusal_of(sk::sobel{}, device().with(sk::strategy::texture)) ==
         "strategy::texture cannot serve: src is not an sk::texture");
   CHECK(refusal_of(corner<200>{}, tiled) ==
-        "strategy::tile cannot serve: the reach needs 750592 bytes of shared memory, but the device has 232448");
+        "strategy::tile cannot serve: the reach needs 750608 bytes of shared memory, but the device has 232448");
   CHECK(refusal_of(sk::sobel{}, tiled.with(sk::grid{1, 100})) ==
         "strategy::tile cannot serve: the grid has 100 threads in a block, but a tile needs 128");
   for (const sk::grid size : {sk::grid{0, 32}, sk::grid{1, 1025}, sk::grid{1, 0}, sk::grid{1L << 31, 32}})

@@ -85,6 +85,34 @@ struct bordered_axis {
     return below || above ? fold_index(index, size, below ? low : high) : index;
   }
 
+  // This resolves several indices with no call and no branch between them, unless one lies over a whole axis outside.
+  template <int Count>
+  STENCILKIT_INLINE void resolve_all(index_t (&indices)[Count]) const {
+    index_t repeated[Count];
+    bool is_far = false;
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Count; ++i) {
+      repeated[i] = folded_once(indices[i]);
+      is_far |= static_cast<std::uint64_t>(repeated[i]) >= static_cast<std::uint64_t>(size);
+    }
+    if (rarely(is_far)) {
+      STENCILKIT_UNROLL
+      for (int i = 0; i < Count; ++i) repeated[i] = resolve(indices[i]);
+    }
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Count; ++i) indices[i] = repeated[i];
+  }
+
+  // This is faster than resolve() where indices outside are not rare.
+  [[nodiscard]] STENCILKIT_INLINE index_t resolve_inline(index_t index) const {
+    index_t one[] = {index};
+    resolve_all(one);
+    return one[0];
+  }
+
+  [[nodiscard]] STENCILKIT_INLINE bool has_constant() const {
+    return low == border_mode::constant || high == border_mode::constant;
+  }
   [[nodiscard]] STENCILKIT_INLINE bool in_low_constant(index_t index) const {
     return index < 0 && low == border_mode::constant;
   }
@@ -100,6 +128,19 @@ struct bordered_axis {
     if (maybe_high && in_high_constant(index)) value = saturate<Value>(high_constant[c]);
     return value;
   }
+
+ private:
+  // Beside the image, each mode repeats indices that rise, fall or stay the same.
+  [[nodiscard]] STENCILKIT_INLINE index_t folded_once(index_t index) const {
+    const auto slope = [](border_mode mode) {
+      const bool reflects = mode == border_mode::reflect || mode == border_mode::reflect_101;
+      return mode == border_mode::wrap ? 1 : (reflects ? -1 : 0);
+    };
+    const index_t before = low == border_mode::wrap ? size - 1 : index_t{low == border_mode::reflect_101};
+    const index_t after = high == border_mode::wrap ? 0 : size - 1 - index_t{high == border_mode::reflect_101};
+    return index < 0 ? before + slope(low) * (index + 1)
+                     : (index < size ? index : after + slope(high) * (index - size));
+  }
 };
 
 template <class Reader>
@@ -113,6 +154,11 @@ struct bordered_image {
   // One channel. In a corner between two constants, the one above or below wins.
   STENCILKIT_INLINE scalar operator()(index_t column, index_t row, int c) const {
     return y.overlay(x.overlay(stored(x.resolve(column), y.resolve(row), c), c, column), c, row);
+  }
+
+  // Rows have no padding, so a load that runs past the end of one stays in the image, unless it is the first or last.
+  [[nodiscard]] STENCILKIT_INLINE bool rows_touch() const {
+    return read.pitch == x.size * index_t{sizeof(scalar)} * channels;
   }
 
   // One channel of a pixel inside.

@@ -190,6 +190,22 @@ STENCILKIT_INLINE auto extract(const word* words, int index) {
   else return widen(bit_copy<Scalar>(static_cast<unsigned_of_size<size>>(*at >> 8 * byte)));
 }
 
+// This converts the scalar too. A word's first byte becomes a float in one instruction, on a unit that is otherwise
+// idle.
+template <class Held, class Scalar>
+STENCILKIT_INLINE Held extract_as(const word* words, int index) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<Held, float> && std::is_same_v<Scalar, std::uint8_t>) {
+    if (index % word_bytes == 0) {
+      float value = 0;  // NOLINT(misc-const-correctness): the asm writes it
+      asm("cvt.rn.f32.u8 %0, %1;" : "=f"(value) : "r"(words[index / word_bytes]));
+      return value;
+    }
+  }
+#endif
+  return static_cast<Held>(extract<Scalar>(words, index));
+}
+
 template <class Scalar>
 STENCILKIT_INLINE void insert(word* words, int index, Scalar value) {
   constexpr int size = sizeof(Scalar);
@@ -206,39 +222,6 @@ STENCILKIT_INLINE void insert(word* words, int index, Scalar value) {
     *at = permute_bytes(*at, bits, (0x3210 & ~(mask << nibble)) | value_bytes << nibble);
   }
 }
-
-// Sixteen bytes at any address that Scalar allows, read as the aligned chunks that hold its first and last byte.
-// Loading is apart from storing, and has no branch, so that a thread can have several in flight.
-template <class Scalar>
-class straddling_chunk {
- public:
-  template <space Space>
-  STENCILKIT_INLINE void load(const char* address) {
-    phase_ = phase_of(address);
-    load_words<Space, chunk_bytes>(words_, address - phase_);
-    load_words<Space, chunk_bytes>(words_ + chunk_words, address + (-phase_ & (chunk_bytes - 1)));
-  }
-
-  // A barrel shifter, because registers cannot be indexed at run time.
-  template <space Space>
-  STENCILKIT_INLINE void store(void* aligned) {
-    STENCILKIT_UNROLL
-    for (int i = 0; i < 6; ++i) words_[i] = (phase_ & 8) != 0 ? words_[i + 2] : words_[i];
-    if constexpr (sizeof(Scalar) < 8) {
-      STENCILKIT_UNROLL
-      for (int i = 0; i < 5; ++i) words_[i] = (phase_ & 4) != 0 ? words_[i + 1] : words_[i];
-    }
-    if constexpr (sizeof(Scalar) < 4) {
-      STENCILKIT_UNROLL
-      for (int i = 0; i < 4; ++i) words_[i] = permute_bytes(words_[i], words_[i + 1], 0x3210 + 0x1111 * (phase_ & 3));
-    }
-    store_words<Space, chunk_bytes>(aligned, words_);
-  }
-
- private:
-  word words_[2 * chunk_words];
-  int phase_;
-};
 
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

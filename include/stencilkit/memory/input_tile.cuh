@@ -31,14 +31,22 @@ class input_tile {
     const int used_columns = Reach::left + width + Reach::right, used_rows = Reach::up + height + Reach::down;
     const bool aligned = ((phase_of(image.read.data) + first_byte()) | image.read.pitch) % chunk_bytes == 0;
     const box wide = whole_chunks(image, used_columns, used_rows, aligned);
-    if (wide.left < wide.right && wide.top < wide.bottom) {
-      const index_t offset = (first_row() + wide.top) * image.read.pitch + first_byte() + wide.left * chunk_bytes;
-      const char* first = reinterpret_cast<const char*>(image.read.data) + offset;
-      if (aligned) copy_chunks<Threads>(thread, first, image.read.pitch, wide);
-      else realign_chunks<Threads>(thread, first, image.read.pitch, wide);
-    }
+    each_walk<Threads>(thread, image, wide, [&](auto walk) { aligned ? copy_chunks(walk) : realign_chunks(walk); });
     fill_fringe<Threads>(thread, image, used_columns, used_rows, wide);
     finish_copies();
+  }
+
+  // The threads ask the L2 cache for the tile that lies `down` rows below.
+  template <int Threads, class Image>
+  STENCILKIT_INLINE void ask_for(int thread, const Image& image, int down) const {
+    constexpr int line_bytes = 128, lines = ceil_div(Width * pixel_bytes, line_bytes);
+    if (down == 0) return;
+    STENCILKIT_NO_UNROLL
+    for (int i = thread; i < lines * Height; i += Threads) {
+      const index_t y = corner_.y + down + i / lines, byte = corner_.x * pixel_bytes + i % lines * line_bytes;
+      if (y < image.y.size && byte < image.x.size * pixel_bytes)
+        prefetch(advance_bytes(image.read.address(0, y), byte));
+    }
   }
 
   // The patch at (x, y) of the tile, read tap by tap.
@@ -62,19 +70,16 @@ class input_tile {
   // The chunks that are copied whole, in chunks and rows of the tile.
   struct box {
     int left, right, top, bottom;
+  };
 
-    struct chunk {
-      index_t offset;  // in the image, from the box's first
-      bool inside;
-    };
-
-    // Chunk `index` of the tile if it is in the box. Else another, which is safe to load.
-    [[nodiscard]] STENCILKIT_INLINE chunk locate(int index, index_t image_pitch) const {
-      const unsigned y = static_cast<unsigned>(index) / chunks_per_row - top;  // wraps to a large number above the box
-      const unsigned x = static_cast<unsigned>(index) % chunks_per_row - left;
-      const unsigned row = stencilkit::min(y, bottom - top - 1), column = stencilkit::min(x, right - left - 1);
-      return {row * image_pitch + column * chunk_bytes, row == y && column == x};
-    }
+  // A thread takes every Stride-th of `count` chunks in a line. Each is then one addition from the last.
+  template <int Stride, int Turns, int SharedStep>
+  struct chunk_walk {
+    static constexpr int stride = Stride, turns = Turns, to_step = SharedStep;
+    char* to;
+    const char* from;
+    index_t from_step;
+    int count;
   };
 
   // Where the storage starts, in the image.
@@ -88,7 +93,9 @@ class input_tile {
       return static_cast<int>(clamp<index_t>(value, low, high));
     };
     const int used_bytes = round_up(halo_start + used_columns * pixel_bytes, chunk_bytes);
-    const int slack = aligned ? 0 : chunk_bytes - 1;  // what a straddling chunk reads past each of its ends
+    // A shifted chunk reads a little past each of its ends.
+    const bool may_overrun = image.rows_touch() && first_row() > 0 && first_row() + used_rows < image.y.size;
+    const int slack = aligned || may_overrun || scalar_bytes >= word_bytes ? 0 : word_bytes;
     const int begin = round_up(limit(slack - first_byte(), 0, used_bytes), chunk_bytes);
     const int end = limit(image.x.size * pixel_bytes - slack - first_byte(), begin, used_bytes);
     const int top = limit(-first_row(), 0, used_rows);
@@ -112,33 +119,53 @@ class input_tile {
     }
   }
 
-  template <int Threads>
-  STENCILKIT_INLINE void copy_chunks(int thread, const char* first, index_t image_pitch, box wide) const {
-    STENCILKIT_UNROLL
-    for (int turn = 0; turn < ceil_div(rows * chunks_per_row, Threads); ++turn) {
-      const int index = turn * Threads + thread;
-      const auto chunk = wide.locate(index, image_pitch);
-      if (chunk.inside) start_copy(storage_ + index * chunk_bytes, first + chunk.offset);
+  // The walks go down the columns of the box, or along a tile of one row.
+  template <int Threads, class Image, class Copy>
+  STENCILKIT_INLINE void each_walk(int thread, const Image& image, box wide, const Copy& copy) const {
+    constexpr int across = rows == 1 ? Threads : stencilkit::min(+chunks_per_row, Threads), down = Threads / across;
+    const int y = wide.top + thread / across;
+    if (thread >= across * down || y >= wide.bottom) return;
+    const char* const row = reinterpret_cast<const char*>(image.read.address(0, first_row() + y)) + first_byte();
+    STENCILKIT_NO_UNROLL
+    for (int x = wide.left + thread % across; x < wide.right; x += across) {
+      char* const to = storage_ + y * pitch + x * chunk_bytes;
+      if constexpr (rows == 1)
+        copy(chunk_walk<across, ceil_div(+chunks_per_row, across), across * chunk_bytes>{
+            to, row + x * chunk_bytes, across * chunk_bytes, wide.right - x});
+      else
+        copy(chunk_walk<down, ceil_div(+rows, down), down * pitch>{to, row + x * chunk_bytes, down * image.read.pitch,
+                                                                   wide.bottom - y});
+      if (rows == 1 || across == chunks_per_row) break;
     }
   }
 
-  // A thread issues a batch of loads before it waits for the first.
-  template <int Threads>
-  STENCILKIT_INLINE void realign_chunks(int thread, const char* first, index_t image_pitch, box wide) const {
-    constexpr int turns = ceil_div(rows * chunks_per_row, Threads), largest_batch = 6;
-    constexpr int batch = ceil_div(turns, ceil_div(turns, largest_batch));
+  template <class Walk>
+  static STENCILKIT_INLINE void copy_chunks(Walk walk) {
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Walk::turns; ++i, walk.from += walk.from_step)
+      if (i * Walk::stride < walk.count) start_copy(walk.to + i * Walk::to_step, walk.from);
+  }
+
+  // A thread issues a batch of loads before it waits for the first. Past its last chunk, it loads that one again.
+  template <class Walk>
+  static STENCILKIT_INLINE void realign_chunks(Walk walk) {
+    constexpr int largest_batch = 9, batch = ceil_div(Walk::turns, ceil_div(Walk::turns, largest_batch));
     STENCILKIT_NO_UNROLL
-    for (int turn = 0; turn < turns; turn += batch) {
-      straddling_chunk<Scalar> chunks[batch];
-      STENCILKIT_UNROLL
-      for (int i = 0; i < batch; ++i)
-        chunks[i].template load<space::global>(first + wide.locate((turn + i) * Threads + thread, image_pitch).offset);
+    for (; walk.count > 0; walk.count -= batch * Walk::stride, walk.to += batch * Walk::to_step) {
+      shifted_words<Scalar, chunk_words> chunks[batch];
       STENCILKIT_UNROLL
       for (int i = 0; i < batch; ++i) {
-        const int index = (turn + i) * Threads + thread;
-        if (wide.locate(index, image_pitch).inside)
-          chunks[i].template store<space::shared>(storage_ + index * chunk_bytes);
+        chunks[i].template load<space::global>(walk.from);
+        if ((i + 1) * Walk::stride < walk.count) walk.from += walk.from_step;
       }
+      STENCILKIT_UNROLL
+      for (int i = 0; i < batch; ++i) {
+        word aligned[chunk_words];
+        chunks[i].shift_to(aligned);
+        if (i * Walk::stride < walk.count)
+          store_words<space::shared, chunk_bytes>(walk.to + i * Walk::to_step, aligned);
+      }
+      if (batch == Walk::turns) break;
     }
   }
 

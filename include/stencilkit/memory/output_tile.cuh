@@ -31,7 +31,7 @@ struct output_tile<view_sink<Scalar, Channels>, Width, Height> {
   using sink_type = view_sink<Scalar, Channels>;
   static constexpr int pitch = Width * sink_type::pixel_bytes;
   static constexpr int channels = Channels, pixel_bytes = sink_type::pixel_bytes;
-  static constexpr index_t bytes = index_t{Height} * pitch;
+  static constexpr index_t bytes = index_t{Height} * pitch + chunk_bytes;  // a shifted load reads a word further
   static constexpr bool takes_lanes = sink_type::takes_lanes, only_stores = true;
   static_assert(pitch % chunk_bytes == 0, "stencilkit: a tile is a whole number of chunks wide");
 
@@ -50,34 +50,34 @@ struct output_tile<view_sink<Scalar, Channels>, Width, Height> {
     char* const first = reinterpret_cast<char*>(sink.address(corner));
     const int row_bytes = width * sink_type::pixel_bytes;
     if ((phase_of(first) | sink.pitch | row_bytes) % chunk_bytes == 0) {
-      share<Threads, pitch / chunk_bytes>(thread, height, [&](int y, int chunk) {
+      share<Threads, pitch / chunk_bytes>(thread, height, [&](char* to, const char* from, int chunk) {
         word results[chunk_words];
         const int byte = chunk * chunk_bytes;
         if (byte >= row_bytes) return;
-        load_words<space::shared, chunk_bytes>(results, storage + y * pitch + byte);
-        store_words<space::global, chunk_bytes>(first + y * sink.pitch + byte, results);
+        load_words<space::shared, chunk_bytes>(results, from + byte);
+        store_words<space::global, chunk_bytes>(to + byte, results);
       });
       return;
     }
 
     const auto head_of = [](const char* row) { return -phase_of(row) & (chunk_bytes - 1); };
 
-    share<Threads, pitch / chunk_bytes>(thread, height, [&](int y, int chunk) {
-      char* const row = first + y * sink.pitch;
-      const int byte = head_of(row) + chunk * chunk_bytes;
+    share<Threads, pitch / chunk_bytes>(thread, height, [&](char* to, const char* from, int chunk) {
+      const int byte = head_of(to) + chunk * chunk_bytes;
       if (byte + chunk_bytes > row_bytes) return;
-      straddling_chunk<Scalar> results;
-      results.template load<space::shared>(storage + y * pitch + byte);
-      results.template store<space::global>(row + byte);
+      shifted_words<Scalar, chunk_words> loaded;
+      loaded.template load<space::shared>(from + byte);
+      word results[chunk_words];
+      loaded.shift_to(results);
+      store_words<space::global, chunk_bytes>(to + byte, results);
     });
 
     constexpr int scalar_bytes = sizeof(Scalar);
-    share<Threads, chunk_bytes / scalar_bytes>(thread, height, [&](int y, int scalar) {
-      char* const row = first + y * sink.pitch;
+    share<Threads, chunk_bytes / scalar_bytes>(thread, height, [&](char* to, const char* from, int scalar) {
       const auto copy = [&](int byte) {
-        *reinterpret_cast<Scalar*>(row + byte) = *reinterpret_cast<const Scalar*>(storage + y * pitch + byte);
+        *reinterpret_cast<Scalar*>(to + byte) = *reinterpret_cast<const Scalar*>(from + byte);
       };
-      const int head = stencilkit::min(head_of(row), row_bytes), tail = (row_bytes - head) % chunk_bytes;
+      const int head = stencilkit::min(head_of(to), row_bytes), tail = (row_bytes - head) & (chunk_bytes - 1);
       const int byte = scalar * scalar_bytes;
       if (byte < head) copy(byte);
       if (byte < tail) copy(row_bytes - tail + byte);
@@ -85,14 +85,20 @@ struct output_tile<view_sink<Scalar, Channels>, Width, Height> {
   }
 
  private:
-  // Calls step(y, column) for this thread's share of Columns x height cells.
+  // This calls step(row of dst, row of the tile, column) for a thread's share of Columns x height cells. A thread keeps
+  // to its columns, so each address is one addition from the last.
   template <int Threads, int Columns, class Step>
-  static STENCILKIT_INLINE void share(int thread, int height, const Step& step) {
+  STENCILKIT_INLINE void share(int thread, int height, const Step& step) const {
+    constexpr int across = stencilkit::min(Columns, Threads), down = Threads / across;
+    const int x = thread % across, top = thread / across;
+    if (top >= down) return;
+    char* to = reinterpret_cast<char*>(sink.address(corner + point(0, top)));
+    const char* const from = hide_shared_from_optimizer(storage + top * pitch);
     STENCILKIT_UNROLL
-    for (int turn = 0; turn < ceil_div(Columns * Height, Threads); ++turn) {
-      const auto index = static_cast<unsigned>(turn * Threads + thread);
-      const auto y = static_cast<int>(index / Columns);
-      if (y < height) step(y, static_cast<int>(index % Columns));
+    for (int y = 0; y < Height; y += down, to += down * sink.pitch) {
+      STENCILKIT_UNROLL
+      for (int left = 0; left < Columns; left += across)
+        if (top + y < height && (Columns % across == 0 || left + x < Columns)) step(to, from + y * pitch, left + x);
     }
   }
 };

@@ -75,7 +75,8 @@ struct patch_grid {
   rect computed;               // outputs outside it are copied from the source: border::fixed
   index_t across = 0;          // units in a row: tiles, patches, or the rectangles of patches that blocks take
   index_t units = 0;
-  index_t first_pixel = 0;  // the thread that takes the first cell of the remainder
+  index_t first_pixel = 0;    // the thread that takes the first cell of the remainder
+  int prefetch_distance = 0;  // a tile's block asks the L2 cache for the tile this far below, unless that is 0
 
   // The first output of a unit of Width x Height.
   template <int Width, int Height>

@@ -63,6 +63,9 @@ struct tile_kernel {
 
     [[nodiscard]] STENCILKIT_INLINE tile_of<Source> tile() const { return {storage, corner + source.first_centre}; }
 
+    STENCILKIT_INLINE void ask_for_later([[maybe_unused]] int thread, [[maybe_unused]] int rows) const {
+      if constexpr (Source::in_memory && height > 1) tile().template ask_for<threads>(thread, source.image, rows);
+    }
     STENCILKIT_INLINE void stage([[maybe_unused]] int thread, [[maybe_unused]] int used_width,
                                  [[maybe_unused]] int used_height) const {
       if constexpr (Source::in_memory) tile().template stage<threads>(thread, source.image, used_width, used_height);
@@ -85,15 +88,18 @@ struct tile_kernel {
         static_cast<int>(stencilkit::min(work.rest.hole_y + work.rest.hole_height - corner.y, height));
     const output_tile<Sink, width, height> results{sink, block.shared() + offset_of<Sources...>(sizeof...(Sources)),
                                                    corner};
-    process(block, used_width, used_height, functor, results,
+    process(block, work.prefetch_distance, used_width, used_height, functor, results,
             staged<Sources>{sources, block.shared() + offset_of<Sources...>(Index), corner}...);
   }
 
   // Two barriers are enough: the next tile's staging touches only inputs, and its first barrier follows this flush.
   template <class Block, class Functor, class Results, class... Inputs>
-  static STENCILKIT_INLINE void process(const Block& block, int used_width, int used_height, const Functor& functor,
-                                        const Results& results, const Inputs&... inputs) {
-    block.each_thread([&](int thread) { (inputs.stage(thread, used_width, used_height), ...); });
+  static STENCILKIT_INLINE void process(const Block& block, int prefetch_distance, int used_width, int used_height,
+                                        const Functor& functor, const Results& results, const Inputs&... inputs) {
+    block.each_thread([&](int thread) {
+      (inputs.stage(thread, used_width, used_height), ...);
+      (inputs.ask_for_later(thread, prefetch_distance), ...);
+    });
     block.sync();
     block.each_thread([&](int thread) {
       constexpr unsigned across = width / shape.patch_width, patches = across * (height / shape.patch_height);

@@ -48,6 +48,14 @@ constexpr tile_shape usual(const window_traits& traits, bool any_grid) {
   return shape;
 }
 
+// A block has no load in flight while it computes and stores. So it prefetches a tile that will start at about the time
+// when it ends.
+constexpr int prefetch_distance(const tile_shape& shape, index_t tiles_across, int multiprocessors) {
+  constexpr int tiles_for_each_multiprocessor = 5;
+  return static_cast<int>(multiprocessors * tiles_for_each_multiprocessor / stencilkit::max(tiles_across, 1)) *
+         shape.tile_height;
+}
+
 // A thread takes as many patches from the caller's tile as it would from the planner's.
 template <class Shape>
 constexpr fitted<tile_shape> with_callers_shape(const window_traits& traits, bool any_grid) {
