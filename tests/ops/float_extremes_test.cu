@@ -39,6 +39,26 @@ TEST_CASE("a mean of huge floats is finite") {
   CHECK(at_centre<float>(sk::correlate<3, 3>(std::vector<float>(9, 1.F / 9).data()), lowest) == -FLT_MAX);
 }
 
+TEST_CASE("a mean of any count keeps the largest float, an infinity and a tiny float") {
+  for (const int width : {1, 2, 3, 5, 6, 7})
+    for (const float level : {FLT_MAX, -INFINITY, FLT_MIN * 1024}) {
+      INFO(width << " taps of " << level);
+      expect<float, float, places::usual>(sk::box({width, 1}), flat(40, 2, level), border::replicate,
+                                          flat(40, 2, level));
+    }
+}
+
+TEST_CASE("a store of halves saturates finite values alone, singly and in pairs") {
+  const numbers given{70000, -FLT_MAX, 65519, 2049, 0x1p-25, 0x1.8p-25, INFINITY, -INFINITY, nan_value};
+  const numbers stored{65504, -65504, 65504, 2048, 0, 0x1p-24, INFINITY, -INFINITY, nan_value};
+  image input = flat(35, 9, 0), answer = input;
+  for (std::size_t i = 0; i < input.values.size(); ++i) {
+    input.values[i] = given[i % given.size()];
+    answer.values[i] = stored[i % given.size()];
+  }
+  expect<float, __half, places::usual>(sk::as<float>, input, border::replicate, answer);
+}
+
 TEST_CASE("a derivative overflows only if its result does") {
   const image lowest = flat(7, 7, -FLT_MAX);
   CHECK(at_centre<float>(sk::sobel<7>{}, lowest) == 0);

@@ -57,10 +57,10 @@ STENCILKIT_INLINE bool is_suspect(const Result (&results)[Count]) {
 // sum / scale, where the scale is a power of two. A result that only `roundings` set apart from the largest number is
 // that number, so that a mean of such numbers is neither infinite nor off by a place.
 template <class Real>
-STENCILKIT_INLINE Real unscaled(Real sum, Real scale, Real inverse, int roundings) {
+STENCILKIT_INLINE Real unscaled(Real sum, Real scale, int roundings) {
   const Real top = limits<Real>::max() * scale;
   const Real error = top * (limits<Real>::epsilon() / 2 * static_cast<Real>(stencilkit::min(roundings, 1 << 14)));
-  return std::fabs(std::fabs(sum) - top) < error ? std::copysign(limits<Real>::max(), sum) : sum * inverse;
+  return std::fabs(std::fabs(sum) - top) < error ? std::copysign(limits<Real>::max(), sum) : sum * (1 / scale);
 }
 
 // A weighted sum that skips weights of 0, and overflows only if its result does. Where the plain sum is not suspect,
@@ -79,7 +79,7 @@ class careful_sum {
   [[nodiscard]] STENCILKIT_INLINE bool is_nan() const { return std::isnan(scaled_); }
 
   [[nodiscard]] STENCILKIT_INLINE Real result() const {
-    return is_suspect(plain_) ? unscaled<Real>(scaled_, +scale, 1 / scale, terms_ - 1) : plain_;
+    return is_suspect(plain_) ? unscaled<Real>(scaled_, +scale, terms_ - 1) : plain_;
   }
 
  private:

@@ -57,15 +57,29 @@ STENCILKIT_INLINE T keep_finite(T value, T largest) {
   return size > largest && size < limits<T>::infinity() ? std::copysign(largest, value) : value;
 }
 
+template <class Half>
+inline constexpr float largest_half = std::is_same_v<Half, __half> ? 65504.0F : 0x1.FEp127F;
+
+// This rounds to the same Half as keep_finite's result does.
+template <class Half>
+STENCILKIT_INLINE float within_range_of(float value) {
+  constexpr float largest = largest_half<Half>;
+#ifdef __CUDA_ARCH__
+  // The product is too small to matter, unless it is an infinity or NaN.
+  return std::fma(value, limits<float>::min(), std::fmin(std::fmax(value, -largest), largest));
+#else
+  return keep_finite(value, largest);
+#endif
+}
+
 template <class To, class From>
 STENCILKIT_INLINE To to_half_float(From value) {
   constexpr bool to_half = std::is_same_v<To, __half>;
-  constexpr float largest = to_half ? 65504.0F : 0x1.FEp127F;
   if constexpr (std::is_same_v<From, float>) {
-    if constexpr (to_half) return __float2half_rn(keep_finite(value, largest));
-    else return __float2bfloat16_rn(keep_finite(value, largest));
+    if constexpr (to_half) return __float2half_rn(within_range_of<To>(value));
+    else return __float2bfloat16_rn(within_range_of<To>(value));
   } else {  // through double, which rounds no 32-bit integer twice
-    const double exact = keep_finite(static_cast<double>(value), double{largest});
+    const double exact = keep_finite(static_cast<double>(value), double{largest_half<To>});
     if constexpr (to_half) return __double2half(exact);
     else return __double2bfloat16(exact);
   }

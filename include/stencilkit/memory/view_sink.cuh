@@ -37,6 +37,14 @@ STENCILKIT_INLINE word pack_bytes(int a, int b, int c, int d) {
 #endif
 }
 
+// One instruction rounds both.
+template <class Half>
+STENCILKIT_INLINE word pack_halves(float low, float high) {
+  const float a = within_range_of<Half>(low), b = within_range_of<Half>(high);
+  if constexpr (std::is_same_v<Half, __half>) return bit_copy<word>(__floats2half2_rn(a, b));
+  else return bit_copy<word>(__floats2bfloat162_rn(a, b));
+}
+
 // As a 16-bit integer, a sign and magnitude orders well enough to be clamped to 0..255.
 STENCILKIT_INLINE word clamp_to_bytes(lanes pair) {
 #ifdef __CUDA_ARCH__
@@ -101,6 +109,9 @@ struct view_sink {
       STENCILKIT_UNROLL
       for (int i = 0; i < scalars; i += 4)
         words[i / 4] = pack_bytes(whole(i), whole(i + 1), whole(i + 2), whole(i + 3));
+    } else if constexpr (is_half_float<Scalar> && std::is_same_v<Result, float>) {
+      STENCILKIT_UNROLL
+      for (int i = 0; i < scalars; i += 2) words[i / 2] = pack_halves<Scalar>(result(i), result(i + 1));
     } else {
       STENCILKIT_UNROLL
       for (int i = 0; i < scalars; ++i) insert(words, i, saturate<Scalar>(result(i)));

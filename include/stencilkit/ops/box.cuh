@@ -7,8 +7,8 @@
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
-// One correction makes a product with the reciprocal the correctly rounded quotient, if the divisor is a whole number
-// of a few bits less than Real has. An infinite dividend gives NaN.
+// One correction makes a product with the reciprocal the correctly rounded quotient, if the divisor has a few
+// significant bits less than Real has. An infinite dividend gives NaN.
 template <class Real>
 STENCILKIT_INLINE Real rounded_quotient(Real dividend, Real divisor, Real reciprocal) {
   const Real guess = dividend * reciprocal;
@@ -43,28 +43,42 @@ struct mean_fold {
   }
 };
 
+// This gives the largest number with the sign of `huge`, which must be over a quarter of that. An infinity stays what
+// it is.
+template <class Real>
+STENCILKIT_INLINE Real largest_like(Real huge) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<Real, float>) return __fmul_rz(huge, 4);
+  else return __dmul_rz(huge, 4);
+#else
+  return std::isinf(huge) ? huge : std::copysign(limits<Real>::max(), huge);
+#endif
+}
+
 // Floats are added a power of two smaller, so that no sum overflows. That changes no bit of one that is not denormal,
 // and costs nothing, where a slow path would cost as much as the box is large.
 template <class Real>
 struct float_mean_fold {
-  Real count, reciprocal, inverse, scale;
-  int roundings;
+  Real scale, divisor, reciprocal;
+  Real saturating;  // only roundings set the mean of a larger sum apart from the largest number
 
-  explicit float_mean_fold(margins window)
-      : count(static_cast<Real>(window.width() * window.height())),
-        reciprocal(1 / count),
-        inverse(std::ldexp(Real{1}, count == 1 ? 0 : std::ilogb(count * Real{1.25}) + 1)),
-        scale(1 / inverse),
-        roundings(count == 1 ? 0 : window.width() + window.height()) {}
+  explicit float_mean_fold(margins window) {
+    const auto count = static_cast<Real>(window.width() * window.height());
+    const int roundings = count == 1 ? 0 : stencilkit::min(window.width() + window.height(), 1 << 14);
+    scale = std::ldexp(Real{1}, count == 1 ? 0 : -std::ilogb(count * Real{1.25}) - 1);
+    divisor = count * scale;
+    reciprocal = 1 / divisor;
+    saturating = limits<Real>::max() * divisor * (1 - limits<Real>::epsilon() / 2 * static_cast<Real>(roundings));
+  }
 
-  [[nodiscard]] STENCILKIT_INLINE Real init(Real /*centre*/) const { return 0; }
+  // The compiler drops an addition to this zero, but not to the other.
+  [[nodiscard]] STENCILKIT_INLINE Real init(Real /*centre*/) const { return -Real{0}; }
   [[nodiscard]] STENCILKIT_INLINE Real step(Real sum, Real next, tap /*at*/) const {
     return multiply_add(next, scale, sum);
   }
   [[nodiscard]] STENCILKIT_INLINE Real merge(Real a, Real b) const { return a + b; }
   [[nodiscard]] STENCILKIT_INLINE Real finish(Real sum) const {
-    const Real mean = rounded_quotient(sum, count, reciprocal);
-    return unscaled(std::isinf(sum) ? sum : mean, scale, inverse, roundings);
+    return std::fabs(sum) > saturating ? largest_like(sum) : rounded_quotient(sum, divisor, reciprocal);
   }
 };
 
