@@ -133,6 +133,17 @@ TEST_CASE("iterate on floats, in a field with room for blocks that meet no edge"
   }
 }
 
+TEST_CASE("iterate on packed rows of bytes, which the blocks that meet no edge shift") {
+  require_gpu();
+  for (const long width : {517, 518}) {
+    scenario each{reference::dice(static_cast<unsigned>(width)), {width, 110, 1}, {}, {{1, 0}, {3, 0}}};
+    each.sides = each.dice.sides(false, true, false);
+    const volume start = each.values(0, 250);
+    const auto run = [&](auto a, auto b) { return sk::iterate(stir_plane{}, 12, a, b, each.border(), device()); };
+    expect_result<u8, 2>(each, start, after(12, plane_rule, {start}, each.sides), run);
+  }
+}
+
 TEST_CASE("iterate with given fields") {
   for_each_scenario(10, {330, 90, 1}, {false, true, false}, [&](scenario& each) {
     each.size = {each.size[0] + 16, each.size[1] + 16, 1};

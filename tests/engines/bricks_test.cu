@@ -27,45 +27,56 @@ struct ripple {
   }
 };
 
-}  // namespace
+void expect_corners(scenario& each) {
+  const volume input = each.values(0, 255, 2), answer = reference::apply(corners_rule, {input}, each.sides);
+  const field<uchar2, 3> src(input, each.where.src);
+  const auto expect_on = [&](const auto& where) {
+    expect_field<short2, 3>(answer, each.where.dst,
+                            [&](auto dst) { sk::apply(corners{}, src.view(), dst, each.border(), where); });
+    if (answer.size != each.size) return;
+    const triple first{each.size[0] / 3, each.size[1] / 2, each.size[2] / 3};
+    const triple size{each.size[0] - first[0], (each.size[1] + 1) / 2, (each.size[2] + 1) / 2};
+    expect_field<short2, 3>(reference::crop(answer, first, size), {}, [&](auto dst) {
+      sk::apply(corners{}, src.view().region({first[0], first[1], first[2], size[0], size[1], size[2]}), dst,
+                each.border(), where);
+    });
+  };
+  for_each_target<places::usual>(expect_on);
+  expect_on(device().with(sk::grid{3, 70}));
+}
 
-TEST_CASE("a window in a volume, whole and on a region") {
-  for_each_scenario(40, {70, 22, 13}, {}, [](scenario& each) {
-    const volume input = each.values(0, 255, 2), answer = reference::apply(corners_rule, {input}, each.sides);
-    const field<uchar2, 3> src(input, each.where.src);
-    const auto expect_on = [&](const auto& where) {
-      expect_field<short2, 3>(answer, each.where.dst,
-                              [&](auto dst) { sk::apply(corners{}, src.view(), dst, each.border(), where); });
-      if (answer.size != each.size) return;
-      const triple first{each.size[0] / 3, each.size[1] / 2, each.size[2] / 3};
-      const triple size{each.size[0] - first[0], (each.size[1] + 1) / 2, (each.size[2] + 1) / 2};
-      expect_field<short2, 3>(reference::crop(answer, first, size), {}, [&](auto dst) {
-        sk::apply(corners{}, src.view().region({first[0], first[1], first[2], size[0], size[1], size[2]}), dst,
-                  each.border(), where);
-      });
-    };
-    for_each_target<places::usual>(expect_on);
-    expect_on(device().with(sk::grid{3, 70}));
+void expect_ripple(scenario& each) {
+  const long dx = 4 * each.dice.between(-1, 1), dz = each.dice.between(-5, 5);
+  const rule step{{std::max(3L, -dx), std::max(3L, dx), 2, 2, std::max(3L, -dz), std::max(3L, dz)},
+                  [&](const surroundings& u) {
+                    const number around = u(0, 0, -3) + 2 * u(0, 0, 3) + u(0, 0, 1) - u(3) + u(0, -2) + u(-1, 1, 2);
+                    return u.of(2, dx, 0, dz) * around - u.of(1) + u.place();
+                  },
+                  1};
+  const std::vector inputs{each.values(-99, 99), each.values(-99, 99), each.values(0, 9)};
+  for_each_target<places::usual>([&](const auto& where) {
+    const field<float, 3> now(inputs[0], each.where.src), past(inputs[1], each.where.dst);
+    const field<u8, 3> speed(inputs[2]);
+    sk::apply(ripple{}, sk::zip(now.view(), past.view(), sk::shifted(speed.view(), {dx, 0, dz})), past.view(),
+              each.border(), where);
+    CHECK(reference::first_difference(past.read().rows, reference::apply(step, inputs, each.sides).rows) == "");
   });
 }
 
+}  // namespace
+
+TEST_CASE("a window in a volume, whole and on a region") { for_each_scenario(40, {70, 22, 13}, {}, expect_corners); }
+
 TEST_CASE("three fields in a volume, one shifted and one replaced") {
-  for_each_scenario(24, {50, 20, 40}, {false}, [](scenario& each) {
-    const long dx = 4 * each.dice.between(-1, 1), dz = each.dice.between(-5, 5);
-    const rule step{{std::max(3L, -dx), std::max(3L, dx), 2, 2, std::max(3L, -dz), std::max(3L, dz)},
-                    [&](const surroundings& u) {
-                      const number around = u(0, 0, -3) + 2 * u(0, 0, 3) + u(0, 0, 1) - u(3) + u(0, -2) + u(-1, 1, 2);
-                      return u.of(2, dx, 0, dz) * around - u.of(1) + u.place();
-                    },
-                    1};
-    const std::vector inputs{each.values(-99, 99), each.values(-99, 99), each.values(0, 9)};
-    for_each_target<places::usual>([&](const auto& where) {
-      const field<float, 3> now(inputs[0], each.where.src), past(inputs[1], each.where.dst);
-      const field<u8, 3> speed(inputs[2]);
-      sk::apply(ripple{}, sk::zip(now.view(), past.view(), sk::shifted(speed.view(), {dx, 0, dz})), past.view(),
-                each.border(), where);
-      CHECK(reference::first_difference(past.read().rows, reference::apply(step, inputs, each.sides).rows) == "");
-    });
+  for_each_scenario(24, {50, 20, 40}, {false}, expect_ripple);
+}
+
+TEST_CASE("a volume with odd rows has room for warps that meet no edge") {
+  for_each_scenario(2, {8, 4, 4}, {false}, [](scenario& each) {
+    each.size = {each.size[0] + 72, each.size[1] + 12, each.size[2] + 38};
+    each.where = every_layout[2];
+    expect_ripple(each);
+    expect_corners(each);
   });
 }
 

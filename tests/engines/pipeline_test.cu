@@ -93,6 +93,23 @@ TEST_CASE("a pipeline of windows and maps on an image") {
                                 {lopsided_rule, to_bytes, diagonal_rule, triple_rule}, 60, {420, 70, 1}) > 15);
 }
 
+TEST_CASE("a pipeline on packed rows of bytes, whichever of a thread's cells is their last") {
+  require_gpu();
+  for (long width = 761; width < 769; ++width) {
+    scenario each{reference::dice(static_cast<unsigned>(width)), {width, 50, 1}, {}, {{1, 0}, {2, 0}}};
+    each.sides = each.dice.sides(true, true, false);
+    INFO(reference::text_of(each.size, each.sides));
+    const volume input = each.values(0, 255);
+    const field<u8, 2> src(input, each.where.src);
+    expect_field<u8, 2>(reference::apply_in_turn({diagonal_rule, diagonal_rule}, {input}, each.sides), each.where.dst,
+                        [&](auto dst) {
+                          const auto chain = diagonal{} | diagonal{};
+                          CHECK(is_one_pass(sk::plan(chain, src.view(), dst, each.border(), device())));
+                          sk::apply(chain, src.view(), dst, each.border(), device());
+                        });
+  }
+}
+
 TEST_CASE("a pipeline in a volume") {
   CHECK(count_fused<u8, int, 3>(oblique{} | diagonal{}, {oblique_rule, diagonal_rule}, 40, {80, 45, 14}) > 7);
 }

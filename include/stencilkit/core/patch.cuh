@@ -140,6 +140,12 @@ struct volume_patch : bordered_patch<Volume, Reach, Width, Height, CentreMayBeOu
     return overlay(address(x, y, z)[c], x, y, z, c);
   }
   STENCILKIT_INLINE scalar operator()(int x, int y, int c) const { return (*this)(x, y, 0, c); }
+
+  STENCILKIT_INLINE void step_back() { slices = {this->image.z, ++this->origin.z}; }
+  [[nodiscard]] STENCILKIT_INLINE bool has_slice(int z) const {
+    return this->origin.z + z >= 0 && this->origin.z + z < this->image.z.size;
+  }
+  [[nodiscard]] STENCILKIT_INLINE index_t plane_pitch() const { return this->image.read.plane_pitch; }
 };
 
 // The patch round one centre of a patch that has depth.

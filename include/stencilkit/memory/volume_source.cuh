@@ -27,6 +27,9 @@ struct open_patch {
     return value;
   }
   STENCILKIT_INLINE scalar operator()(int x, int y, int z, int c) const { return address(x, y, z)[c]; }
+  STENCILKIT_INLINE void step_back() { ++origin.z; }
+  [[nodiscard]] static STENCILKIT_INLINE bool has_slice(int /*z*/) { return true; }
+  [[nodiscard]] STENCILKIT_INLINE index_t plane_pitch() const { return read.plane_pitch; }
 };
 
 // The Width centres of each row are aligned and in the image, so they come in wide loads.
@@ -39,17 +42,16 @@ struct wide_patch : Patch {
 
   // Moves a slice further along z. The rows under the centres are kept.
   STENCILKIT_INLINE void step_back() {
-    this->slices = {this->image.z, ++this->origin.z};
+    Patch::step_back();
     load<true>();
   }
 
   // Into the L2 cache: the centres' rows that the next step will load.
   STENCILKIT_INLINE void ask_for_next() const {
-    const auto& volume = this->image;
-    if (this->origin.z < 0 || this->origin.z + reach::back + 1 >= volume.z.size) return;
+    if (!this->has_slice(0) || !this->has_slice(reach::back + 1)) return;
     STENCILKIT_UNROLL
     for (int y = 0; y < Height; ++y)
-      prefetch(advance_bytes(this->address(0, y, 0), (reach::back + 1) * volume.read.plane_pitch));
+      prefetch(advance_bytes(this->address(0, y, 0), (reach::back + 1) * this->plane_pitch()));
   }
 
   STENCILKIT_INLINE auto operator()(int x, int y, int z, int c) const {
@@ -132,17 +134,20 @@ struct volume_source {
   template <int Width, int Height, int Depth, bool Wide, bool Anywhere = CentreMayBeOutside>
   [[nodiscard]] STENCILKIT_INLINE auto around(point output) const {
     using patch = volume_patch<const bordered_volume<Reader>&, Reach, Width, Height, Depth, Anywhere>;
-    if constexpr (Wide) return wide_patch<patch, Width, Height, Depth>({volume, output + first_centre});
-    else if constexpr (gathered_patch<patch, Width, Height, Depth>::count <= most_gathered)
-      return gathered_patch<patch, Width, Height, Depth>({volume, output + first_centre});
-    else return patch{volume, output + first_centre};
+    return held_for<Width, Height, Depth, Wide>(patch{volume, output + first_centre});
   }
 
-  template <int Width, bool Wide>
+  // This serves where no border is in reach.
+  template <int Width, int Height, int Depth, bool Wide>
   [[nodiscard]] STENCILKIT_INLINE auto inside(point output) const {
-    const open_patch<Reader, Reach> patch{volume.read, output + first_centre};
-    if constexpr (Wide) return wide_patch<open_patch<Reader, Reach>, Width>(patch);
-    else return patch;
+    return held_for<Width, Height, Depth, Wide>(open_patch<Reader, Reach>{volume.read, output + first_centre});
+  }
+
+  [[nodiscard]] STENCILKIT_INLINE bool is_clear_of_edges(point output, point size) const {
+    const point first = output + first_centre, end = first + size;
+    return first.x >= Reach::left && first.y >= Reach::up && first.z >= Reach::front &&
+           end.x + Reach::right <= volume.x.size && end.y + Reach::down <= volume.y.size &&
+           end.z + Reach::back <= volume.z.size;
   }
 
   [[nodiscard]] STENCILKIT_INLINE pixel<scalar, channels> centre_pixel(point output) const {
@@ -166,6 +171,15 @@ struct volume_source {
     return {reinterpret_cast<std::uintptr_t>(read.data) + static_cast<std::uintptr_t>(first_centre.x * pixel_bytes),
             (volume.y.size > 1 ? read.pitch : 0) | read.plane_pitch, pixel_bytes,
             rect(-first_centre.x, 0, volume.x.size, limits<index_t>::max())};
+  }
+
+ private:
+  template <int Width, int Height, int Depth, bool Wide, class Patch>
+  static STENCILKIT_INLINE auto held_for(const Patch& place) {
+    if constexpr (Wide) return wide_patch<Patch, Width, Height, Depth>(place);
+    else if constexpr (gathered_patch<Patch, Width, Height, Depth>::count <= most_gathered)
+      return gathered_patch<Patch, Width, Height, Depth>(place);
+    else return place;
   }
 };
 

@@ -46,7 +46,7 @@ struct brick_kernel {
       STENCILKIT_NO_UNROLL
       for (; index < work.bricks; index += stride) {
         const point at = corner_of(work, index);
-        if (work.rest.hole().contains(at))
+        if (work.rest.hole().contains(at) && !try_without_border(at, work, functor, sink, sources...))
           march(at, work, functor, sink, sources.template around<width, height, depth, shape.in_registers>(at)...);
         if (!shape.any_grid) return;
       }
@@ -76,6 +76,22 @@ struct brick_kernel {
     return {hole.x + ((x << work.lane_bits) + (brick & ((1U << work.lane_bits) - 1))) * shape.patch_width,
             hole.y + (y * (in_block >> work.lane_bits) + (brick >> work.lane_bits)) * shape.patch_height,
             hole.z + z * work.slices};
+  }
+
+  // A thread that is one pixel wide shares no address and no border test with a neighbour, so those would be most of
+  // its instructions.
+  template <class Functor, class Sink, class... Sources>
+  static STENCILKIT_INLINE bool try_without_border([[maybe_unused]] point at, [[maybe_unused]] const brick_work& work,
+                                                   [[maybe_unused]] const Functor& functor, [[maybe_unused]] Sink& sink,
+                                                   [[maybe_unused]] const Sources&... sources) {
+    if constexpr (width == 1) {
+      if (throughout_warp(
+              (sources.is_clear_of_edges(at, {width, height, work.slices + (shape.marches ? 1 : 0)}) && ...))) {
+        march(at, work, functor, sink, sources.template inside<width, height, depth, shape.in_registers>(at)...);
+        return true;
+      }
+    }
+    return false;
   }
 
   template <class Functor, class Sink, class... Patches>

@@ -98,19 +98,19 @@ struct level_ring {
 };
 
 // What a stage passes on.
-template <class Stage, class Result>
-STENCILKIT_INLINE auto passed_by(const Result& result) {
-  using passed = typename Stage::passed;
-  if constexpr (std::is_void_v<passed>) return result;
-  else return convert<widened<passed>>(saturate<pixel<passed, channels_of<Result>>>(result));
+template <class Passed, class Result>
+STENCILKIT_INLINE auto passed_as(const Result& result) {
+  if constexpr (std::is_void_v<Passed>) return result;
+  else return convert<widened<Passed>>(saturate<pixel<Passed, channels_of<Result>>>(result));
 }
 
 // Unless it Checks, a suspect result is found later, as a quick form that reads one gives another.
-template <class Group, class Stage, bool Checks>
+template <class Group, class Stage, bool Checks, bool Narrows = true>
 class stage_advance {
   template <class Value>
   using values_of = typename Group::template each<typename Group::template cells<Value>>;
   using value = typename Stage::value;
+  using passed = std::conditional_t<Narrows, typename Stage::passed, void>;
 
  public:
   // `plane` is the z or the item of an image in a stack.
@@ -181,7 +181,7 @@ class stage_advance {
   static STENCILKIT_INLINE auto patch_of(const Side& side, pipeline_coord first) {
     const point at = point_at(Group::is_3d, first);
     if constexpr (Group::at_edge) return side.template around<Group::width, Group::height, 1, false, true>(at);
-    else return side.template inside<Group::width, Group::plain>(at);
+    else return side.template inside < Group::width, 1, 1, Group::plain && !Group::shifts_rows > (at);
   }
 
   template <class Results, class Patch, class... Others>
@@ -229,9 +229,9 @@ class stage_advance {
     if constexpr (Stage::runs_quick && !Group::careful) {
       const auto result = result_of(quick_form_of(stage_.functor));
       if constexpr (Checks) group_.has_suspects |= is_suspect(result);
-      return passed_by<Stage>(result);
+      return passed_as<passed>(result);
     } else {
-      return passed_by<Stage>(result_of(stage_.functor));
+      return passed_as<passed>(result_of(stage_.functor));
     }
   }
 

@@ -36,13 +36,11 @@ struct pipeline_of {
 template <class Pipeline, class Shape>
 struct pipeline_constants {
   static constexpr pipeline_traits traits = Pipeline::head().traits;
-  static constexpr bool is_3d = Pipeline::is_3d;
+  static constexpr bool is_3d = Pipeline::is_3d, iterated = Pipeline::iterated;
   static constexpr pipeline_shape shape = Shape::shape;
   static constexpr pipeline_coord radii = traits.radii, widest_stage = traits.widest_stage;
   static constexpr int buffer_bytes = pipeline_tuning::buffer_bytes(traits, shape);
   static constexpr int unrolled = pipeline_tuning::unrolled_levels(traits, Pipeline::rank);
-  static constexpr int unrolled_at_edge =
-      pipeline_tuning::unrolled_levels_at_edge(Pipeline::rank, is_3d, Pipeline::iterated);
 };
 
 template <fold_sizes Sizes, class Options, class Problem>
@@ -56,8 +54,8 @@ struct pipeline_setup<Sizes, Options, group_problem<Iterated, Fuse, Input, Sink,
   static constexpr bool folds_pay =
       forced || is_exact(Sizes) ||
       sizeof(scalar_of<typename Input::first_field::value>) >= pipeline_tuning::narrowest_fused_fold;
-  // A second kernel shifts rows that are not aligned. Steps and volumes have no registers to spare for that, and in a
-  // long chain it would save little, and double the time to compile.
+  // A second kernel shifts rows that are not aligned. In a long chain it would save little, and double the time to
+  // compile. Time steps have only a further body for their inner blocks.
   static constexpr bool may_shift_rows =
       Options::automatic && is_chain && (!is_mapping<Stages> + ...) <= pipeline_tuning::most_shifting_stages &&
       !Iterated && !is_3d && Input::count == 1 && !is_zip_sink<Sink> && !reduces<Sink>;
@@ -98,6 +96,8 @@ struct pipeline_setup<Sizes, Options, group_problem<Iterated, Fuse, Input, Sink,
     else if constexpr (most_steps() == 0)
       return fit::never(has_folds && !forced ? "fusing would be slower than each stage's own kernel"
                                              : too_large_to_fuse);
+    else if constexpr (is_chain && !Iterated && !forced && pipeline::head().worth_fusing < sizeof...(Stages))
+      return fit::never("the stages have so many taps that one loop for all would miss the instruction cache");
     else return asked().obstacle == nullptr ? fit::maybe() : fit::never(asked().obstacle);
   }
 };
@@ -115,14 +115,14 @@ struct pipeline_engine {
     return pipeline_setup<Sizes, Options, Problem>::fits();
   }
 
-  // This counts the first stages of a chain that are windows, and fit in one pipeline.
+  // This counts the first stages of a chain that are windows, and are faster in one pipeline.
   template <class Options, class Input, class... Stages>
   static constexpr std::size_t leading_windows() {
     if constexpr (!is_allowed<Options> || !Input::in_memory || Input::first_field::is_shifted) return 0;
     else
       return pipeline_of<Options::rank, couples_slices<Options, Input, Stages...>, false, fold_sizes::no_folds, Input,
                          Stages...>::head()
-          .stages;
+          .worth_fusing;
   }
 
   template <class Planner, bool Iterated, fusing Fuse, class Input, class Sink, class... Stages>

@@ -40,19 +40,22 @@ struct pipeline_kernel {
       strip = unit.x;
       begin = level_of(unit.y);
       end = stencilkit::min(level_of(unit.y + 1), work.end.levels);
-      has_suspects = march<block_kind::at_edge, Tuning::unrolled_at_edge>(block, work, strip, begin, end, stages, sink,
-                                                                          sources...);
+      has_suspects = march<block_kind::at_edge, 1>(block, work, strip, begin, end, stages, sink, sources...);
     } else if constexpr (!Tuning::is_3d) {
       const int band = inner / units.hole_width, short_bands = stencilkit::max(band - work.tall_bands, 0);
       const int limit = stencilkit::min(level_of(units.hole_y + units.hole_height), work.end.levels);
       strip = units.hole_x + inner % units.hole_width;
       begin = level_of(units.hole_y) + (band - short_bands) * work.tall_levels + short_bands * work.short_levels;
       end = stencilkit::min(begin + (band < work.tall_bands ? work.tall_levels : work.short_levels), limit);
-      if (shape.steps == 1 || work.is_plain)
+      if (shape.steps == 1 || work.inner_kind == block_kind::plain) {
         has_suspects =
             march<block_kind::plain, Tuning::unrolled>(block, work, strip, begin, end, stages, sink, sources...);
-      else if constexpr (shape.steps > 1)
-        has_suspects = march<block_kind::loose, 1>(block, work, strip, begin, end, stages, sink, sources...);
+      } else if constexpr (shape.steps > 1) {
+        has_suspects =
+            work.inner_kind == block_kind::shifted
+                ? march<block_kind::shifted, Tuning::unrolled>(block, work, strip, begin, end, stages, sink, sources...)
+                : march<block_kind::loose, 1>(block, work, strip, begin, end, stages, sink, sources...);
+      }
     }
 
     if constexpr (any_runs_quick(static_cast<const Stages*>(nullptr))) {
@@ -87,8 +90,11 @@ struct pipeline_kernel {
     using group_type = thread_group<Tuning, Kind, Block>;
     using value = typename decltype(stages.first)::value;
     const int last = end - 1 + work.halo.levels;
+    const int left = work.first_column + (Tuning::is_3d ? strip % work.strips : strip) * work.useful.x;
+    // Where any column will do, the last strip moves left until the edge runs between two threads, which is cheaper.
+    const bool may_move = group_type::at_edge && shape.shifts_rows && strip > 0 && work.end.x - left < work.useful.x;
     group_type group(block, work,
-                     {work.first_column + (Tuning::is_3d ? strip % work.strips : strip) * work.useful.x - work.halo.x,
+                     {left - (may_move ? (left - work.end.x) & (shape.patch_width - 1) : 0) - work.halo.x,
                       Tuning::is_3d ? work.first_row + strip / work.strips * work.useful.rows - work.halo.rows : 0,
                       begin - work.halo.levels});
     const point plane = Tuning::is_3d ? point() : source.first_centre;
@@ -98,16 +104,21 @@ struct pipeline_kernel {
         loaders;
     typename group_type::template each<level_storer<group_type>> storers;
     typename group_type::template each<typename level_loader<group_type, Source>::loaded> ahead[Unrolled];
+    // A loop that is not unrolled loads only one level ahead, and ptxas waits early for a shifted load of whole words.
+    constexpr bool prefetches =
+        Unrolled < Tuning::unrolled || (group_type::shifts_rows && sizeof(typename Source::scalar) >= word_bytes);
     const auto fetch = [&](int thread, int turn, int level) {
       [[maybe_unused]] const int later = stencilkit::min(level + 1, last);
       loaders[thread].first.load(ahead[turn][thread], group, source, thread, stencilkit::min(level, last));
       if constexpr (Tuning::is_3d) loaders[thread].first.ask_for(group, source, later);
+      else if constexpr (prefetches)
+        loaders[thread].first.ask_for(group, source, stencilkit::min(level + pipeline_tuning::levels_ahead, last));
       unpack(loaders[thread].rest, [&](const auto&... each) { (each.ask_for(group, sides, later), ...); });
     };
     block.each_thread([&](int thread) {
       loaders[thread] = list_of(level_loader<group_type, Source>(group, source, thread),
                                 level_loader<group_type, Sides>(group, sides, thread)...);
-      storers[thread] = {group, thread};
+      storers[thread] = {group, thread, left};
       STENCILKIT_UNROLL
       for (int turn = 0; turn < Unrolled; ++turn) fetch(thread, turn, group.corner.levels + turn);
 
@@ -125,8 +136,7 @@ struct pipeline_kernel {
         const int level = top + turn, made = level - work.halo.levels;
         const auto store = [&](auto& done) {
           if (made >= begin && made < end)
-            block.each_thread(
-                [&](int thread) { storers[thread].store(group, done[thread], made - work.first.levels, sink); });
+            block.each_thread([&](int thread) { storers[thread].store(done[thread], made - work.first.levels, sink); });
         };
         typename group_type::template each<typename group_type::template cells<value>> values;
         block.each_thread([&](int thread) {
@@ -189,7 +199,10 @@ struct pipeline_kernel {
       if constexpr (Index + 1 == Stages::size) done(passed);
       else advance<Index + 1>(group, stages, rings, passed, level - lag, turn, plane, done);
     };
-    stage_advance<Group, stage_at<Index, Stages>, !feeds_quick_stage<Index, Stages>>(group, item<Index>(stages), plane)
+    // The sink narrows faster, so a last result is narrowed here only where border::fixed may replace it.
+    constexpr bool narrows = Index + 1 < Stages::size || Tuning::iterated || Group::at_edge;
+    stage_advance<Group, stage_at<Index, Stages>, !feeds_quick_stage<Index, Stages>, narrows>(
+        group, item<Index>(stages), plane)
         .run(values, level, turn, ring_of, next, sides...);
   }
 };

@@ -129,10 +129,11 @@ inline proposal<pipeline_work> lay_out_pipeline(variant shape, int overshoot, in
 
   const int width = shape.patch_width;
   const wide_columns wide(asked.sources, asked.sinks, width, work.first.x);
-  work.first_column = wide.first;
+  work.first_column = asked.shifts_rows && !wide.both() ? work.first.x : wide.first;
   work.wide_loads = wide.loads;
   work.wide_stores = wide.stores;
-  work.is_plain = (asked.shifts_rows || wide.both()) && asked.steps == most_steps;
+  if (asked.steps < most_steps) work.inner_kind = block_kind::loose;
+  else work.inner_kind = wide.both() || asked.shifts_rows ? block_kind::plain : block_kind::shifted;
 
   work.halo = {round_up(asked.steps * asked.radii.x, width), asked.steps * asked.radii.rows,
                asked.steps * asked.radii.levels};
@@ -140,28 +141,29 @@ inline proposal<pipeline_work> lay_out_pipeline(variant shape, int overshoot, in
   work.first_row = work.first.rows - ((work.first.rows - work.halo.rows) & (shape.patch_height - 1));
   const index_t across = arrange_threads(work, shape, is_3d ? fewest_blocks(work, shape) : warp_threads);
   const int levels = work.end.levels - work.first.levels;
-  const int tall =
-      pipeline_tuning::band(shape.steps, is_3d, levels, work.halo.levels, across * asked.planes, asked.multiprocessors);
+  const pipeline_tuning::bands bands = pipeline_tuning::bands_for(shape.steps, is_3d, levels, work.halo.levels, across,
+                                                                  asked.planes, asked.multiprocessors);
 
   const auto in_whole_turns = [&](int band) {
     return round_up(band + 2 * work.halo.levels, overshoot) - 2 * work.halo.levels;
   };
-  work.tall_levels = in_whole_turns(tall);
-  work.short_levels = in_whole_turns(pipeline_tuning::short_band(tall, work.halo.levels));
+  work.tall_levels = in_whole_turns(bands.tall);
+  work.short_levels = in_whole_turns(bands.last);
 
   const pipeline_coord reach = radii_of(false, asked.reach);
-  const int slack = asked.shifts_rows ? word_bytes : 0;  // a shifted load reads the words round its cells
+  // A shifted load reads the words round its cells.
+  const int slack = asked.shifts_rows || !wide.both() ? word_bytes : 0;
   const pipeline_coord clearance{greatest(reach.x, work.halo.x, slack), 0, reach.levels + work.halo.levels};
   const auto cut = [&](int band) {
     work.useful.levels = band;
     work.units = {static_cast<int>(across), ceil_div(levels, band), 0, 0, 0, 0};
   };
-  cut(pipeline_tuning::band_at_edge(tall, work.halo.levels));
+  cut(bands.at_edge);
   const bool two_bodies =
-      !is_3d &&
-      (most_steps > 1 || (work.is_plain && asked.outputs_per_multiprocessor > pipeline_tuning::most_for_one_body));
+      !is_3d && (most_steps > 1 || (work.inner_kind == block_kind::plain &&
+                                    asked.outputs_per_multiprocessor > pipeline_tuning::most_for_one_body));
   const rect inner = two_bodies ? inner_units(shape, work, clearance, overshoot) : rect{};
-  if (inner.empty()) cut(pipeline_tuning::band_of_slow_blocks(tall, work.halo.levels));
+  if (inner.empty()) cut(pipeline_tuning::band_of_slow_blocks(bands.tall, work.halo.levels));
   const index_t inner_blocks = open_hole(work, inner);
   const index_t blocks = across * work.units.height - inner.width * inner.height + inner_blocks;
 

@@ -80,6 +80,7 @@ constexpr std::optional<pipeline_traits> traits_of_stage() {
 struct pipeline_head {
   std::size_t stages = 0;
   pipeline_traits traits;
+  std::size_t worth_fusing = 0;  // of those stages
 };
 
 template <int Rank, bool Is3d, fold_sizes Sizes, class... Stages, class... Pixels>
@@ -88,7 +89,9 @@ constexpr pipeline_head head_of(int fields, const std::tuple<Pixels...>* /*taken
   head.traits.other_fields = fields - 1;
   for (const auto& next : {traits_of_stage<Rank, Is3d, Sizes, Stages, Pixels>()...}) {
     if (!next || pipeline_tuning::usual(head.traits + *next, Rank, Is3d, false).steps == 0) break;
-    head = {head.stages + 1, head.traits + *next};
+    head.traits = head.traits + *next;
+    ++head.stages;
+    if (Is3d || pipeline_tuning::fusing_pays(head.traits, Rank)) head.worth_fusing = head.stages;
   }
   return head;
 }

@@ -10,20 +10,13 @@
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
-enum class block_kind : unsigned char {
-  plain,  // it meets no edge, its rows are aligned or shifted, and it takes every step
-  loose,  // it meets no edge
-  at_edge,
-  careful  // as at_edge, for a second run after the quick form of a stage has given a suspect result
-};
-
 template <class Tuning, block_kind Kind, class Block>
 class thread_group {
  public:
   static constexpr int width = Tuning::shape.patch_width, height = Tuning::shape.patch_height;
   static constexpr int threads = Tuning::shape.threads;
-  static constexpr bool is_3d = Tuning::is_3d, plain = Kind == block_kind::plain;
-  static constexpr bool shifts_rows = Tuning::shape.shifts_rows;
+  static constexpr bool is_3d = Tuning::is_3d, plain = Kind == block_kind::plain || Kind == block_kind::shifted;
+  static constexpr bool shifts_rows = Tuning::shape.shifts_rows || Kind == block_kind::shifted;
   static constexpr bool careful = Kind == block_kind::careful, at_edge = Kind == block_kind::at_edge || careful;
 
   template <class T>

@@ -33,26 +33,24 @@ class level_loader {
 
   level_loader() = default;
   STENCILKIT_INLINE level_loader(const Group& group, const Source& source, int thread) {
-    const pipeline_axis& columns = group.work.axes.x;
-    int x = group.cell_of(thread, 0).x;  // NOLINT(misc-const-correctness): constant only in a plain block
+    const int x = first_loaded(group, thread);
     if constexpr (!Group::plain) {
-      // Cells that lie wholly outside matter only to wrap. The others may load anything.
-      if (x + Group::width <= 0 || x >= columns.size) x = columns.wraps() ? columns.stored(x) : x & (Group::width - 1);
-      constexpr int slack =
-          Group::shifts_rows && sizeof(scalar) < word_bytes ? ceil_div(+word_bytes, +Source::pixel_bytes) : 0;
+      const auto has_room = [&](int slack) { return x >= slack && x + Group::width + slack <= group.work.axes.x.size; };
       const bool can_load = Group::shifts_rows || (group.work.wide_loads && (x - group.corner.x) % Group::width == 0);
-      narrow_ =
-          hide_from_optimizer(static_cast<int>(!can_load || x < slack || x + Group::width + slack > columns.size));
+      const int overrunning = source.volume.rows_touch() ? 1 : far_away;
+      wide_margin_ =
+          hide_from_optimizer(!can_load || !has_room(0) ? far_away : (has_room(slack) ? -far_away : overrunning));
     }
     STENCILKIT_UNROLL
     for (int row = 0; row < Group::height; ++row)
-      rows_[row] = hide_from_optimizer(
-          source.volume.read.address(narrow_ != 0 ? 0 : x, group.stored(group.cell_of(thread, 0, 0, row)).rows));
+      rows_[row] =
+          hide_from_optimizer(source.volume.read.address(x, group.stored(group.cell_of(thread, 0, 0, row)).rows));
   }
 
   STENCILKIT_INLINE void load(loaded& to, const Group& group, const Source& source, int thread, int level) const {
     const index_t offset = offset_of(group, source, level);
-    if (!rarely(narrow_ != 0)) {
+    const int margin = slack == 0 ? 0 : stencilkit::min(level, group.work.axes.levels.size - 1 - level);
+    if (Group::plain || !rarely(margin < wide_margin_)) {
       STENCILKIT_UNROLL
       for (int row = 0; row < Group::height; ++row) {
         const scalar* const from = advance_bytes(rows_[row], offset);
@@ -61,12 +59,13 @@ class level_loader {
       }
       return;
     }
-    const int first = group.cell_of(hide_from_optimizer(thread), level).x;
+    thread = hide_from_optimizer(thread);
+    const int first = group.cell_of(thread, level).x, x = first_loaded(group, thread);
     to = {};
     STENCILKIT_UNROLL
     for (int i = 0; i < Group::height * Group::width * channels; ++i) {
       const int row = i / (Group::width * channels), in_row = i % (Group::width * channels);
-      const index_t column = group.work.axes.x.stored(first + in_row / channels);
+      const index_t column = group.work.axes.x.stored(first + in_row / channels) - x;
       insert(to.rows[row].unshifted(), in_row,
              advance_bytes(rows_[row], offset)[column * channels + in_row % channels]);
     }
@@ -80,6 +79,18 @@ class level_loader {
   }
 
  private:
+  // A shifted load reads up to this many pixels past each end of its cells.
+  static constexpr int slack =
+      Group::shifts_rows && sizeof(scalar) < word_bytes ? ceil_div(+word_bytes, +Source::pixel_bytes) : 0;
+
+  // Cells that lie wholly outside matter only to wrap. The others may load anything.
+  static STENCILKIT_INLINE int first_loaded(const Group& group, int thread) {
+    const pipeline_axis& columns = group.work.axes.x;
+    const int x = group.cell_of(thread, 0).x;
+    if (Group::plain || (x + Group::width > 0 && x < columns.size)) return x;
+    return columns.wraps() ? columns.stored(x) : (Group::shifts_rows ? slack : x & (Group::width - 1));
+  }
+
   static STENCILKIT_INLINE index_t offset_of(const Group& group, const Source& source, int level) {
     const auto& read = source.volume.read;
     if (Group::at_edge && rarely(static_cast<unsigned>(level) >= static_cast<unsigned>(group.work.axes.levels.size)))
@@ -88,7 +99,7 @@ class level_loader {
   }
 
   const scalar* rows_[Group::height] = {};
-  int narrow_ = 0;
+  int wide_margin_ = 0;  // a wide load needs this many levels between its own and each end of the image
 };
 
 // Gives the sink those of a thread's results that are neither halo nor beyond the outputs.
@@ -96,52 +107,54 @@ template <class Group>
 class level_storer {
  public:
   level_storer() = default;
-  STENCILKIT_INLINE level_storer(const Group& group, int thread) {
+  // The block's outputs start at column `left`.
+  STENCILKIT_INLINE level_storer(const Group& group, int thread, int left) {
     const pipeline_work& work = group.work;
     const pipeline_coord at = group.cell_of(thread, 0);
-    const int left = group.corner.x + work.halo.x, top = group.corner.rows + work.halo.rows;
+    const int top = group.corner.rows + work.halo.rows;
     int rows = 0;
     STENCILKIT_UNROLL
     for (int row = 0; row < Group::height; ++row)
       if (!Group::is_3d || (at.rows + row >= stencilkit::max(top, work.first.rows) &&
                             at.rows + row < stencilkit::min(top + work.useful.rows, work.end.rows)))
         rows |= 1 << row;
-    if (at.x < left || at.x >= stencilkit::min(left + work.useful.x, work.end.x)) rows = 0;
-    const bool whole = Group::plain || ((Group::shifts_rows || work.wide_stores) && at.x >= work.first.x &&
-                                        at.x + Group::width <= work.end.x);
-    rows_ = hide_from_optimizer(whole ? rows : rows << Group::height);
+    const auto cells_before = [&](int x) { return (1 << clamp(x - at.x, 0, +Group::width)) - 1; };
+    const int columns = cells_before(stencilkit::min(left + work.useful.x, work.end.x)) &
+                        ~cells_before(stencilkit::max(left, work.first.x));
+    if (columns == 0) rows = 0;
+    const bool whole = Group::plain || ((Group::shifts_rows || work.wide_stores) && columns + 1 == 1 << Group::width);
+    rows_ = hide_from_optimizer(whole || rows == 0 ? rows : (rows | columns << Group::height) << Group::height);
     x_ = hide_from_optimizer(at.x - work.first.x);
     row_ = Group::is_3d ? hide_from_optimizer(at.rows - work.first.rows) : 0;
   }
 
   // `level` counts from the first output.
   template <class Cells, class Sink>
-  STENCILKIT_INLINE void store(const Group& group, const Cells& done, int level, Sink& sink) const {
+  STENCILKIT_INLINE void store(const Cells& done, int level, Sink& sink) const {
     if constexpr (Sink::pixel_bytes == 0) {
-      give(group, done, sink);  // it keeps a total, and has no use for places
+      give(done, sink);  // it keeps a total, and has no use for places
     } else {
       Sink moved =
           sink.from(point(x_, Group::is_3d ? row_ : 0) + (Group::is_3d ? point(0, 0, static_cast<unsigned>(level))
                                                                        : point(0, static_cast<unsigned>(level))));
-      give(group, done, moved);
+      give(done, moved);
     }
   }
 
  private:
   template <class Cells, class Sink>
-  STENCILKIT_INLINE void give([[maybe_unused]] const Group& group, const Cells& done, Sink& sink) const {
+  STENCILKIT_INLINE void give(const Cells& done, Sink& sink) const {
     STENCILKIT_UNROLL
     for (int row = 0; row < Group::height; ++row)
       if ((rows_ >> row & 1) != 0) give_row({0, row}, done.at[row], sink);
 
     if constexpr (!Group::plain) {
       if (!rarely(rows_ >> Group::height != 0)) return;
-      const auto first = static_cast<unsigned>(hide_from_optimizer(x_)),
-                 width = static_cast<unsigned>(group.work.end.x - group.work.first.x);
+      const int rows = hide_from_optimizer(rows_) >> Group::height, columns = rows >> Group::height;
       STENCILKIT_UNROLL
       for (int i = 0; i < Group::height * Group::width; ++i) {
         const int row = i / Group::width, x = i % Group::width;
-        if ((rows_ >> (Group::height + row) & 1) != 0 && first + x < width) sink.take({x, row}, done.at[row][x]);
+        if ((rows >> row & columns >> x & 1) != 0) sink.take({x, row}, done.at[row][x]);
       }
     }
   }
@@ -152,7 +165,8 @@ class level_storer {
     else sink.take(at, row);
   }
 
-  int rows_ = 0;  // a bit for each row that leaves whole, then one for each that leaves cell by cell
+  // There is a bit for each row that leaves whole, then for each that leaves cell by cell, and then for those cells.
+  int rows_ = 0;
   int x_ = 0, row_ = 0;
 };
 

@@ -16,6 +16,7 @@ struct pipeline_traits {
   // Registers that the rings keep between levels: for each of a thread's cells, each row, each column, and the corners.
   int per_cell = 0, per_row = 0, per_column = 0, corners = 0;
   int parameter_bytes = 0;
+  int taps = 0;  // for one channel of one cell
   int other_fields = 0;
 
   [[nodiscard]] constexpr int kept(int width, int height) const {
@@ -25,7 +26,15 @@ struct pipeline_traits {
   static constexpr pipeline_traits of_stage(bool is_3d, margins reach, int words, int bytes) {
     const pipeline_coord radii = radii_of(is_3d, reach);
     const int levels = 2 * radii.levels * words, beside = reach.width() - 1, round = is_3d ? reach.height() - 1 : 0;
-    return {radii, radii, words, levels, levels * beside, levels * round, levels * beside * round, bytes};
+    return {radii,
+            radii,
+            words,
+            levels,
+            levels * beside,
+            levels * round,
+            levels * beside * round,
+            bytes,
+            reach.width() * reach.height()};
   }
 
   friend constexpr pipeline_traits operator+(const pipeline_traits& a, const pipeline_traits& b) {
@@ -37,6 +46,7 @@ struct pipeline_traits {
             a.per_column + b.per_column,
             a.corners + b.corners,
             a.parameter_bytes + b.parameter_bytes,
+            a.taps + b.taps,
             a.other_fields + b.other_fields};
   }
 };
@@ -45,7 +55,7 @@ struct pipeline_shape {
   int patch_width, patch_height;  // a thread's cells in one level
   int threads;
   int steps = 1;             // the most time steps in one pass
-  bool shifts_rows = false;  // it loads and stores at any alignment, which is a third slower on aligned bytes
+  bool shifts_rows = false;  // all its blocks load and store at any alignment, which is a third slower on aligned bytes
 
   [[nodiscard]] constexpr variant described() const {
     variant all{patch_width, patch_height, true, threads};
@@ -124,25 +134,48 @@ inline constexpr index_t most_for_one_body = 4096;
 constexpr int unrolled_levels(const pipeline_traits& traits, int rank) {
   return rank == 1 ? 1 : (traits.widest_stage.levels == 2 ? 5 : 3);
 }
-constexpr int unrolled_levels_at_edge(int rank, bool is_3d, bool iterated) {
-  return rank == 1 || is_3d || iterated ? 1 : 2;
+
+// A longer loop misses the instruction cache, which costs more than a pass through memory does.
+constexpr bool fusing_pays(const pipeline_traits& traits, int rank) {
+  constexpr int most_unrolled_taps = 256;
+  return traits.taps * unrolled_levels(traits, rank) <= most_unrolled_taps;
 }
 
-// The levels of a block. Long bands spread the cost of their halo, while there are enough to fill the device.
-inline int band(int steps, bool is_3d, int levels, int halo, index_t across, int multiprocessors) {
-  const index_t wanted = index_t{multiprocessors} * (is_3d ? 14 : (steps > 1 ? 16 : 24));
-  const auto band = clamp<index_t>(levels * across / wanted, stencilkit::max(halo, 1), is_3d ? 64 : 512);
-  return static_cast<int>(ceil_div<index_t>(levels, ceil_div<index_t>(levels, band)));
-}
-inline int tall_bands(int levels, int tall) { return (levels - levels / 8) / tall; }
+// Loads wait in registers for only a level or two, so some blocks ask the L2 cache for the level this far ahead.
+inline constexpr int levels_ahead = 4;
+
+// These count the levels that a block marches through. The last inner blocks are `last`, to fill the last gaps.
+struct bands {
+  int tall, last, at_edge;
+};
+
 inline int short_band(int tall, int halo) { return stencilkit::min(tall, stencilkit::max(tall / 4, 4 * halo + 4)); }
+
+// Long bands spread the cost of their halo, while there are enough to fill the device several times.
+inline bands in_many_waves(index_t wanted, bool is_3d, int levels, int halo) {
+  const auto band = clamp<index_t>(wanted, stencilkit::max(halo, 1), is_3d ? 64 : 512);
+  const auto tall = static_cast<int>(ceil_div<index_t>(levels, ceil_div<index_t>(levels, band)));
+  return {tall, short_band(tall, halo),
+          stencilkit::max(stencilkit::min(tall, stencilkit::max(tall / 6, 2 * halo + 12)), 4)};
+}
+
+inline bands bands_for(int steps, bool is_3d, int levels, int halo, index_t strips, index_t planes,
+                       int multiprocessors) {
+  const index_t wanted = levels * strips * planes / (index_t{multiprocessors} * (is_3d ? 14 : (steps > 1 ? 16 : 32)));
+  const int least = 10 * halo;
+  if (is_3d || steps > 1 || wanted >= least) return in_many_waves(wanted, is_3d, levels, halo);
+
+  // Such bands would be mostly halo. So all blocks start at once, and the slow ones at the edges get fewer levels.
+  constexpr int resident_blocks = 16, strips_for_the_edges = 4;
+  const index_t inner_blocks = stencilkit::max(index_t{multiprocessors} * resident_blocks / planes - 2 * strips, 1);
+  const index_t tall = stencilkit::max(ceil_div<index_t>(levels * (strips + strips_for_the_edges), inner_blocks), halo);
+  if (tall > 2 * least) return in_many_waves(least, is_3d, levels, halo);
+  return {static_cast<int>(tall), static_cast<int>(tall), greatest(static_cast<int>(tall) * 3 / 8, 3)};
+}
+
+inline int tall_bands(int levels, int tall) { return (levels - levels / 8) / tall; }
 // Where every block is as slow as those at an edge, the last of them would run alone for too long.
 inline int band_of_slow_blocks(int tall, int halo) { return tall > 256 ? short_band(tall, halo) : tall; }
-inline int band_at_edge(int tall, int halo) {
-  constexpr int shortest = 4;
-  const int band = stencilkit::min(tall, stencilkit::max(tall / 6, 2 * halo + 12));
-  return stencilkit::max(band - band % 2, shortest);  // a chain takes two levels a turn there
-}
 
 }  // namespace pipeline_tuning
 }  // namespace detail

@@ -130,6 +130,14 @@ struct fused_stage {
   }
 };
 
+enum class block_kind : unsigned char {
+  plain,    // it meets no edge, its rows are aligned or its kernel shifts them, and it takes every step
+  shifted,  // it is plain, but shifts its rows in a kernel for time steps, which otherwise does not
+  loose,    // it meets no edge
+  at_edge,
+  careful  // as at_edge, for a second run after the quick form of a stage has given a suspect result
+};
+
 struct pipeline_work {
   per_direction<pipeline_axis> axes;
   pipeline_coord first, end;    // of the outputs, in the source
@@ -142,8 +150,8 @@ struct pipeline_work {
   int tall_bands, tall_levels, short_levels;
   int steps;  // times through the stages
   bool wide_loads, wide_stores, has_constant, has_fixed;
-  bool is_plain;         // of the blocks in the hole
-  bool may_be_in_place;  // as a fold has one tap. A block then cannot run twice, so it skips the quick forms.
+  block_kind inner_kind;  // of the blocks in the hole
+  bool may_be_in_place;   // as a fold has one tap. A block then cannot run twice, so it skips the quick forms.
 };
 
 }  // namespace detail
