@@ -25,6 +25,10 @@ template <class F>
 inline constexpr bool fits_lanes<F, std::void_t<decltype(F::byte_bound)>> =
     F::byte_bound <= lanes::largest && !is_whole_pixel<F>;
 
+// A built-in sets this if its result is always one of the values that it reads.
+template <class F>
+inline constexpr bool gives_a_tap = false;
+
 // `static constexpr int stride = N`: output i is centred on input i * N, along each axis.
 template <class F, class = void>
 inline constexpr int stride_of = 1;

@@ -139,7 +139,10 @@ struct median {
   // For floats. A window with a NaN or an infinity has such a sum, and that times 0 is NaN.
   template <class Window>
   [[nodiscard]] STENCILKIT_INLINE auto quick(const Window& in) const {
-    return detail::median_by_network<Size>(in) + 0 * detail::sum_of_square<Size>(in);
+    // A patch of wide scalars is no wider than it is tall, so its outputs have more rows than columns in common.
+    constexpr bool by_rows = sizeof(typename Window::scalar_type) >= sizeof(float);
+    const auto at = [&](int dx, int dy) { return by_rows ? in(dy, dx) : in(dx, dy); };
+    return detail::median_by_network<Size>(at) + 0 * detail::sum_of_square<Size>(at);
   }
 };
 
@@ -147,6 +150,8 @@ namespace detail {
 
 template <int Size>
 inline constexpr bool has_quick_form<median<Size>> = true;
+template <int Size>
+inline constexpr bool gives_a_tap<median<Size>> = true;
 
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

@@ -19,7 +19,29 @@ constexpr std::size_t length_of_head(std::size_t in_pipeline) {
   return length;
 }
 
-template <bool Full, fusing Fuse, class Planner, class Input, class Sink, class... Stages>
+// A median takes two bytes in each instruction only in its own kernel, and only if that stores bytes. The stages after
+// it cannot tell those from the ints that it passes on, if they are built-ins that compute exact integers.
+template <class Input, class First, class... Rest>
+constexpr bool may_pass_on_bytes() {
+  if constexpr (sizeof...(Rest) == 0 || !gives_a_tap<First> || !fits_lanes<First> || !(has_quick_form<Rest> && ...)) {
+    return false;
+  } else {
+    const auto are_integers = [](auto... pixels) { return (is_integer<scalar_of<decltype(pixels)>> && ...); };
+    return std::is_same_v<scalar_of<typename Input::first_field::value>, std::uint8_t> &&
+           std::apply(are_integers, decltype(pixels_along<Input, First, Rest..., centre_only>()){});
+  }
+}
+
+inline bool has_only_byte_constants(const borders& border) {
+  bool all = true;
+  for (const border_side& side : {border.left, border.right, border.top, border.bottom})
+    for (int c = 0; side.mode() == border_mode::constant && c < side.channels(); ++c)
+      all &= side.value<int>(c) == side.value<std::uint8_t>(c);
+  return all;
+}
+
+// If AsBytes, the first stage runs alone and stores bytes.
+template <bool Full, fusing Fuse, bool AsBytes = false, class Planner, class Input, class Sink, class... Stages>
 void plan_in_two_parts(const Planner& planner, const Input& input, const borders& border, const Sink& sink,
                        const std::tuple<const Stages&...>& stages) {
   // If all the stages were offered as one pipeline of windows, no part of them would fare better.
@@ -28,8 +50,8 @@ void plan_in_two_parts(const Planner& planner, const Input& input, const borders
       Fuse == fusing::nothing || Full
           ? count
           : pipeline_engine<>::leading_windows<typename Planner::options, Input, Stages...>();
-  constexpr fusing parts = windows == count ? fusing::nothing : fusing::windows;
-  constexpr std::size_t length = length_of_head<Stages...>(windows == count ? 1 : windows);
+  constexpr fusing parts = windows == count && !AsBytes ? fusing::nothing : fusing::windows;
+  constexpr std::size_t length = length_of_head<Stages...>(windows == count || AsBytes ? 1 : windows);
   const auto head = stages_from<0>(stages, std::make_index_sequence<length>{});
   const auto tail = stages_from<length>(stages, std::make_index_sequence<count - length>{});
 
@@ -43,7 +65,7 @@ void plan_in_two_parts(const Planner& planner, const Input& input, const borders
         margins{})  // the fixed ring is the head's, and plan_stages could not leave it out
       made.asked = outputs_of(Planner::view_rank, input.part, reach, stride, border, Full).computed;
 
-  using passed = pixel_before<length, Input, Stages...>;
+  using passed = pixel_before<AsBytes ? 0 : length, Input, Stages...>;
   const auto between = planner.for_planes(made.depth)
                            .template reserve_image<scalar_of<passed>, channels_of<passed>>(made.width, made.height);
   plan_stages<Full, parts>(planner, Input{input.fields, input.part.whole()}, border, between.sink, head);
@@ -72,6 +94,13 @@ void plan_stages(const Planner& planner, const Input& whole, const borders& bord
                                                                                      std::get<last>(stages).function};
     plan_stages<Full, Fuse>(planner, input, border, mapped, stages_from<0>(stages, std::make_index_sequence<last>{}));
   } else {
+    if constexpr (looks_at_size<typename Planner::options, Sink> && !Full && !strides && Fuse != fusing::nothing &&
+                  !couples_slices<Planner, Input, Stages...> && may_pass_on_bytes<Input, Stages...>()) {
+      if (has_only_byte_constants(border)) {
+        planner.plan.note_split("the first stage is faster alone, where it takes two bytes at a time");
+        return plan_in_two_parts<Full, Fuse, true>(planner, input, border, sink, stages);
+      }
+    }
     using group = group_problem<false, Fuse, Input, Sink, Stages...>;
     // NOLINTNEXTLINE(misc-const-correctness): only some groups are offered
     verdict fused =
