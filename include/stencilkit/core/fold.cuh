@@ -142,6 +142,8 @@ struct bound_fold {
   static constexpr int channels = Channels, stride = stride_of<Fold>;
   static constexpr bool whole_pixel = is_whole_pixel<Fold>, merges = has_merge<Fold, sum> && stride == 1;
   static constexpr bool inverts = merges && has_inverse<Fold, sum>, sums_floats = is_float_sum<Fold>;
+  // A large sum suggests a long step, of which fewer copies are better.
+  static constexpr bool has_long_step = sizeof(sum) > 8;
 
   template <int N>
   using sums = fold_sums<sum, whole_pixel ? 1 : N>;

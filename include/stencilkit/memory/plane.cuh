@@ -52,7 +52,8 @@ STENCILKIT_INLINE void read_through_border(const Image& image, point top, int c,
   index_t rows[Count];
   typename Image::scalar values[Count];
   STENCILKIT_UNROLL
-  for (int i = 0; i < Count; ++i) rows[i] = image.y.resolve(top.y + i);
+  for (int i = 0; i < Count; ++i) rows[i] = top.y + i;
+  image.y.resolve_all(rows);
   STENCILKIT_UNROLL
   for (int i = 0; i < Count; ++i) values[i] = image.stored(column, rows[i], c);
   STENCILKIT_UNROLL

@@ -23,7 +23,8 @@ template <class Planner, class Bound, class Io>
 void plan_any_size(const Planner& planner, const Bound& stage, const Io& io) {
   using problem = decltype(stage_problem_of(stage, io));
   if constexpr (is_fold_pair<Bound> && Planner::rank == 2 && Planner::automatic && !Planner::is_cpu)
-    if (is_a_few_rows(stage, io.height)) return plan_any_size(planner, as_one_row(stage), io);
+    if (is_a_few_rows(stage, io.height))
+      return planner.serve(stage_problem_of<stage_part::lone_rows>(as_one_row(stage), io));
 
   if constexpr (is_fold_pair<Bound> && Planner::rank == 1) plan_any_size(planner, as_one_row(stage), io);
   else if constexpr (!problem::template separates<Planner> || Planner::template shortlist_for<problem>::is_certain)

@@ -69,7 +69,7 @@ constexpr bool is_plain_window() {
     constexpr window_traits traits =
         traits_of_window<Options::rank, Stage, Sink, image_source<Reader, typename Stage::reach>>();
     return window_tuning::fits_registers(traits) &&
-           (Options::rank == 1 || !Options::automatic || traits.source_bytes <= window_tuning::widest_separable_pixel);
+           (Options::rank == 1 || !Options::automatic || window_tuning::suits_separable_patch(traits));
   }
 }
 

@@ -93,8 +93,7 @@ template <class Fold, int Length, int Channels = Fold::channels>
 class fold_run {
   using sums = typename Fold::template sums<Channels>;
   static constexpr int stride = Fold::stride, span = Length * stride;
-  // A large sum suggests a long step, of which fewer copies are better.
-  static constexpr int stretch = sizeof(typename Fold::sum) > 8 ? 8 : 16;
+  static constexpr int stretch = Fold::has_long_step ? 8 : 16;
   static_assert(Length % load_group == 0);
 
  public:

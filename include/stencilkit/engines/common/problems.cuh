@@ -123,7 +123,8 @@ struct element_problem {
 };
 
 // A separable stage may run as two passes: its rows and then its columns, or column sums and then their rows.
-enum class stage_part : unsigned char { whole, rows, columns, rows_of_sums };
+// One that leaves a few rows apart runs as one fold along each.
+enum class stage_part : unsigned char { whole, rows, columns, rows_of_sums, lone_rows };
 
 // A bound stage of any size reads one image. It is a fold, a pair of folds, or a window that has a stride or whose
 // centres leave the image.

@@ -13,7 +13,10 @@ namespace detail::window_tuning {
 inline constexpr int for_widening = 96;    // above it, a patch stays narrower than 16 bytes
 inline constexpr int for_registers = 112;  // above it, a tile is faster: 9x9 floats pass, 11x11 do not
 
-inline constexpr int widest_separable_pixel = 8;  // in bytes; a wider one is faster in a march
+// A separable filter on pixels of over 8 bytes is faster in a march, unless it is small and each pixel is one load.
+constexpr bool suits_separable_patch(const window_traits& traits) {
+  return traits.source_bytes <= 8 || (traits.source_bytes == chunk_bytes && traits.taps() <= 25);
+}
 
 inline constexpr int most_loaded = 112;             // for a patch that is loaded whole before it is used
 inline constexpr int most_outputs = 96;             // each is an unrolled copy of the functor

@@ -52,8 +52,8 @@ constexpr fold_tile_layout lay_out_fold_tile(const fold_tile_shape& shape, const
 
 template <const fold_tile_shape& Shape, class Planner, class Fold, class Io>
 void add_fold_tiles(const Planner& planner, const Fold& fold, const Io& io, const char* reason) {
-  using body =
-      fold_tile_kernel<shape_constant<fold_tile_shape, Shape.direction, Shape.length, Shape.lanes, Shape.any_grid>>;
+  using body = fold_tile_kernel<shape_constant<fold_tile_shape, Shape.direction, Shape.length, Shape.lanes,
+                                               Shape.any_grid, Shape.resident_blocks>>;
   const auto [work, bytes] =
       lay_out_fold_tile(Shape, traits_of_fold<Fold>(), Fold::merges, {io.width, io.height}, fold.reach);
   const proposal<fold_tile_work> pass{launch_of_tiles(Shape.described(), work.tiles, bytes, reason), work};

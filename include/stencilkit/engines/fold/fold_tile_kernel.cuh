@@ -22,7 +22,7 @@ struct fold_tile_kernel {
   static constexpr fold_tile_shape shape = Tuning::shape;
   static constexpr axis direction = shape.direction;
   static constexpr int length = shape.length, threads = usual_threads;
-  static constexpr launch_bounds bounds{threads};
+  static constexpr launch_bounds bounds{threads, shape.resident_blocks};
 
   template <class Block, class Fold, class Sink, class Source>
   static STENCILKIT_INLINE void run(const Block& block, const fold_tile_work& work, const Fold& fold, Sink& sink,

@@ -12,7 +12,29 @@ struct march_request {
   index_t width, height;  // of the outputs
   margins reach;
   int source_bytes, row_result_bytes;  // of a pixel
+  int scalar_bytes;                    // of the source
 };
+
+// `wave` counts the blocks that are resident at once.
+inline tiling strips_of(const march_shape& shape, const march_request& asked, int multiprocessors, index_t wave) {
+  const int kept = asked.reach.height() - 1;
+  const auto across = ceil_div<index_t>(asked.width, shape.strip_width);
+  const auto whole_steps = [&](index_t height) { return static_cast<int>(round_up<index_t>(height, shape.step_rows)); };
+
+  // Many strips of a small image would be mostly halo. It is faster in one wave, if that is nearly full.
+  if (const index_t share = ceil_div(asked.height, stencilkit::max(wave / across, 1));
+      share <= fold_tuning::tallest_in_one_wave(kept)) {
+    const tiling strips(asked.width, asked.height, shape.strip_width, whole_steps(share));
+    if (strips.count <= wave && 8 * strips.count >= 7 * wave) return strips;
+  }
+
+  // Tall strips spread the cost of their halo, while there are still enough of them. Short ones fill the last gaps.
+  const auto down = ceil_div<index_t>(index_t{multiprocessors} * fold_tuning::strips_per_multiprocessor, across);
+  const int tall =
+      whole_steps(clamp<index_t>(asked.height / down, kept + 1, fold_tuning::tallest_strip(kept, asked.scalar_bytes)));
+  return tiling(asked.width, asked.height, shape.strip_width, tall)
+      .ending_in(whole_steps(stencilkit::max(tall / 4, kept + 1)), down / 4);
+}
 
 // This gives nothing if the reach does not fit on chip.
 inline std::optional<proposal<march_work>> lay_out_march(const march_shape& shape, const march_request& asked,
@@ -25,15 +47,8 @@ inline std::optional<proposal<march_work>> lay_out_march(const march_shape& shap
   const index_t bytes = index_t{step} * pitch + rows * plane_pitch(shape.strip_width * asked.row_result_bytes);
   if (bytes > stencilkit::min(shared_limit, fold_tuning::most_marching_bytes)) return std::nullopt;
 
-  // Tall strips spread the cost of their halo, while there are still enough of them. Short ones fill the last gaps.
-  const auto across = ceil_div<index_t>(asked.width, shape.strip_width);
-  const auto down = ceil_div<index_t>(index_t{multiprocessors} * fold_tuning::strips_per_multiprocessor, across);
-  const auto whole_steps = [&](index_t height) {
-    return static_cast<int>(round_up<index_t>(stencilkit::max(height, kept + 1), step));
-  };
-  const int tall = whole_steps(stencilkit::min(asked.height / down, fold_tuning::tallest_strip(kept)));
-  const tiling strips =
-      tiling(asked.width, asked.height, shape.strip_width, tall).ending_in(whole_steps(tall / 4), down / 4);
+  const index_t wave = multiprocessors * stencilkit::min(shared_limit / bytes, fold_tuning::marching_blocks);
+  const tiling strips = strips_of(shape, asked, multiprocessors, wave);
   return {{launch_of_tiles(shape.described(), strips, bytes, "both axes fit on chip, so blocks march down strips"),
            {strips, pitch}}};
 }
@@ -64,16 +79,24 @@ struct march_engine {
       const margins reach = problem.stage.reach;
       const bool is_narrow = problem.io.width <= fold_tuning::widest_narrow_image;
       if (greatest(reach.width(), is_narrow ? 1 : reach.height()) > widest) return verdict::declined();
-    } else if (Planner::automatic && is_a_few_rows(problem.stage, problem.io.height)) {
-      return verdict::declined();
+    } else if constexpr (Planner::automatic) {
+      const margins reach = problem.stage.reach();
+      if (is_a_few_rows(problem.stage, problem.io.height) ||
+          stencilkit::min(reach.width(), reach.height()) > fold_tuning::widest_marching_pair)
+        return verdict::declined();
     }
     const auto& pair = halves_of(problem.stage);
     const auto& io = problem.io;
     using column = decltype(pair.column);
     using tuned = march_tuning<decltype(pair.row), column, Planner::any_grid>;
-    const auto pass = lay_out_march(
-        tuned::shape, {io.width, io.height, pair.reach(), io.source.pixel_bytes, traits_of_fold<column>().input_bytes},
-        planner.device().shared_per_block, planner.multiprocessors_per_plane());
+    const march_request asked{io.width,
+                              io.height,
+                              pair.reach(),
+                              io.source.pixel_bytes,
+                              traits_of_fold<column>().input_bytes,
+                              sizeof(typename Problem::reader::scalar)};
+    const auto pass =
+        lay_out_march(tuned::shape, asked, planner.device().shared_per_block, planner.multiprocessors_per_plane());
     if (!pass) return verdict::declined();
     planner.template add<march_kernel<tuned>>(*pass, pair, io.sink, list_of(io.source));
     return verdict::accepted();

@@ -40,8 +40,7 @@ struct raw_line {
       for (int i = 0; i < Count * pixel_bytes / word_bytes; ++i)
         aligned[i] = permute_bytes(stored[i], stored[i + 1], 0x3210 + 0x1111 * static_cast<word>(phase));
       STENCILKIT_UNROLL
-      for (int i = 0; i < Count * Channels; ++i)
-        to[i / Channels][i % Channels] = static_cast<Held>(extract<Scalar>(aligned, i));
+      for (int i = 0; i < Count * Channels; ++i) to[i / Channels][i % Channels] = extract_as<Held, Scalar>(aligned, i);
     }
   }
 };
@@ -150,15 +149,20 @@ class raw_row {
       for (int i = 0; i < batch; ++i) {
         const int number = stencilkit::min(first + i * Sharers, count - 1);
         places[i] = number < left ? number : number - left + right;
-        columns[i] = image_.x.resolve(first_.x + places[i] / channels);
+        columns[i] = first_.x + static_cast<unsigned>(places[i]) / channels;
       }
-      STENCILKIT_UNROLL
-      for (int i = 0; i < batch; ++i) values[i] = image_.stored(columns[i], first_.y, places[i] % channels);
+      image_.x.resolve_all(columns);
       STENCILKIT_UNROLL
       for (int i = 0; i < batch; ++i)
-        if (const int c = places[i] % channels; first + i * Sharers < count)
-          reinterpret_cast<scalar*>(storage_ + phase())[places[i]] =
-              image_.x.overlay(values[i], c, first_.x + places[i] / channels);
+        values[i] = image_.stored(columns[i], first_.y, static_cast<int>(static_cast<unsigned>(places[i]) % channels));
+      if (image_.x.has_constant()) {
+        STENCILKIT_UNROLL
+        for (int i = 0; i < batch; ++i)
+          values[i] = image_.x.overlay(values[i], places[i] % channels, first_.x + places[i] / channels);
+      }
+      STENCILKIT_UNROLL
+      for (int i = 0; i < batch; ++i)
+        if (first + i * Sharers < count) reinterpret_cast<scalar*>(storage_ + phase())[places[i]] = values[i];
     }
   }
 

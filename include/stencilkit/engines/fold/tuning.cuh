@@ -12,6 +12,7 @@ struct fold_traits {
   int input_bytes, sum_bytes, result_bytes;  // in shared memory or registers, so at least 4 for each channel
   int channels;
   int stride;
+  bool sums_by_fma;  // in floats
 
   [[nodiscard]] constexpr int widest() const {
     return greatest(input_bytes * stride * stride, sum_bytes, result_bytes);
@@ -21,8 +22,12 @@ struct fold_traits {
 template <class Fold>
 constexpr fold_traits traits_of_fold() {
   using result = pixel<widened<scalar_of<typename Fold::result>>, channels_of<typename Fold::result>>;
-  return {sizeof(typename Fold::held) * Fold::channels, sizeof(typename Fold::state), sizeof(result), Fold::channels,
-          Fold::stride};
+  return {sizeof(typename Fold::held) * Fold::channels,
+          sizeof(typename Fold::state),
+          sizeof(result),
+          Fold::channels,
+          Fold::stride,
+          steps_by_fma<typename Fold::fold_type> && sizeof(typename Fold::sum) == sizeof(float)};
 }
 
 // A thread computes a run of neighbouring outputs.
@@ -31,6 +36,7 @@ struct fold_tile_shape {
   int length;  // of a run
   int lanes;   // runs side by side; with 1, a tile is a single long row
   bool any_grid;
+  int resident_blocks = 0;
 
   [[nodiscard]] constexpr variant described() const {
     return {direction == axis::x ? length : 1, direction == axis::x ? 1 : length, true, usual_threads, 0, 0, any_grid};
@@ -79,8 +85,13 @@ constexpr fold_tile_shape along_rows(int length, bool any_grid) {
 
 constexpr fold_tile_shape fold_tile(const fold_traits& traits, stage_part part, int rank, bool any_grid) {
   const int length = run_length(traits.widest(), 4);
-  if (part == stage_part::columns) return {axis::y, length, 32, any_grid};
-  if (part != stage_part::rows_of_sums && rank == 2) return along_rows(length, any_grid);
+  // Left to itself, ptxas spends the registers of a fifth block on loading a long line of weights early.
+  const int resident = traits.sums_by_fma && !any_grid ? 5 : 0;
+  if (part == stage_part::columns) return {axis::y, length, 32, any_grid, resident};
+  // A pass along the rows has a wide halo, of which a long tile loads less.
+  if (part == stage_part::rows) return {axis::x, length, rows_at_once, any_grid, resident};
+  if (part != stage_part::rows_of_sums && part != stage_part::lone_rows && rank == 2)
+    return along_rows(length, any_grid);
   // Runs that follow each other in one row meet in the same banks, unless they are an odd number of chunks long.
   const int bytes = greatest(traits.input_bytes * traits.stride, traits.sum_bytes, traits.result_bytes / 2);
   return {axis::x, run_length(bytes, 8) - 4, 1, any_grid};
@@ -102,7 +113,13 @@ inline constexpr index_t most_for_short_runs = 4096;  // outputs for each multip
 
 inline constexpr index_t most_marching_bytes = index_t{113} * 1024;  // two blocks on a multiprocessor
 inline constexpr int strips_per_multiprocessor = 8;
-constexpr int tallest_strip(int kept) { return stencilkit::max(256, 8 * kept); }
+inline constexpr int marching_blocks = 4;  // that the registers leave room for on a multiprocessor
+
+// Where memory is the limit, short strips keep the rows that are in flight close together.
+constexpr int tallest_strip(int kept, int scalar_bytes) {
+  return kept <= 8 && scalar_bytes >= word_bytes ? 64 : stencilkit::max(256, 8 * kept);
+}
+constexpr int tallest_in_one_wave(int kept) { return stencilkit::max(128, 4 * kept); }
 
 constexpr march_shape march(const fold_traits& row, const fold_traits& column, bool any_grid) {
   const int scalar_bytes = stencilkit::max(column.input_bytes, column.sum_bytes) / column.channels;
@@ -111,6 +128,7 @@ constexpr march_shape march(const fold_traits& row, const fold_traits& column, b
   return {length, rows, length * usual_threads / rows, any_grid};
 }
 
+inline constexpr int widest_marching_pair = 64;     // beyond it along both axes, two passes keep more warps resident
 inline constexpr int widest_marching_merge = 64;    // beyond it, two passes of constant cost are faster
 inline constexpr int widest_marching_inverse = 32;  // beyond it, running sums are
 inline constexpr int widest_narrow_image = 512;     // their blocks would be mostly idle on one up to this wide

@@ -44,14 +44,15 @@ inline constexpr int widest_unrolled_radius = 3, widest_unrolled_pair_radius = 2
 // A thin patch of narrow scalars converts too many for each output. One of wide pixels shares too few of its row
 // results.
 constexpr bool unrolling_pays(const patch_shape& shape, const window_traits& traits) {
-  if (traits.separable) return shape.in_registers && traits.source_bytes <= window_tuning::widest_separable_pixel;
+  if (traits.separable) return shape.in_registers && window_tuning::suits_separable_patch(traits);
   return shape.in_registers && (shape.patch_width > 1 || traits.source_bytes >= word_bytes * traits.channels);
 }
 
 // Border code makes a thread load its whole patch before it computes. A heavy window is 15% faster without it, as the
 // compiler then weaves the loads into the arithmetic. 5x5 floats and 3x3 bytes are light; the next sizes are heavy.
 constexpr bool is_heavy(const window_traits& traits) {
-  if (traits.separable) return traits.reach_height > 3 && traits.source_bytes == traits.channels;
+  if (traits.separable)
+    return (traits.reach_height > 3 && traits.source_bytes == traits.channels) || traits.source_bytes > 8;
   return traits.unpacked(patch_width(traits)) > 56 * traits.channels;
 }
 

@@ -27,6 +27,8 @@ struct unrolled_engine {
   template <class Options, class Problem>
   static constexpr fit fits() {
     using bound = typename Problem::bound;
+    if constexpr (Problem::is_one_fold)
+      if (bound::has_long_step) return fit::never();
     constexpr bool is_dense = !is_bound_window<bound> && stride_of<bound> == 1;
     return is_dense && Problem::may_unroll && Problem::reader::in_memory ? fit::maybe() : fit::never();
   }

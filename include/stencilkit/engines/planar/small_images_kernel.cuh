@@ -74,11 +74,11 @@ struct small_images_kernel {
     }
   }
 
-  // A fold computes whole runs, and each of their taps must be a real pixel too.
+  // A fold computes whole runs and a window whole columns, and each of their taps must be a real pixel too.
   template <class Stage>
   static STENCILKIT_INLINE tile_extent input_for([[maybe_unused]] const Stage& stage, tile_extent outputs) {
     if constexpr (has_reach<Stage>)
-      return {outputs.width + Stage::reach::width - 1, outputs.height + Stage::reach::height - 1};
+      return {outputs.width + Stage::reach::width - 1, outputs.height + Stage::reach::height - 1 + column_height - 1};
     else return stage.input_for(outputs);
   }
 
@@ -88,18 +88,20 @@ struct small_images_kernel {
   static STENCILKIT_INLINE void load(const Block& block, const small_images_work& work, const Source& source,
                                      index_t first, int images, int rows, word* row_table, Tile tile) {
     const auto& image = source.image;
+    const auto read = image.read.on_plane(source.first_centre + step_to<Stack>(first));
     block.each_thread([&](int thread) {
       STENCILKIT_NO_UNROLL
       for (int row = thread; row < whole_steps(rows, batch); row += block.threads()) {
         const index_t y = work.first_tap.y + row % work.padded_height;
         const index_t offset = stencilkit::min(row / work.padded_height, images - 1) * image.read.plane_pitch +
-                               image.y.resolve(y) * image.read.pitch;
+                               image.y.resolve_inline(y) * image.read.pitch;
+        // Only a column's first batch then waits for memory.
+        prefetch(advance_bytes(read.address(image.x.size / 2, 0), offset));
         row_table[row] = static_cast<word>(offset) | (image.y.in_low_constant(y) ? low_constant : 0) |
                          (image.y.in_high_constant(y) ? high_constant : 0);
       }
     });
     block.sync();
-    const auto read = image.read.on_plane(source.first_centre + step_to<Stack>(first));
     block.each_thread([&](int thread) {
       work.loads.each_column(thread, work.loaded_width * Source::channels, [&](int column, int first_row) {
         const int x = column / Source::channels, c = column % Source::channels;
@@ -115,7 +117,7 @@ struct small_images_kernel {
   static STENCILKIT_INLINE void load_column(const Image& image, const Reader& read, index_t x, int c,
                                             const word* row_table, int first, int end, int step, Tile to) {
     using scalar = typename Image::scalar;
-    const scalar* const top = hide_from_optimizer(read.address(image.x.resolve(x), 0) + c);
+    const scalar* const top = hide_from_optimizer(read.address(image.x.resolve_inline(x), 0) + c);
     const bool is_constant = image.x.in_low_constant(x) || image.x.in_high_constant(x);
     const scalar beside = image.x.overlay(scalar{}, c, x), above = image.y.low_constant[c],
                  below = image.y.high_constant[c];
@@ -163,23 +165,26 @@ struct small_images_kernel {
         return planar_patch<Tile, typename Functor::reach>{tile.from(x, image * work.padded_height.value() + y),
                                                            first_centre + point(x, y) + step_to<Stack>(first + image)};
       };
-      if (end == top + column_height && try_column({x, top}, functor, moved, patch_at(top))) return;
+      if (try_column({x, top}, end - top, functor, moved, patch_at(top))) return;
       STENCILKIT_NO_UNROLL
       for (int y = top; y < end; ++y) compute_column<1>({x, y}, functor, moved, patch_at(y));
     });
   }
 
-  // If a quick form gives a suspect result, this stores nothing and returns false.
+  // This stores nothing and returns false if a quick form gives a suspect result, or if the column is short and the
+  // functor has no quick form. Only a built-in has one, and it may run on the rows below the image too.
   template <class Functor, class Sink, class Patch>
-  static STENCILKIT_INLINE bool try_column(point at, const Functor& functor, Sink& sink, const Patch& patch) {
+  static STENCILKIT_INLINE bool try_column(point at, int rows, const Functor& functor, Sink& sink, const Patch& patch) {
     if constexpr (has_quick_form<Functor> && !is_integer<typename Patch::scalar>) {
       decltype(evaluate(functor, 0, 0, patch)) results[column_height];
       STENCILKIT_UNROLL
       for (int y = 0; y < column_height; ++y) results[y] = evaluate(quick_form_of(functor), 0, y, patch);
       if (rarely(is_suspect(results))) return false;
       STENCILKIT_UNROLL
-      for (int y = 0; y < column_height; ++y) sink.take(at + point(0, y), results[y]);
+      for (int y = 0; y < column_height; ++y)
+        if (y < rows) sink.take(at + point(0, y), results[y]);
     } else {
+      if (rows < column_height) return false;
       compute_column<column_height>(at, functor, sink, patch);
     }
     return true;

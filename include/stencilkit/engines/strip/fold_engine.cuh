@@ -59,7 +59,7 @@ struct strip_engine {
       return ignores_centre<typename decltype(Bound::row)::fold_type> &&
              ignores_centre<typename decltype(Bound::column)::fold_type>;
     else if constexpr (is_bound_window<Bound>) return false;
-    else return !Bound::whole_pixel && Bound::stride == 1 && sizeof(typename Bound::sum) <= 16;
+    else return !Bound::whole_pixel && Bound::stride == 1 && !Bound::has_long_step;
   }
 
   // A user's dense fold may do any amount of arithmetic.

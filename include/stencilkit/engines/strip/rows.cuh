@@ -109,7 +109,7 @@ class row_stream {
     word aligned[words];
     take_words(aligned, row);
     STENCILKIT_UNROLL
-    for (int i = 0; i < Count; ++i) values[i][0] = static_cast<Held>(extract<scalar>(aligned, i));
+    for (int i = 0; i < Count; ++i) values[i][0] = extract_as<Held, scalar>(aligned, i);
   }
 
  private:
