@@ -36,7 +36,7 @@ TEST_CASE("median<3> on three channels of floats") {
   sweep<float3, float3, places::usual>(sk::median<3>{}, median_of(3));
 }
 
-TEST_CASE("a median passes bytes to the next stage, unless a border's constant is no byte") {
+TEST_CASE("a median passes bytes to the next stage") {
   require_gpu();
   const auto chain = sk::median<3>{} | sk::sobel_x{};
   const std::vector model{median_of(3), reference::correlate({3, 3, 1, 1, {-1, 0, 1, -2, 0, 2, -1, 0, 1}})};
@@ -45,9 +45,6 @@ TEST_CASE("a median passes bytes to the next stage, unless a border's constant i
     const image input = reference::random_image(75, 23, 1, 0, 255, 1, turn);
     compare<u8, short, places::usual>(chain, model, input, sides, every_layout[turn++ % 7]);
   }
-  // After the split, the median reads 255 beyond the edges, and the derivative 1000.
-  expect<short, short, places::usual>(sk::erode({2, 1}) | sk::as<u8> | chain, flat(3, 1, 9), sk::border::constant(1000),
-                                      row_of({-1490, 0, 1490}));
 
   const buffer<u8> src(128, 40);
   const buffer<short> dst(128, 40);

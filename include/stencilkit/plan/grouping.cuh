@@ -32,14 +32,6 @@ constexpr bool may_pass_on_bytes() {
   }
 }
 
-inline bool has_only_byte_constants(const borders& border) {
-  bool all = true;
-  for (const border_side& side : {border.left, border.right, border.top, border.bottom})
-    for (int c = 0; side.mode() == border_mode::constant && c < side.channels(); ++c)
-      all &= side.value<int>(c) == side.value<std::uint8_t>(c);
-  return all;
-}
-
 // If AsBytes, the first stage runs alone and stores bytes.
 template <bool Full, fusing Fuse, bool AsBytes = false, class Planner, class Input, class Sink, class... Stages>
 void plan_in_two_parts(const Planner& planner, const Input& input, const borders& border, const Sink& sink,
@@ -93,14 +85,11 @@ void plan_stages(const Planner& planner, const Input& whole, const borders& bord
     const mapped_sink<Sink, scalar_of<taken>, decltype(last_stage::function)> mapped{sink,
                                                                                      std::get<last>(stages).function};
     plan_stages<Full, Fuse>(planner, input, border, mapped, stages_from<0>(stages, std::make_index_sequence<last>{}));
+  } else if constexpr (looks_at_size<typename Planner::options, Sink> && !Full && !strides && Fuse != fusing::nothing &&
+                       !couples_slices<Planner, Input, Stages...> && may_pass_on_bytes<Input, Stages...>()) {
+    planner.plan.note_split("the first stage is faster alone, where it takes two bytes at a time");
+    plan_in_two_parts<Full, Fuse, true>(planner, input, border, sink, stages);
   } else {
-    if constexpr (looks_at_size<typename Planner::options, Sink> && !Full && !strides && Fuse != fusing::nothing &&
-                  !couples_slices<Planner, Input, Stages...> && may_pass_on_bytes<Input, Stages...>()) {
-      if (has_only_byte_constants(border)) {
-        planner.plan.note_split("the first stage is faster alone, where it takes two bytes at a time");
-        return plan_in_two_parts<Full, Fuse, true>(planner, input, border, sink, stages);
-      }
-    }
     using group = group_problem<false, Fuse, Input, Sink, Stages...>;
     // NOLINTNEXTLINE(misc-const-correctness): only some groups are offered
     verdict fused =
