@@ -27,6 +27,19 @@ struct ripple {
   }
 };
 
+// It reads outside its reach, and so stops the program, if it finds itself in the ring of border::fixed.
+struct inside_only {
+  using reach = sk::radius<1, 1, 1>;
+  long side;
+  template <class Window>
+  __host__ __device__ int operator()(Window in) const {
+    const sk::point at = in.position();
+    const auto is_inner = [&](long i) { return i >= 1 && i < side - 1; };
+    if (!is_inner(at.x) || !is_inner(at.y) || !is_inner(at.z)) return in(2, 0, 0);
+    return in(-1, 0, 1) - in(0, 1, -1);
+  }
+};
+
 void expect_corners(scenario& each) {
   const volume input = each.values(0, 255, 2), answer = reference::apply(corners_rule, {input}, each.sides);
   const field<uchar2, 3> src(input, each.where.src);
@@ -78,6 +91,22 @@ TEST_CASE("a volume with odd rows has room for warps that meet no edge") {
     expect_ripple(each);
     expect_corners(each);
   });
+}
+
+TEST_CASE("bricks copy the ring of border::fixed, where the functor sees no position") {
+  require_gpu();
+  const rule slope{{1, 1, 1, 1, 1, 1}, [](const surroundings& in) { return in(-1, 0, 1) - in(0, 1, -1); }};
+  for (const long side : {2, 3, 16, 17}) {
+    scenario each{reference::dice(1), {side, side, side}, {}, every_layout[1]};
+    each.sides.fill({reference::mode::fixed});
+    const volume input = each.values(-99, 99);
+    const field<int, 3> src(input, each.where.src);
+    expect_field<int, 3>(reference::apply(slope, {input}, each.sides), each.where.dst, [&](auto dst) {
+      sk::apply(inside_only{side}, src.view(), dst, border::fixed, device());
+      if (side == 16)
+        CHECK(sk::plan(inside_only{side}, src.view(), dst, border::fixed, device()).launches[0].single_pixels == 0);
+    });
+  }
 }
 
 TEST_CASE("along_z turns a window, and the full border grows a volume") {

@@ -58,8 +58,9 @@ constexpr fitted<brick_shape> with_callers_shape(const window_traits& traits, bo
 
 // This gives nothing if the shape needs wide accesses, and the rows do not allow them.
 inline std::optional<proposal<brick_work>> lay_out_bricks(const brick_shape& shape, const output_area& area,
-                                                          array_ref<placement> places) {
-  cuboid room = area.computed;
+                                                          array_ref<placement> places, bool copies_ring) {
+  cuboid room =
+      copies_ring && !area.computed.empty() ? cuboid(0, 0, 0, area.width, area.height, area.depth) : area.computed;
   if (shape.in_registers) {
     for (const placement& place : places)
       if (place.clear_of_edges) room = clip(room, cuboid(*place.clear_of_edges, 0, area.depth));
@@ -99,11 +100,11 @@ using brick_kernel_for = brick_kernel<
     shape_constant<brick_shape, Shape.patch_width, Shape.patch_height, Shape.patch_depth, Shape.in_registers,
                    Shape.threads, Shape.any_grid, Shape.marches, Shape.bricks_in_block>>;
 
-template <const brick_shape& Shape, class Planner, class Problem>
-verdict propose_bricks(const Planner& planner, const Problem& problem) {
+template <const brick_shape& Shape, class Planner, class Functor, class Sink, class... Sources>
+verdict propose_bricks(const Planner& planner, const window_3d_problem<Functor, Sink, Sources...>& problem) {
   const auto places =
       unpack(problem.sources, [&](const auto&... each) { return placements_of(problem.sink, each.place()...); });
-  const auto pass = lay_out_bricks(Shape, problem.area, places);
+  const auto pass = lay_out_bricks(Shape, problem.area, places, bricks_copy_ring<Functor, Sink, Sources...>);
   if (!pass) return verdict::declined("the rows are not aligned for wide accesses");
   planner.template add<brick_kernel_for<Shape>, stack::none>(*pass, problem.functor, problem.sink, problem.sources);
   return verdict::accepted();

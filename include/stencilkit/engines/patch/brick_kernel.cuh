@@ -31,6 +31,25 @@ struct brick_work {
   int slices;                      // for each thread
 };
 
+template <class Result, class Source>
+inline constexpr bool holds_pixels_of =
+    channels_of<Result> == Source::channels &&
+    (std::is_same_v<scalar_of<Result>, widened<typename Source::scalar>> ||
+     (std::is_floating_point_v<scalar_of<Result>> && sizeof(typename Source::scalar) < sizeof(scalar_of<Result>)));
+
+template <class Source>
+using one_patch_of = decltype(std::declval<Source>().template around<1, 1, 1, false>({}));
+
+// Single pixels down the sides of a volume would each take a sector of their own. So bricks cover the ring of
+// border::fixed too, where a result can stand for the pixel that is copied there.
+template <class Functor, class Sink, class... Sources>
+inline constexpr bool bricks_copy_ring = false;
+template <class Functor, class Scalar, int Channels, class Source, class... Others>
+inline constexpr bool bricks_copy_ring<Functor, view_sink<Scalar, Channels>, Source, Others...> =
+    holds_pixels_of<decltype(evaluate(std::declval<Functor>(), 0, 0, std::declval<one_patch_of<Source>>(),
+                                      std::declval<one_patch_of<Others>>()...)),
+                    Source>;
+
 template <class Tuning>
 struct brick_kernel {
   static constexpr brick_shape shape = Tuning::shape;
@@ -47,7 +66,8 @@ struct brick_kernel {
       for (; index < work.bricks; index += stride) {
         const point at = corner_of(work, index);
         if (work.rest.hole().contains(at) && !try_without_border(at, work, functor, sink, sources...))
-          march(at, work, functor, sink, sources.template around<width, height, depth, shape.in_registers>(at)...);
+          march<bricks_copy_ring<Functor, Sink, Sources...>>(
+              at, work, functor, sink, sources.template around<width, height, depth, shape.in_registers>(at)...);
         if (!shape.any_grid) return;
       }
       STENCILKIT_NO_UNROLL
@@ -87,14 +107,14 @@ struct brick_kernel {
     if constexpr (width == 1) {
       if (throughout_warp(
               (sources.is_clear_of_edges(at, {width, height, work.slices + (shape.marches ? 1 : 0)}) && ...))) {
-        march(at, work, functor, sink, sources.template inside<width, height, depth, shape.in_registers>(at)...);
+        march<false>(at, work, functor, sink, sources.template inside<width, height, depth, shape.in_registers>(at)...);
         return true;
       }
     }
     return false;
   }
 
-  template <class Functor, class Sink, class... Patches>
+  template <bool MayCopy, class Functor, class Sink, class... Patches>
   static STENCILKIT_INLINE void march(point at, [[maybe_unused]] const brick_work& work, const Functor& functor,
                                       Sink& sink, Patches... patches) {
     if constexpr (shape.marches) {
@@ -102,20 +122,31 @@ struct brick_kernel {
       STENCILKIT_NO_UNROLL
       while (true) {
         (patches.ask_for_next(), ...);
-        compute(at, functor, sink, patches...);
+        compute<MayCopy>(at, work.computed, functor, sink, patches...);
         if (++at.z == end) return;
         (patches.step_back(), ...);
       }
     } else {
-      compute(at, functor, sink, patches...);
+      compute<MayCopy>(at, work.computed, functor, sink, patches...);
     }
   }
 
   // All results come before the first store. So each tap is loaded once, and a source may be an output.
-  template <class Functor, class Sink, class... Patches>
-  static STENCILKIT_INLINE void compute(point at, const Functor& functor, Sink& sink, const Patches&... patches) {
+  template <bool MayCopy, class Functor, class Sink, class Patch, class... Others>
+  static STENCILKIT_INLINE void compute(point at, const cuboid& computed, const Functor& functor, Sink& sink,
+                                        const Patch& patch, const Others&... others) {
+    // A result for the ring is dropped, but the functor may still index a table with its position.
+    const auto step_to_computed = [&](int x, int y, int z) {
+      if constexpr (MayCopy)
+        return point(clamp(at.x + x, computed.x, computed.x + computed.width - 1) - at.x,
+                     clamp(at.y + y, computed.y, computed.y + computed.height - 1) - at.y,
+                     clamp(at.z + z, computed.z, computed.z + computed.depth - 1) - at.z);
+      else return point(x, y, z);
+    };
     const auto output = [&](int x, int y, int z) {
-      return evaluate(functor, 0, 0, centred_patch<Patches>{patches, x, y, z, patches.origin + point(x, y, z)}...);
+      const point step = step_to_computed(x, y, z);
+      return evaluate(functor, 0, 0, centred_patch<Patch>{patch, x, y, z, patch.origin + step},
+                      centred_patch<Others>{others, x, y, z, others.origin + step}...);
     };
     decltype(output(0, 0, 0)) rows[depth * height][width];
     STENCILKIT_UNROLL
@@ -123,10 +154,29 @@ struct brick_kernel {
       STENCILKIT_UNROLL
       for (int x = 0; x < width; ++x) rows[i][x] = output(x, i % height, i / height);
     }
+    if constexpr (MayCopy) copy_ring(at, computed, patch, rows);
     STENCILKIT_UNROLL
     for (int i = 0; i < depth * height; ++i) {
       if constexpr (shape.in_registers) sink.take(at + point(0, i % height, i / height), rows[i]);
       else sink.take(at + point(0, i % height, i / height), rows[i][0]);
+    }
+  }
+
+  template <class Patch, class Result>
+  static STENCILKIT_INLINE void copy_ring(point at, const cuboid& computed, const Patch& patch,
+                                          Result (&rows)[depth * height][width]) {
+    const point end = at + point(width, height, depth);
+    const auto outside = [](index_t cells, int size) { return static_cast<int>(clamp<index_t>(cells, 0, size)); };
+    const int left = outside(computed.x - at.x, width), right = outside(end.x - computed.x - computed.width, width),
+              up = outside(computed.y - at.y, height), down = outside(end.y - computed.y - computed.height, height),
+              front = outside(computed.z - at.z, depth), back = outside(end.z - computed.z - computed.depth, depth);
+    if (!rarely((left | right | up | down | front | back) != 0)) return;
+    STENCILKIT_UNROLL
+    for (int i = 0; i < depth * height * width * Patch::channels; ++i) {
+      const int c = i % Patch::channels, x = i / Patch::channels % width, row = i / Patch::channels / width,
+                y = row % height, z = row / height;
+      if (x < left || x >= width - right || y < up || y >= height - down || z < front || z >= depth - back)
+        rows[row][x][c] = static_cast<scalar_of<Result>>(patch(x, y, z, c));
     }
   }
 };
