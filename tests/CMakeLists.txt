@@ -30,6 +30,7 @@ set(everywhere
   engines/grids_test.cu
   engines/match_bytes_test.cu
   engines/match_wider_test.cu
+  engines/narrow_test.cu
   engines/pipeline_test.cu
   engines/shapes_test.cu
   engines/small_images_test.cu

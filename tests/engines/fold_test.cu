@@ -29,9 +29,9 @@ struct similar_neighbours {
 
 // It merges, and its step is more than a merge.
 struct sum_of_squares {
-  int side;
+  int width, height = width;
 
-  [[nodiscard]] sk::extent<2> size() const { return {side, side}; }
+  [[nodiscard]] sk::extent<2> size() const { return {width, height}; }
   __host__ __device__ static int init(int /*centre*/) { return 0; }
   __host__ __device__ static int step(int sum, int value, sk::tap /*at*/) { return sum + value * value; }
   __host__ __device__ static int merge(int a, int b) { return a + b; }
@@ -110,6 +110,32 @@ TEST_CASE("a fold that merges") {
       return -std::inner_product(values.begin(), values.end(), values.begin(), number{0});
     });
     compare<short, int, places::usual>(sum_of_squares{side}, {model}, input, every_border()[7]);
+  }
+}
+
+TEST_CASE("a fold that merges, and is many tiles wide") {
+  require_gpu();
+  constexpr long length = 9000, rows = 2;
+  const image input = reference::random_image(length, rows, 1, -30, 30, 1, 7);
+  const buffer<short> src(input, {1, 0});
+  for (const int width : {14336, 17001, 500'001}) {
+    INFO(width << " taps");
+    // The border wraps, so each sum differs from the one before by two squares.
+    image answer = flat(length, rows, 0);
+    for (long y = 0; y < rows; ++y) {
+      const auto square = [&](long x) { return std::pow(input.values[y * length + (x + width * length) % length], 2); };
+      number sum = 0;
+      for (long tap = 0; tap < width; ++tap) sum += square(tap - width / 2);
+      for (long x = 0; x < length; ++x) {
+        answer.values[y * length + x] = -sum;
+        sum += square(x + width - width / 2) - square(x - width / 2);
+      }
+    }
+    const sum_of_squares fold{width, 1};
+    const buffer<int> dst(length, rows);
+    sk::apply(fold, src.view(), dst.view(), sk::border::wrap, device());
+    CHECK(reference::first_difference(dst.result(), answer) == "");
+    CHECK(sk::plan(fold, src.view(), dst.view(), sk::border::wrap, device()).launches.size() == 3);
   }
 }
 

@@ -5,6 +5,7 @@
 #include <stencilkit/engines/direct/direct.cuh>
 #include <stencilkit/engines/fold/fold_tile_engine.cuh>
 #include <stencilkit/engines/fold/march_engine.cuh>
+#include <stencilkit/engines/fold/narrow_engine.cuh>
 #include <stencilkit/engines/fold/running_sums_engine.cuh>
 #include <stencilkit/engines/fold/scan_engine.cuh>
 #include <stencilkit/engines/host/fold_engine.cuh>
@@ -39,7 +40,7 @@ using all_engines = engine_list<
     serving<problem_kind::window_3d, brick_engine<true>, brick_column_engine, brick_engine<false>>,
     serving<problem_kind::element, strip_extreme_engine, chords_engine>,
     serving<problem_kind::usual_stage, host_fold_engine, small_images_engine, unrolled_engine, strided_engine,
-            strip_engine, march_engine, short_runs_engine>,
+            narrow_engine, strip_engine, march_engine, short_runs_engine>,
     serving<problem_kind::stage, host_fold_engine, running_sums_engine, scan_engine, fold_tile_engine,
             planar_window_engine, direct_engine>,
     serving<problem_kind::match, host_match_engine, direct_match_engine, tensor_match_engine, tile_match_engine>>;

@@ -141,9 +141,13 @@ class fold_run {
     const int skipped = stencilkit::max(count / Length - 1, 0);
     sums common = nothing<Line>(fold);
     for (int i = 1; i <= skipped; ++i) fold.merge(common, totals[i]);
+    add_to_each(fold, common);
+    add_taps(fold, line_with_gap<Line>{in, Length, skipped * Length}, tap{}, count - skipped * Length);
+  }
+
+  STENCILKIT_INLINE void add_to_each(const Fold& fold, const sums& common) {
     STENCILKIT_UNROLL
     for (sums& each : sums_) fold.merge(each, common);
-    add_taps(fold, line_with_gap<Line>{in, Length, skipped * Length}, tap{}, count - skipped * Length);
   }
 
   // All of a fold whose taps lie in one line.

@@ -50,12 +50,34 @@ constexpr fold_tile_layout lay_out_fold_tile(const fold_tile_shape& shape, const
   return {work, stencilkit::max(work.totals_offset + totals(band_width), work.result_pitch * tiles.tile_height)};
 }
 
+// If the fold is many tiles wide, this adds a pass for the middle of its windows, and leaves it their ends.
+template <class Planner, class Fold, class Source>
+segment_totals skip_segments(const Planner& planner, int length, extent<2> outputs, Fold& fold, Source& source) {
+  const int skipped = fold.reach.width() / length - 1;
+  if (skipped < fold_tuning::fewest_skipped_segments) return {};
+  source.first_centre.x -= fold.reach.left;
+  fold.reach = {0, fold.reach.width() - skipped * length - 1, 0, 0};
+
+  const index_t per_row = ceil_div<index_t>(outputs.width, length) - 1 + skipped, count = per_row * outputs.height;
+  const segment_totals totals{planner.template reserve_scratch<typename Fold::state>(count), per_row, length, skipped};
+  kernel_launch launch = launch_of(strategy_kind::grid_stride, {1, 1, false, warp_threads}, count,
+                                   "the window is many tiles wide, so the total of each tile's length comes first");
+  launch.shared_bytes = index_t{warp_threads} * sizeof(typename Fold::state);
+  planner.template add<segment_totals_kernel>(proposal<segment_totals>{launch, totals}, fold, view_sink<int, 1>{},
+                                              list_of(source));
+  return totals;
+}
+
 template <const fold_tile_shape& Shape, class Planner, class Fold, class Io>
-void add_fold_tiles(const Planner& planner, const Fold& fold, const Io& io, const char* reason) {
+void add_fold_tiles(const Planner& planner, Fold fold, Io io, const char* reason) {
   using body = fold_tile_kernel<shape_constant<fold_tile_shape, Shape.direction, Shape.length, Shape.lanes,
                                                Shape.any_grid, Shape.resident_blocks>>;
-  const auto [work, bytes] =
+  segment_totals segments;  // NOLINT(misc-const-correctness): only some folds have them
+  if constexpr (Fold::merges && Shape.lanes == 1 && !Planner::any_grid && Planner::stacks == stack::none)
+    segments = skip_segments(planner, usual_threads * Shape.length, {io.width, io.height}, fold, io.source);
+  auto [work, bytes] =
       lay_out_fold_tile(Shape, traits_of_fold<Fold>(), Fold::merges, {io.width, io.height}, fold.reach);
+  work.segments = segments;
   const proposal<fold_tile_work> pass{launch_of_tiles(Shape.described(), work.tiles, bytes, reason), work};
   planner.template add<body>(pass, fold, io.sink, list_of(io.source));
 }

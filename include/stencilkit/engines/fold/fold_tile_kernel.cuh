@@ -2,7 +2,7 @@
 // bands: usually one, else a few rows of taps at a time, else a part of one row.
 #pragma once
 
-#include <stencilkit/engines/common/fold_run.cuh>
+#include <stencilkit/engines/fold/segment_totals.cuh>
 #include <stencilkit/engines/fold/tuning.cuh>
 #include <stencilkit/memory/tiling.cuh>
 
@@ -15,6 +15,12 @@ struct fold_tile_work {
   int band_width, band_height;  // in taps
   int pitch, result_pitch;
   int totals_offset = 0;  // in shared memory
+  segment_totals segments{};
+
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    find(segments);
+  }
 };
 
 template <class Tuning>
@@ -54,8 +60,10 @@ struct fold_tile_kernel {
     for (bool first = true; taps.height > 0; first = false) {
       const bool adds = !(first && centres_apart);
       block.each_thread([&](int thread) {
-        start_filling<threads>(input, thread, source.image, origin + point(taps.left, taps.top), span_x + taps.width,
-                               span_y + taps.height);
+        const point first_tap = origin + point(taps.left, taps.top);
+        if constexpr (uses_totals<Fold>)
+          start_filling_row(input, thread, source.image, first_tap, span_x + taps.width, taps.left, work.segments);
+        else start_filling<threads>(input, thread, source.image, first_tap, span_x + taps.width, span_y + taps.height);
         finish_copies();
       });
       block.sync();
@@ -70,6 +78,9 @@ struct fold_tile_kernel {
       });
       taps = adds ? band_after(taps, work, reach) : band_at(0, 0, work, reach);
     }
+
+    if constexpr (uses_totals<Fold>)
+      if (work.segments.skipped > 0) add_segments(block, work, fold, tile, runs);
 
     each_run(block, work, tile, [&](int thread, int x, int y) {
       runs[thread].redo_suspects(fold, [&](int i, int dx, int dy) {
@@ -107,6 +118,31 @@ struct fold_tile_kernel {
         totals[i] = fold_run<Fold, length>::total(fold, along<direction>(row.from(i * length, 0)));
     });
     block.sync();
+  }
+
+  // The skipped segments follow the tile's own. `done` counts the pixels of the row that lie before this band.
+  template <class Input, class Image>
+  static STENCILKIT_INLINE void start_filling_row(Input row, int thread, const Image& image, point first, int width,
+                                                  int done, const segment_totals& segments) {
+    const int before_gap = clamp(segments.length - done, 0, width);
+    STENCILKIT_NO_UNROLL
+    for (int begin = 0, end = before_gap > 0 ? before_gap : width; begin < width; begin = end, end = width) {
+      const int gap = begin < before_gap ? 0 : segments.skipped * segments.length;
+      start_filling<threads>(row.from(begin, 0), thread, image, first + point(index_t{gap} + begin), end - begin, 1);
+    }
+  }
+
+  template <class Block, class Fold, class Runs>
+  static STENCILKIT_INLINE void add_segments(const Block& block, const fold_tile_work& work, const Fold& fold,
+                                             const output_tile_area& tile, Runs& runs) {
+    const segment_totals& segments = work.segments;
+    auto* const partials = reinterpret_cast<typename Fold::state*>(block.shared());
+    const auto* const first = segments.from<Fold>(tile.corner.x / (threads * length), tile.corner.y);
+    block.each_thread([&](int thread) { partials[thread] = merged(fold, first, thread, segments.skipped, threads); });
+    block.sync();
+    each_run(block, work, tile, [&](int thread, int /*x*/, int /*y*/) {
+      runs[thread].add_to_each(fold, merged(fold, partials, 0, stencilkit::min(segments.skipped, +threads), 1));
+    });
   }
 
   static STENCILKIT_INLINE band band_at(int left, int top, const fold_tile_work& work, margins reach) {

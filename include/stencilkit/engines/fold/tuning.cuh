@@ -128,6 +128,17 @@ constexpr march_shape march(const fold_traits& row, const fold_traits& column, b
   return {length, rows, length * usual_threads / rows, any_grid};
 }
 
+inline constexpr int widest_for_whole_rows = 80, narrow_threads = 256, narrow_tiles_per_multiprocessor = 2;
+inline constexpr index_t usual_narrow_bytes = index_t{24} * 1024, most_narrow_bytes = index_t{75} * 1024;
+
+// Runs of an odd number of chunks meet in no bank.
+constexpr int narrow_run(const fold_traits& row, const fold_traits& column) {
+  return greatest(row.widest(), column.widest()) <= 8 ? 12 : 4;
+}
+
+// A pass for the totals of a row's segments costs about as much as loading this many for each tile.
+inline constexpr int fewest_skipped_segments = 3;
+
 inline constexpr int widest_marching_pair = 64;     // beyond it along both axes, two passes keep more warps resident
 inline constexpr int widest_marching_merge = 64;    // beyond it, two passes of constant cost are faster
 inline constexpr int widest_marching_inverse = 32;  // beyond it, running sums are
