@@ -49,12 +49,15 @@ constexpr bool fits_registers(const window_traits& traits) {
   return traits.unpacked(patch_width(traits)) <= for_registers;
 }
 
-// Beside a slow path, ptxas may spill a patch of 5x5 floats to reach 64 registers, which costs up to 25%. This asks
+// Beside a slow path, ptxas may spill a patch of 5x5 floats or doubles to reach 64 registers, which is slow. This asks
 // for few enough blocks to leave such a patch room, and gives 0 for any other.
 constexpr int resident_blocks(const window_traits& traits, int width, int height, int threads) {
-  constexpr int multiprocessor_registers = 65536, patch_registers = 64, registers = 96;
+  constexpr int multiprocessor_registers = 65536, patch_registers = 64;
   const index_t loaded = traits.loaded(width, height);
-  const bool may_spill = traits.has_slow_path && loaded > patch_registers * 3 / 4 && loaded <= patch_registers;
+  const bool is_double_pair = traits.separable && traits.source_bytes == 8 && traits.channels == 1;
+  const bool may_spill =
+      traits.has_slow_path && loaded > patch_registers * 3 / 4 && (loaded <= patch_registers || is_double_pair);
+  const int registers = loaded <= patch_registers ? 96 : 128;
   return may_spill ? (multiprocessor_registers / registers + threads / 2) / threads : 0;
 }
 

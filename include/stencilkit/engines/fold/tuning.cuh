@@ -128,8 +128,19 @@ constexpr march_shape march(const fold_traits& row, const fold_traits& column, b
   return {length, rows, length * usual_threads / rows, any_grid};
 }
 
-inline constexpr int widest_for_whole_rows = 80, narrow_threads = 256, narrow_tiles_per_multiprocessor = 2;
-inline constexpr index_t usual_narrow_bytes = index_t{24} * 1024, most_narrow_bytes = index_t{75} * 1024;
+inline constexpr int narrow_threads = 256, narrow_tiles_per_multiprocessor = 2;
+inline constexpr index_t usual_narrow_bytes = index_t{36} * 1024, most_narrow_bytes = index_t{75} * 1024;
+
+// Whole rows are faster where a march would fill little of its strips, or a small filter little of a block.
+constexpr bool is_narrow(index_t width, int channels, margins reach) {
+  constexpr int strip_width = 128, most_scalars = 288;
+  const bool is_small = greatest(reach.width(), reach.height()) <= 5;
+  return 8 * width <= 5 * round_up<index_t>(width, strip_width) || (is_small && width * channels <= most_scalars);
+}
+
+// A march of a few columns is so slow that a tile may be mostly halo there.
+constexpr index_t shortest_narrow_tile(index_t width, index_t halo) { return width <= 32 ? halo / 4 : 2 * halo; }
+constexpr index_t usual_narrow_tile(index_t halo) { return 4 * halo; }
 
 // Runs of an odd number of chunks meet in no bank.
 constexpr int narrow_run(const fold_traits& row, const fold_traits& column) {

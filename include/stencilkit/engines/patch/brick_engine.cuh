@@ -104,7 +104,10 @@ template <const brick_shape& Shape, class Planner, class Functor, class Sink, cl
 verdict propose_bricks(const Planner& planner, const window_3d_problem<Functor, Sink, Sources...>& problem) {
   const auto places =
       unpack(problem.sources, [&](const auto&... each) { return placements_of(problem.sink, each.place()...); });
-  const auto pass = lay_out_bricks(Shape, problem.area, places, bricks_copy_ring<Functor, Sink, Sources...>);
+  // A CPU would gain nothing, and could trap on a result that is then dropped.
+  constexpr bool copies_ring =
+      !Planner::is_cpu && brick_kernel_for<Shape>::template copies_ring<Functor, Sink, Sources...>;
+  const auto pass = lay_out_bricks(Shape, problem.area, places, copies_ring);
   if (!pass) return verdict::declined("the rows are not aligned for wide accesses");
   planner.template add<brick_kernel_for<Shape>, stack::none>(*pass, problem.functor, problem.sink, problem.sources);
   return verdict::accepted();

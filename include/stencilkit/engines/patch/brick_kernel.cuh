@@ -40,12 +40,11 @@ inline constexpr bool holds_pixels_of =
 template <class Source>
 using one_patch_of = decltype(std::declval<Source>().template around<1, 1, 1, false>({}));
 
-// Single pixels down the sides of a volume would each take a sector of their own. So bricks cover the ring of
-// border::fixed too, where a result can stand for the pixel that is copied there.
+// This tells whether a result can stand for the pixel that border::fixed copies.
 template <class Functor, class Sink, class... Sources>
-inline constexpr bool bricks_copy_ring = false;
+inline constexpr bool result_holds_centre = false;
 template <class Functor, class Scalar, int Channels, class Source, class... Others>
-inline constexpr bool bricks_copy_ring<Functor, view_sink<Scalar, Channels>, Source, Others...> =
+inline constexpr bool result_holds_centre<Functor, view_sink<Scalar, Channels>, Source, Others...> =
     holds_pixels_of<decltype(evaluate(std::declval<Functor>(), 0, 0, std::declval<one_patch_of<Source>>(),
                                       std::declval<one_patch_of<Others>>()...)),
                     Source>;
@@ -55,6 +54,11 @@ struct brick_kernel {
   static constexpr brick_shape shape = Tuning::shape;
   static constexpr launch_bounds bounds{shape.threads, 0, shape.any_grid};
   static constexpr int width = shape.patch_width, height = shape.patch_height, depth = shape.patch_depth;
+
+  // Single pixels down the sides of a volume would each take a sector of their own. So bricks cover the ring of
+  // border::fixed too, unless they march and have no registers to spare.
+  template <class Functor, class Sink, class... Sources>
+  static constexpr bool copies_ring = !shape.marches && result_holds_centre<Functor, Sink, Sources...>;
 
   template <class Block, class Functor, class Sink, class... Sources>
   static STENCILKIT_INLINE void run(const Block& block, const brick_work& work, const Functor& functor, Sink& sink,
@@ -66,7 +70,7 @@ struct brick_kernel {
       for (; index < work.bricks; index += stride) {
         const point at = corner_of(work, index);
         if (work.rest.hole().contains(at) && !try_without_border(at, work, functor, sink, sources...))
-          march<bricks_copy_ring<Functor, Sink, Sources...>>(
+          march<copies_ring<Functor, Sink, Sources...>>(
               at, work, functor, sink, sources.template around<width, height, depth, shape.in_registers>(at)...);
         if (!shape.any_grid) return;
       }
@@ -98,13 +102,12 @@ struct brick_kernel {
             hole.z + z * work.slices};
   }
 
-  // A thread that is one pixel wide shares no address and no border test with a neighbour, so those would be most of
-  // its instructions.
+  // Addresses and border tests would be most of a brick's instructions, unless a wide one spreads them over a march.
   template <class Functor, class Sink, class... Sources>
   static STENCILKIT_INLINE bool try_without_border([[maybe_unused]] point at, [[maybe_unused]] const brick_work& work,
                                                    [[maybe_unused]] const Functor& functor, [[maybe_unused]] Sink& sink,
                                                    [[maybe_unused]] const Sources&... sources) {
-    if constexpr (width == 1) {
+    if constexpr (!shape.any_grid && (width == 1 || !shape.marches)) {
       if (throughout_warp(
               (sources.is_clear_of_edges(at, {width, height, work.slices + (shape.marches ? 1 : 0)}) && ...))) {
         march<false>(at, work, functor, sink, sources.template inside<width, height, depth, shape.in_registers>(at)...);

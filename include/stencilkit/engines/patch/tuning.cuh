@@ -41,9 +41,10 @@ inline constexpr int threads_in_1d = 256;
 // A fold of 3x3 to 7x7 runs as a window, and so does a separable one of 3 or 5 taps.
 inline constexpr int widest_unrolled_radius = 3, widest_unrolled_pair_radius = 2;
 
-// A thin patch of narrow scalars converts too many for each output. One of wide pixels shares too few of its row
-// results.
+// A thin patch of narrow scalars converts too many for each output, and one of wide pixels shares too few of its row
+// results. On pixels of 8 bytes, strips overtake the larger patches.
 constexpr bool unrolling_pays(const patch_shape& shape, const window_traits& traits) {
+  if (traits.source_bytes == 8 && traits.taps() > (traits.channels == 1 ? 9 : 25)) return false;
   if (traits.separable) return shape.in_registers && window_tuning::suits_separable_patch(traits);
   return shape.in_registers && (shape.patch_width > 1 || traits.source_bytes >= word_bytes * traits.channels);
 }

@@ -169,9 +169,11 @@ struct pipeline_engine {
     const index_t planes = is_3d ? 1 : area.depth;
     const bool shifts_rows =
         setup::may_shift_rows && !wide_columns(read, written, shape.patch_width, area.first_centre.x).both();
+    const int resident = pipeline_tuning::resident_blocks(constants::traits, shape.patch_width, constants::unrolled,
+                                                          read[0].pixel_bytes);
     auto pass = lay_out_pipeline(shape.described(), constants::unrolled, (is_3d ? 2 : 1) * constants::buffer_bytes,
                                  {is_3d, shifts_rows, image, area, constants::radii, reach, steps, read, written,
-                                  planes, planner.device().multiprocessors,
+                                  planes, planner.device().multiprocessors, resident,
                                   planner.device().outputs_per_multiprocessor(area.width * area.height * area.depth)},
                                  group.border, reason_for(Iterated, setup::is_chain || setup::forced));
     pass.work.may_be_in_place =

@@ -18,7 +18,7 @@ struct pipeline_request {
   array_ref<placement> sources;  // by their own columns
   array_ref<placement> sinks;
   index_t planes;
-  int multiprocessors;
+  int multiprocessors, resident_blocks;
   index_t outputs_per_multiprocessor;
 };
 
@@ -141,8 +141,8 @@ inline proposal<pipeline_work> lay_out_pipeline(variant shape, int overshoot, in
   work.first_row = work.first.rows - ((work.first.rows - work.halo.rows) & (shape.patch_height - 1));
   const index_t across = arrange_threads(work, shape, is_3d ? fewest_blocks(work, shape) : warp_threads);
   const int levels = work.end.levels - work.first.levels;
-  const pipeline_tuning::bands bands = pipeline_tuning::bands_for(shape.steps, is_3d, levels, work.halo.levels, across,
-                                                                  asked.planes, asked.multiprocessors);
+  const pipeline_tuning::bands bands = pipeline_tuning::bands_for(
+      shape.steps, is_3d, levels, work.halo.levels, across, asked.planes, asked.multiprocessors, asked.resident_blocks);
 
   const auto in_whole_turns = [&](int band) {
     return round_up(band + 2 * work.halo.levels, overshoot) - 2 * work.halo.levels;

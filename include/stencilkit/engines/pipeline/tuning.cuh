@@ -159,15 +159,22 @@ inline bands in_many_waves(index_t wanted, bool is_3d, int levels, int halo) {
           stencilkit::max(stencilkit::min(tall, stencilkit::max(tall / 6, 2 * halo + 12)), 4)};
 }
 
-inline bands bands_for(int steps, bool is_3d, int levels, int halo, index_t strips, index_t planes,
-                       int multiprocessors) {
+// This guesses the blocks of a chain that a multiprocessor holds, from the registers of their rings and their loads.
+// Where only 8 fit, it gives two waves of those.
+constexpr int resident_blocks(const pipeline_traits& traits, int width, int unrolled, int source_bytes) {
+  const int registers = traits.kept(width, 1) + unrolled * width * source_bytes / word_bytes;
+  return registers > 68 && registers <= 110 ? 12 : 16;
+}
+
+inline bands bands_for(int steps, bool is_3d, int levels, int halo, index_t strips, index_t planes, int multiprocessors,
+                       int resident) {
   const index_t wanted = levels * strips * planes / (index_t{multiprocessors} * (is_3d ? 14 : (steps > 1 ? 16 : 32)));
   const int least = 10 * halo;
   if (is_3d || steps > 1 || wanted >= least) return in_many_waves(wanted, is_3d, levels, halo);
 
   // Such bands would be mostly halo. So all blocks start at once, and the slow ones at the edges get fewer levels.
-  constexpr int resident_blocks = 16, strips_for_the_edges = 4;
-  const index_t inner_blocks = stencilkit::max(index_t{multiprocessors} * resident_blocks / planes - 2 * strips, 1);
+  constexpr int strips_for_the_edges = 4;
+  const index_t inner_blocks = stencilkit::max(index_t{multiprocessors} * resident / planes - 2 * strips, 1);
   const index_t tall = stencilkit::max(ceil_div<index_t>(levels * (strips + strips_for_the_edges), inner_blocks), halo);
   if (tall > 2 * least) return in_many_waves(least, is_3d, levels, halo);
   return {static_cast<int>(tall), static_cast<int>(tall), greatest(static_cast<int>(tall) * 3 / 8, 3)};
