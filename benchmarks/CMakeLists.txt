@@ -18,4 +18,5 @@ endif()
 
 stencilkit_host_pass_only(benchmarks harness.cuh)
 
+add_subdirectory(everyday)
 add_subdirectory(planner_sweep)

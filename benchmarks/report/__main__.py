@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import matplotlib
 
-from . import cliffs, markdown, planner, sizes, tables, variants
+from . import cliffs, everyday, markdown, planner, sizes, tables, variants
 from .results import BadResults, MissingRows, Results
 
 Made = TypeVar("Made")
@@ -19,6 +19,8 @@ TEXTS = {
     "alone": tables.alone,
     "composed": tables.composed,
     "shapes": tables.shapes,
+    "everyday": everyday.summary,
+    "everyday_mean": everyday.mean,
     "sizes": sizes.summary,
     "cliffs": cliffs.summary,
     "boxes": tables.boxes,

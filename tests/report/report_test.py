@@ -127,6 +127,17 @@ class ReportTest(unittest.TestCase):
         self.assertIn("| floats | 2.00 | 0.75 for 9 taps, 65 wide |", self.page())
         self.assertTrue((self.folder / "docs/cliffs.png").exists())
 
+    def test_the_everyday_calls_have_a_mean_and_a_worst(self):
+        from report.everyday import CALLS, PIXELS, SIZES
+
+        rows = []
+        for call, pixel, width in product(CALLS, PIXELS, SIZES):
+            name = f"everyday_{call}_{pixel}_{width}"
+            rows += [row(f"{name}/copy", 2), row(f"{name}/auto", 4 * 2**11 if "box15_f16_4001" in name else 4)]
+        self.assertEqual(self.report(rows).returncode, 0)
+        self.assertIn("| `f16` | 2.00 | 2.00 | 4.00 | 2.00 | 4096.00 for `box15_f16_4001` |", self.page())
+        self.assertIn("everyday_mean -->2.04<!--", (self.folder / "README.md").read_text(encoding="utf-8"))
+
     def test_any_variants_are_ranked(self):
         rows = [row("mine/64x64/copy", 2), row("mine/64x64/tile:4x4:32x4", 5), row("mine/64x64/auto", 3)]
         printed = self.report(rows, "--variants", "mine.png", run=by_script).stdout.splitlines()[2:]
