@@ -35,7 +35,7 @@ class level_loader {
   STENCILKIT_INLINE level_loader(const Group& group, const Source& source, int thread) {
     const int x = first_loaded(group, thread);
     if constexpr (!Group::plain) {
-      const auto has_room = [&](int slack) { return x >= slack && x + Group::width + slack <= group.work.axes.x.size; };
+      const auto has_room = [&](int extra) { return x >= extra && x + Group::width + extra <= group.work.axes.x.size; };
       const bool can_load = Group::shifts_rows || (group.work.wide_loads && (x - group.corner.x) % Group::width == 0);
       const int overrunning = source.volume.rows_touch() ? 1 : far_away;
       wide_margin_ =
