@@ -45,15 +45,15 @@ STENCILKIT_INLINE void share_cells(int thread, int threads, int columns, int row
 }
 
 // Calls take(i, value) with channel c of Count pixels down from `top`, anywhere. Resolving the rows first leaves the
-// reads free of branches.
-template <int Count, class Image, class Take>
+// reads free of branches. Resolving them Together is faster, but takes more registers.
+template <int Count, bool Together = true, class Image, class Take>
 STENCILKIT_INLINE void read_through_border(const Image& image, point top, int c, const Take& take) {
   const index_t column = image.x.resolve(top.x);
   index_t rows[Count];
   typename Image::scalar values[Count];
   STENCILKIT_UNROLL
-  for (int i = 0; i < Count; ++i) rows[i] = top.y + i;
-  image.y.resolve_all(rows);
+  for (int i = 0; i < Count; ++i) rows[i] = Together ? top.y + i : image.y.resolve(top.y + i);
+  if constexpr (Together) image.y.resolve_all(rows);
   STENCILKIT_UNROLL
   for (int i = 0; i < Count; ++i) values[i] = image.stored(column, rows[i], c);
   STENCILKIT_UNROLL
@@ -103,7 +103,7 @@ STENCILKIT_INLINE void prefetch_rows(int thread, const Image& image, point corne
 }
 
 // Channel c of `count` pixels down from `top`.
-template <class Held, class Image>
+template <bool ResolvesTogether = true, class Held, class Image>
 STENCILKIT_INLINE void fill_column(Held* first, int pitch, const Image& image, point top, int c, int count) {
   int begin = 0, end = 0;  // the rows that need no border
   if constexpr (decltype(image.read)::in_memory) {
@@ -119,7 +119,7 @@ STENCILKIT_INLINE void fill_column(Held* first, int pitch, const Image& image, p
   constexpr int batch = rows_at_once / 2;
   STENCILKIT_NO_UNROLL
   for (int done = begin == 0 ? end : 0; done < count; done = done < begin && done + batch >= begin ? end : done + batch)
-    read_through_border<batch>(image, top + point(0, done), c, [&](int i, auto value) {
+    read_through_border<batch, ResolvesTogether>(image, top + point(0, done), c, [&](int i, auto value) {
       if (done + i < (done < begin ? begin : count))
         *advance_bytes(first, (done + i) * pitch) = static_cast<Held>(widen(value));
     });

@@ -37,8 +37,8 @@ STENCILKIT_INLINE void start_staging_pixels(plane<Scalar, 1> to, int thread, con
   if (done >= width) return;
   constexpr int rows_in_cell = 2 * rows_at_once;
   share_cells(thread, Threads, width - done, height, rows_in_cell, [&](int x, int y) {
-    fill_column(&to(done + x, y)[0], to.pitch, image, corner + point(done + x, y), c,
-                stencilkit::min(height - y, rows_in_cell));
+    fill_column<false>(&to(done + x, y)[0], to.pitch, image, corner + point(done + x, y), c,
+                       stencilkit::min(height - y, rows_in_cell));
   });
 }
 
