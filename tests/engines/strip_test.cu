@@ -23,7 +23,7 @@ void for_each_case(int channels, number most, const Visit& visit) {
     const shape taps = turn < 12 ? shape{side, side, side / 2, side / 2}
                                  : shape{width, height, between(0, width - 1), between(0, height - 1)};
     // One in five is wider than a warp's columns, and one is taller than a band.
-    const long columns = between(140, turn % 5 == 0 ? 1100 : 200) / channels, rows = turn == 13 ? 120 : between(9, 14);
+    const long columns = between(300, turn % 5 == 0 ? 1100 : 340) / channels, rows = turn == 13 ? 120 : between(9, 14);
     INFO("case " << turn << ": " << taps.width << "x" << taps.height << " on " << columns << "x" << rows);
     visit(taps, reference::random_image(columns, rows, channels, 0, most, 1, turn), every_border()[turn % 10],
           every_layout[turn % 7]);
@@ -32,7 +32,7 @@ void for_each_case(int channels, number most, const Visit& visit) {
 
 template <class T, class Functor>
 std::string engine_for(const Functor& functor) {
-  const buffer<T> src(201, 20, {1, 0}), dst(201, 20);
+  const buffer<T> src(301, 20, {1, 0}), dst(301, 20);
   return sk::plan(functor, src.view(), dst.view(), sk::border::wrap, device()).launches.back().engine;
 }
 
@@ -105,8 +105,11 @@ TEST_CASE("a strip repeats the sums of floats that are suspect") {
   const auto correlate = sk::correlate(dense.weights, dense.size());
   CHECK(engine_for<float>(separable) == "strip");
   CHECK(engine_for<float>(correlate) == "strip");
-  compare_on_harsh_data<float, float, places::usual>(
-      separable, {reference::correlate(reference::outer_product(row.model, column.model))}, values::of<float>(), 0);
+  const auto product = reference::correlate(reference::outer_product(row.model, column.model));
+  compare_on_harsh_data<float, float, places::usual>(separable, {product}, values::of<float>(), 0);
+  // Those images are so narrow that a pair takes whole rows.
+  const image wide = made_harsh<float>(reference::random_image(301, 12, 1, -16, 16, 0.25, 1), harshness::gaps, 1);
+  compare<float, float, places::usual>(separable, {product}, wide, every_border()[2], every_layout[2]);
   compare_on_harsh_data<float, float, places::usual>(correlate, {reference::correlate(dense.model)},
                                                      values::of<float>(), 0);
 }

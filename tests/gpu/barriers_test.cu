@@ -110,7 +110,7 @@ const std::vector<call>& all_calls() {
       applying<int>("a march", sk::separable(taps, taps), {160, 80}),
       applying<u8>("a march of bytes", sk::box(15), {192, 70}),
       applying<int>("a narrow image", sk::separable(taps, taps), {21, 200}),
-      applying<u8>("strips", sk::box(3), {200, 9}),
+      applying<u8>("strips", sk::box(3), {300, 9}),
       applying<int, int, 3>("small images", corners<1, 1>{}, {13, 21, 9}),
       applying<u8>("chords", sk::erode(5) | sk::dilate(3), {100, 50}, strategy::tile),
       applying<u8>("running sums", sk::box(41), {900, 6}),
