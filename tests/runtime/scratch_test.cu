@@ -73,14 +73,14 @@ TEST_CASE("one const Gaussian serves two streams") {
 TEST_CASE("two threads run one kernel with tiles of two sizes above 48 KB") {
   require_gpu();
   const stream streams[2];
-  const buffer<u8> src(flat(40, 2, 10)), dst[2] = {{40, 2}, {40, 2}};
-  const auto functor = [](int which) { return sk::gaussian(9, 27 + 12 * which); };
+  const buffer<u8> src(flat(400, 2, 10)), dst[2] = {{400, 2}, {400, 2}};
+  const auto functor = [](int which) { return sk::gaussian({7 + 6 * which, 7}); };
   const auto shared_bytes = [&](int which) {
     return sk::plan(functor(which), src.view(), dst[0].view(), sk::border::replicate, 0).launches.at(0).shared_bytes;
   };
   REQUIRE((48L * 1024 < shared_bytes(0) && shared_bytes(0) < shared_bytes(1)));
   CHECK(on_two_threads(1000, [&](int which) { blur(functor(which), src, dst[which], streams[which].handle); }));
-  for (const buffer<u8>& each : dst) CHECK(each.result().values == flat(40, 2, 10).values);
+  for (const buffer<u8>& each : dst) CHECK(each.result().values == flat(400, 2, 10).values);
 }
 
 TEST_CASE("every pass stays on the caller's stream, and waits for nothing", "[timing]") {

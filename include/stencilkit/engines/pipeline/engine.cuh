@@ -20,6 +20,7 @@ struct pipeline_of {
   using taken = decltype(pixels_along<Input, Stages...>());
   static constexpr int rank = Rank;
   static constexpr bool is_3d = Is3d, iterated = Iterated;
+  static constexpr bool is_lone_window = sizeof...(Stages) == 1 && Rank == 2 && !Is3d && !Iterated;
   static constexpr fold_sizes sizes = Sizes;
 
   template <class... Pixels>
@@ -41,6 +42,8 @@ struct pipeline_constants {
   static constexpr pipeline_coord radii = traits.radii, widest_stage = traits.widest_stage;
   static constexpr int buffer_bytes = pipeline_tuning::buffer_bytes(traits, shape);
   static constexpr int unrolled = pipeline_tuning::unrolled_levels(traits, Pipeline::rank);
+  // A lone window comes here for a batch, where most blocks are at an edge.
+  static constexpr int unrolled_at_edge = Pipeline::is_lone_window ? 2 : 1;
 };
 
 template <fold_sizes Sizes, class Options, class Problem>

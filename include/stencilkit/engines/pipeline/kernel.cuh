@@ -40,7 +40,8 @@ struct pipeline_kernel {
       strip = unit.x;
       begin = level_of(unit.y);
       end = stencilkit::min(level_of(unit.y + 1), work.end.levels);
-      has_suspects = march<block_kind::at_edge, 1>(block, work, strip, begin, end, stages, sink, sources...);
+      has_suspects = march<block_kind::at_edge, Tuning::unrolled_at_edge>(block, work, strip, begin, end, stages, sink,
+                                                                          sources...);
     } else if constexpr (!Tuning::is_3d) {
       const int band = inner / units.hole_width, short_bands = stencilkit::max(band - work.tall_bands, 0);
       const int limit = stencilkit::min(level_of(units.hole_y + units.hole_height), work.end.levels);
@@ -105,8 +106,8 @@ struct pipeline_kernel {
     typename group_type::template each<level_storer<group_type>> storers;
     typename group_type::template each<typename level_loader<group_type, Source>::loaded> ahead[Unrolled];
     // A loop that is not unrolled loads only one level ahead, and ptxas waits early for a shifted load of whole words.
-    constexpr bool prefetches =
-        Unrolled < Tuning::unrolled || (group_type::shifts_rows && sizeof(typename Source::scalar) >= word_bytes);
+    constexpr bool prefetches = (Unrolled == 1 && Tuning::unrolled > 1) ||
+                                (group_type::shifts_rows && sizeof(typename Source::scalar) >= word_bytes);
     const auto fetch = [&](int thread, int turn, int level) {
       [[maybe_unused]] const int later = stencilkit::min(level + 1, last);
       loaders[thread].first.load(ahead[turn][thread], group, source, thread, stencilkit::min(level, last));

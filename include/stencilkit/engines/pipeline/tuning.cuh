@@ -168,7 +168,8 @@ constexpr int resident_blocks(const pipeline_traits& traits, int width, int unro
 
 inline bands bands_for(int steps, bool is_3d, int levels, int halo, index_t strips, index_t planes, int multiprocessors,
                        int resident) {
-  const index_t wanted = levels * strips * planes / (index_t{multiprocessors} * (is_3d ? 14 : (steps > 1 ? 16 : 32)));
+  const index_t wanted =
+      levels * strips * planes / (index_t{multiprocessors} * (is_3d ? 14 : (steps > 1 ? 16 : (planes > 1 ? 24 : 32))));
   const int least = 10 * halo;
   if (is_3d || steps > 1 || wanted >= least) return in_many_waves(wanted, is_3d, levels, halo);
 
