@@ -49,8 +49,8 @@ TEST_CASE("a mean of any count keeps the largest float, an infinity and a tiny f
 }
 
 TEST_CASE("a store of halves saturates finite values alone, singly and in pairs") {
-  const numbers given{70000, -FLT_MAX, 65519, 2049, 0x1p-25, 0x1.8p-25, INFINITY, -INFINITY, nan_value};
-  const numbers stored{65504, -65504, 65504, 2048, 0, 0x1p-24, INFINITY, -INFINITY, nan_value};
+  const numbers given{70000, -FLT_MAX, 65519, 2049, 0x1p-25, 0x1.8p-25, HUGE_VALL, -HUGE_VALL, nan_value};
+  const numbers stored{65504, -65504, 65504, 2048, 0, 0x1p-24, HUGE_VALL, -HUGE_VALL, nan_value};
   image input = flat(35, 9, 0), answer = input;
   for (std::size_t i = 0; i < input.values.size(); ++i) {
     input.values[i] = given[i % given.size()];
