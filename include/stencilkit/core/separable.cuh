@@ -183,6 +183,7 @@ struct row_then_one_tap {
 template <class Row, class Column>
 inline constexpr bool is_float_sum<row_then_one_tap<Row, Column>> = Row::sums_floats;
 template <class Row, class Column>
+// NOLINTNEXTLINE(readability-redundant-typename): C++17 needs it
 inline constexpr bool steps_by_fma<row_then_one_tap<Row, Column>> = steps_by_fma<typename Row::fold_type>;
 
 template <class Row, class Column>

@@ -47,9 +47,8 @@ struct output_tile<view_sink<Scalar, Channels>, Width, Height> {
   // One thread's share of writing the first width x height results.
   template <int Threads>
   STENCILKIT_INLINE void flush(int thread, int width, int height) const {
-    char* const first = reinterpret_cast<char*>(sink.address(corner));
     const int row_bytes = width * sink_type::pixel_bytes;
-    if ((phase_of(first) | sink.pitch | row_bytes) % chunk_bytes == 0) {
+    if ((phase_of(sink.address(corner)) | sink.pitch | row_bytes) % chunk_bytes == 0) {
       share<Threads, pitch / chunk_bytes>(thread, height, [&](char* to, const char* from, int chunk) {
         word results[chunk_words];
         const int byte = chunk * chunk_bytes;

@@ -32,6 +32,12 @@ constexpr bool may_pass_on_bytes() {
   }
 }
 
+template <bool MayFuse, class Planner, class Input, class Sink, class... Stages>
+inline constexpr bool splits_as_bytes =
+    // NOLINTNEXTLINE(readability-redundant-typename): C++17 needs it
+    MayFuse && looks_at_size<typename Planner::options, Sink> && !couples_slices<Planner, Input, Stages...> &&
+    may_pass_on_bytes<Input, Stages...>();
+
 // If AsBytes, the first stage runs alone and stores bytes.
 template <bool Full, fusing Fuse, bool AsBytes = false, class Planner, class Input, class Sink, class... Stages>
 void plan_in_two_parts(const Planner& planner, const Input& input, const borders& border, const Sink& sink,
@@ -70,6 +76,7 @@ void plan_stages(const Planner& planner, const Input& whole, const borders& bord
   // A reduction leaves out what border::fixed copies. A stride would change its phase on a smaller region, so there
   // plan_bound_stage leaves out that ring.
   constexpr bool strides = ((stride_of<Stages> != 1) || ...);
+  [[maybe_unused]] constexpr bool may_fuse = !Full && !strides && Fuse != fusing::nothing;
   Input input = whole;
   if constexpr (reduces<Sink> && !strides) {
     input.part = without_fixed_ring(input.part, border, last_reach_of_chain(input, stages));
@@ -85,8 +92,7 @@ void plan_stages(const Planner& planner, const Input& whole, const borders& bord
     const mapped_sink<Sink, scalar_of<taken>, decltype(last_stage::function)> mapped{sink,
                                                                                      std::get<last>(stages).function};
     plan_stages<Full, Fuse>(planner, input, border, mapped, stages_from<0>(stages, std::make_index_sequence<last>{}));
-  } else if constexpr (looks_at_size<typename Planner::options, Sink> && !Full && !strides && Fuse != fusing::nothing &&
-                       !couples_slices<Planner, Input, Stages...> && may_pass_on_bytes<Input, Stages...>()) {
+  } else if constexpr (splits_as_bytes<may_fuse, Planner, Input, Sink, Stages...>) {
     planner.plan.note_split("the first stage is faster alone, where it takes two bytes at a time");
     plan_in_two_parts<Full, Fuse, true>(planner, input, border, sink, stages);
   } else {
@@ -94,8 +100,7 @@ void plan_stages(const Planner& planner, const Input& whole, const borders& bord
     // NOLINTNEXTLINE(misc-const-correctness): only some groups are offered
     verdict fused =
         verdict::declined(Full || strides ? "a stride or border::full changes the grid of pixels" : nullptr);
-    if constexpr (!Full && !strides && Fuse != fusing::nothing)
-      fused = planner.offer(group{input, border, sink, stages});
+    if constexpr (may_fuse) fused = planner.offer(group{input, border, sink, stages});
     if (fused.is_accepted) return;
 
     if constexpr (Planner::forced == strategy_kind::pipeline || (Planner::has_shape && last > 0)) {

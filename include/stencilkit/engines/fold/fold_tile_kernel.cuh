@@ -60,10 +60,8 @@ struct fold_tile_kernel {
     for (bool first = true; taps.height > 0; first = false) {
       const bool adds = !(first && centres_apart);
       block.each_thread([&](int thread) {
-        const point first_tap = origin + point(taps.left, taps.top);
-        if constexpr (uses_totals<Fold>)
-          start_filling_row(input, thread, source.image, first_tap, span_x + taps.width, taps.left, work.segments);
-        else start_filling<threads>(input, thread, source.image, first_tap, span_x + taps.width, span_y + taps.height);
+        start_band<Fold>(input, thread, source.image, origin + point(taps.left, taps.top), span_x + taps.width,
+                         span_y + taps.height, taps.left, work.segments);
         finish_copies();
       });
       block.sync();
@@ -79,8 +77,7 @@ struct fold_tile_kernel {
       taps = adds ? band_after(taps, work, reach) : band_at(0, 0, work, reach);
     }
 
-    if constexpr (uses_totals<Fold>)
-      if (work.segments.skipped > 0) add_segments(block, work, fold, tile, runs);
+    if constexpr (uses_totals<Fold>) add_segments(block, work, fold, tile, runs);
 
     each_run(block, work, tile, [&](int thread, int x, int y) {
       runs[thread].redo_suspects(fold, [&](int i, int dx, int dy) {
@@ -120,6 +117,14 @@ struct fold_tile_kernel {
     block.sync();
   }
 
+  template <class Fold, class Input, class Image>
+  static STENCILKIT_INLINE void start_band(Input input, int thread, const Image& image, point first, int width,
+                                           [[maybe_unused]] int height, [[maybe_unused]] int done,
+                                           [[maybe_unused]] const segment_totals& segments) {
+    if constexpr (uses_totals<Fold>) start_filling_row(input, thread, image, first, width, done, segments);
+    else start_filling<threads>(input, thread, image, first, width, height);
+  }
+
   // The skipped segments follow the tile's own. `done` counts the pixels of the row that lie before this band.
   template <class Input, class Image>
   static STENCILKIT_INLINE void start_filling_row(Input row, int thread, const Image& image, point first, int width,
@@ -136,6 +141,7 @@ struct fold_tile_kernel {
   static STENCILKIT_INLINE void add_segments(const Block& block, const fold_tile_work& work, const Fold& fold,
                                              const output_tile_area& tile, Runs& runs) {
     const segment_totals& segments = work.segments;
+    if (segments.skipped <= 0) return;
     auto* const partials = reinterpret_cast<typename Fold::state*>(block.shared());
     const auto* const first = segments.from<Fold>(tile.corner.x / (threads * length), tile.corner.y);
     block.each_thread([&](int thread) { partials[thread] = merged(fold, first, thread, segments.skipped, threads); });

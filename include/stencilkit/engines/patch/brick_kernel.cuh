@@ -31,11 +31,10 @@ struct brick_work {
   int slices;                      // for each thread
 };
 
-template <class Result, class Source>
+template <class Result, class Source, class To = scalar_of<Result>, class From = typename Source::scalar>
 inline constexpr bool holds_pixels_of =
     channels_of<Result> == Source::channels &&
-    (std::is_same_v<scalar_of<Result>, widened<typename Source::scalar>> ||
-     (std::is_floating_point_v<scalar_of<Result>> && sizeof(typename Source::scalar) < sizeof(scalar_of<Result>)));
+    (std::is_same_v<To, widened<From>> || (std::is_floating_point_v<To> && sizeof(From) < sizeof(To)));
 
 template <class Source>
 using one_patch_of = decltype(std::declval<Source>().template around<1, 1, 1, false>({}));

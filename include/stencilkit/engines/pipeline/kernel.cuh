@@ -81,6 +81,15 @@ struct pipeline_kernel {
   static constexpr bool feeds_quick_stage =
       (Index + 1 < Stages::size || shape.steps > 1) && stage_at<Index + 1, Stages>::runs_quick;
 
+  template <class Group>
+  static STENCILKIT_INLINE pipeline_coord corner_of(const pipeline_work& work, int strip, int left, int begin) {
+    // Where any column will do, the last strip moves left until the edge runs between two threads, which is cheaper.
+    const bool may_move = Group::at_edge && shape.shifts_rows && strip > 0 && work.end.x - left < work.useful.x;
+    return {left - (may_move ? (left - work.end.x) & (shape.patch_width - 1) : 0) - work.halo.x,
+            Tuning::is_3d ? work.first_row + strip / work.strips * work.useful.rows - work.halo.rows : 0,
+            begin - work.halo.levels};
+  }
+
   // Returns whether this thread saw a suspect result.
   template <block_kind Kind, int Unrolled, class Block, class... Stages, class Sink, class Source, class... Sides>
   static STENCILKIT_INLINE bool march(const Block& block, const pipeline_work& work, int strip, int begin, int end,
@@ -92,12 +101,7 @@ struct pipeline_kernel {
     using value = typename decltype(stages.first)::value;
     const int last = end - 1 + work.halo.levels;
     const int left = work.first_column + (Tuning::is_3d ? strip % work.strips : strip) * work.useful.x;
-    // Where any column will do, the last strip moves left until the edge runs between two threads, which is cheaper.
-    const bool may_move = group_type::at_edge && shape.shifts_rows && strip > 0 && work.end.x - left < work.useful.x;
-    group_type group(block, work,
-                     {left - (may_move ? (left - work.end.x) & (shape.patch_width - 1) : 0) - work.halo.x,
-                      Tuning::is_3d ? work.first_row + strip / work.strips * work.useful.rows - work.halo.rows : 0,
-                      begin - work.halo.levels});
+    group_type group(block, work, corner_of<group_type>(work, strip, left, begin));
     const point plane = Tuning::is_3d ? point() : source.first_centre;
 
     typename group_type::template each<list<level_ring<group_type, Stages, Unrolled>...>> rings[shape.steps];
