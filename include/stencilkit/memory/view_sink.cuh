@@ -41,8 +41,8 @@ STENCILKIT_INLINE word pack_bytes(int a, int b, int c, int d) {
 template <class Half>
 STENCILKIT_INLINE word pack_halves(float low, float high) {
   const float a = within_range_of<Half>(low), b = within_range_of<Half>(high);
-  if constexpr (std::is_same_v<Half, __half>) return bit_copy<word>(__floats2half2_rn(a, b));
-  else return bit_copy<word>(__floats2bfloat162_rn(a, b));
+  if constexpr (std::is_same_v<Half, __half>) return bit_copy<word>(static_cast<__half2_raw>(__floats2half2_rn(a, b)));
+  else return bit_copy<word>(static_cast<__nv_bfloat162_raw>(__floats2bfloat162_rn(a, b)));
 }
 
 // As a 16-bit integer, a sign and magnitude orders well enough to be clamped to 0..255.

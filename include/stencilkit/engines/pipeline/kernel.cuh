@@ -81,6 +81,11 @@ struct pipeline_kernel {
   static constexpr bool feeds_quick_stage =
       (Index + 1 < Stages::size || shape.steps > 1) && stage_at<Index + 1, Stages>::runs_quick;
 
+  // A loop that is not unrolled loads only one level ahead, and ptxas waits early for a shifted load of whole words.
+  template <class Group, class Source, int Unrolled, class Scalar = typename Source::scalar>
+  static constexpr bool prefetches =
+      (Unrolled == 1 && Tuning::unrolled > 1) || (Group::shifts_rows && sizeof(Scalar) >= word_bytes);
+
   template <class Group>
   static STENCILKIT_INLINE pipeline_coord corner_of(const pipeline_work& work, int strip, int left, int begin) {
     // Where any column will do, the last strip moves left until the edge runs between two threads, which is cheaper.
@@ -109,14 +114,11 @@ struct pipeline_kernel {
         loaders;
     typename group_type::template each<level_storer<group_type>> storers;
     typename group_type::template each<typename level_loader<group_type, Source>::loaded> ahead[Unrolled];
-    // A loop that is not unrolled loads only one level ahead, and ptxas waits early for a shifted load of whole words.
-    constexpr bool prefetches = (Unrolled == 1 && Tuning::unrolled > 1) ||
-                                (group_type::shifts_rows && sizeof(typename Source::scalar) >= word_bytes);
     const auto fetch = [&](int thread, int turn, int level) {
       [[maybe_unused]] const int later = stencilkit::min(level + 1, last);
       loaders[thread].first.load(ahead[turn][thread], group, source, thread, stencilkit::min(level, last));
       if constexpr (Tuning::is_3d) loaders[thread].first.ask_for(group, source, later);
-      else if constexpr (prefetches)
+      else if constexpr (prefetches<group_type, Source, Unrolled>)
         loaders[thread].first.ask_for(group, source, stencilkit::min(level + pipeline_tuning::levels_ahead, last));
       unpack(loaders[thread].rest, [&](const auto&... each) { (each.ask_for(group, sides, later), ...); });
     };
