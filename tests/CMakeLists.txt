@@ -28,6 +28,7 @@ set(everywhere
   engines/chords_test.cu
   engines/fold_test.cu
   engines/grids_test.cu
+  engines/march_test.cu
   engines/match_bytes_test.cu
   engines/match_wider_test.cu
   engines/narrow_test.cu

@@ -16,7 +16,7 @@ class tile_grid {
         last_{static_cast<int>((tiles.width - 1) % tiles.tile_width) + 1,
               static_cast<int>((tiles.height - 1) % tiles.tile_height) + 1},
         across_(static_cast<int>(tiles.across)),
-        down_(static_cast<int>(tiles.tall_rows)) {}
+        down_(static_cast<int>(tiles.down)) {}
 
   // Calls step(corner, size) for each tile of this block. On the planner's own grids that is one.
   template <bool AnyGrid, class Block, class Step>

@@ -29,7 +29,7 @@ constexpr fold_tile_layout lay_out_fold_tile(const fold_tile_shape& shape, const
   };
   const auto totals = [&](int taps) { return (tiles.tile_width + taps) / shape.length * total_bytes; };
   const auto fits = [&](int width, int height) {
-    return index_t{pitch(width)} * rows(height) + totals(width) <= default_shared_limit;
+    return index_t{pitch(width)} * rows(height) + totals(width) <= fold_tuning::most_band_bytes(shape);
   };
   const auto most = [](int count, const auto& enough) {  // the largest of equal parts
     int part = stencilkit::min(count, int{default_shared_limit / word_bytes});

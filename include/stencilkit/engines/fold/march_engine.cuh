@@ -8,34 +8,6 @@
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
-struct march_request {
-  index_t width, height;  // of the outputs
-  margins reach;
-  int source_bytes, row_result_bytes;  // of a pixel
-  int scalar_bytes;                    // of the source
-};
-
-// `wave` counts the blocks that are resident at once.
-inline tiling strips_of(const march_shape& shape, const march_request& asked, int multiprocessors, index_t wave) {
-  const int kept = asked.reach.height() - 1;
-  const auto across = ceil_div<index_t>(asked.width, shape.strip_width);
-  const auto whole_steps = [&](index_t height) { return static_cast<int>(round_up<index_t>(height, shape.step_rows)); };
-
-  // Many strips of a small image would be mostly halo. It is faster in one wave, if that is nearly full.
-  if (const index_t share = ceil_div(asked.height, stencilkit::max(wave / across, 1));
-      share <= fold_tuning::tallest_in_one_wave(kept)) {
-    const tiling strips(asked.width, asked.height, shape.strip_width, whole_steps(share));
-    if (strips.count <= wave && 8 * strips.count >= 7 * wave) return strips;
-  }
-
-  // Tall strips spread the cost of their halo, while there are still enough of them. Short ones fill the last gaps.
-  const auto down = ceil_div<index_t>(index_t{multiprocessors} * fold_tuning::strips_per_multiprocessor, across);
-  const int tall =
-      whole_steps(clamp<index_t>(asked.height / down, kept + 1, fold_tuning::tallest_strip(kept, asked.scalar_bytes)));
-  return tiling(asked.width, asked.height, shape.strip_width, tall)
-      .ending_in(whole_steps(stencilkit::max(tall / 4, kept + 1)), down / 4);
-}
-
 // This gives nothing if the reach does not fit on chip.
 inline std::optional<proposal<march_work>> lay_out_march(const march_shape& shape, const march_request& asked,
                                                          index_t shared_limit, int multiprocessors) {
@@ -47,15 +19,21 @@ inline std::optional<proposal<march_work>> lay_out_march(const march_shape& shap
   const index_t bytes = index_t{step} * pitch + rows * plane_pitch(shape.strip_width * asked.row_result_bytes);
   if (bytes > stencilkit::min(shared_limit, fold_tuning::most_marching_bytes)) return std::nullopt;
 
-  const index_t wave = multiprocessors * stencilkit::min(shared_limit / bytes, fold_tuning::marching_blocks);
-  const tiling strips = strips_of(shape, asked, multiprocessors, wave);
-  return {{launch_of_tiles(shape.described(), strips, bytes, "both axes fit on chip, so blocks march down strips"),
-           {strips, pitch}}};
+  const index_t wave = multiprocessors * stencilkit::min(shared_limit / bytes, fold_tuning::marching_blocks(shape));
+  const march_strips strips = strips_of(shape, asked, multiprocessors, wave);
+  variant described = shape.described();
+  described.tile_width = shape.strip_width;
+  described.tile_height = greatest(strips.edges.tallest(), strips.first.tallest(), strips.second.tallest()) * step;
+  kernel_launch launch =
+      launch_of(strategy_kind::tile, described, strips.blocks(), "both axes fit on chip, so blocks march down strips");
+  launch.shared_bytes = bytes;
+  return {{launch, {strips, pitch}}};
 }
 
 template <class Row, class Column, bool AnyGrid>
 struct march_tuning {
-  static constexpr march_shape shape = fold_tuning::march(traits_of_fold<Row>(), traits_of_fold<Column>(), AnyGrid);
+  static constexpr march_shape shape =
+      fold_tuning::march(traits_of_fold<Row>(), traits_of_fold<Column>(), sizeof(typename Row::scalar), AnyGrid);
 };
 
 struct march_engine {
@@ -94,7 +72,8 @@ struct march_engine {
                               pair.reach(),
                               io.source.pixel_bytes,
                               traits_of_fold<column>().input_bytes,
-                              sizeof(typename Problem::reader::scalar)};
+                              sizeof(typename Problem::reader::scalar),
+                              column::merges};
     const auto pass =
         lay_out_march(tuned::shape, asked, planner.device().shared_per_block, planner.multiprocessors_per_plane());
     if (!pass) return verdict::declined();

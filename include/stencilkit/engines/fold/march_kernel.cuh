@@ -11,23 +11,22 @@
 #pragma once
 
 #include <stencilkit/core/separable.cuh>
+#include <stencilkit/engines/fold/march_strips.cuh>
 #include <stencilkit/engines/fold/raw_row.cuh>
-#include <stencilkit/engines/fold/tuning.cuh>
-#include <stencilkit/memory/tiling.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 struct march_work {
-  tiling strips;
+  march_strips strips;
   int pitch;  // of the source rows
 };
 
 template <class Tuning>
 struct march_kernel {
   static constexpr march_shape shape = Tuning::shape;
-  static constexpr int threads = usual_threads, step_rows = shape.step_rows;
-  static constexpr launch_bounds bounds{threads};
+  static constexpr int threads = shape.threads(), step_rows = shape.step_rows;
+  static constexpr launch_bounds bounds{threads, shape.resident_blocks};
 
   template <class Block, class Row, class Column, class Sink, class Source>
   static STENCILKIT_INLINE void run(const Block& block, const march_work& work, const fold_pair<Row, Column>& pair,
@@ -37,7 +36,8 @@ struct march_kernel {
     const margins reach = pair.reach();
     const int kept = reach.height() - 1;
 
-    work.strips.each_tile<shape.any_grid, true>(block, [&](const output_tile_area& strip) {
+    each_tile_index<shape.any_grid>(block, work.strips.blocks(), [&](index_t index) {
+      const output_tile_area strip = work.strips.part<shape.strip_width, step_rows, shape.any_grid>(index);
       const point origin = source.first_centre + strip.corner + point(-reach.left, reach.down);
       const int source_width = round_up(strip.width, shape.run_length) + reach.width() - 1;
 
@@ -62,9 +62,9 @@ struct march_kernel {
           finish_copies();
           block.sync();
           block.each_thread([&](int thread) {
-            const int x = sharer_of(thread) * shape.run_length, y = row_of(thread);
+            const int x = sharer_of(thread) / shape.threads_per_run * shape.run_length, y = row_of(thread);
             if (x < strip.width && top + y >= -kept)
-              fold_row(pair.row, input(y).template line<typename Row::held>(phases[thread]).from(x),
+              fold_row(pair.row, input(y), phases[thread], x, sharer_of(thread) % shape.threads_per_run,
                        rows.from(x, kept + y));
           });
           block.sync();
@@ -95,11 +95,19 @@ struct march_kernel {
     });
   }
 
-  template <class Row, class Line, class Output>
-  static STENCILKIT_INLINE void fold_row(const Row& fold, Line from, Output to) {
-    fold_run<Row, shape.run_length> run;
-    run.add_all(fold, from);
-    run.store(fold, along<axis::x>(to));
+  // A thread that keeps to one channel has the registers for a longer run, so it converts less of a halo.
+  template <class Row, class Input, class Held, int Channels>
+  static STENCILKIT_INLINE void fold_row(const Row& fold, const Input& from, int phase, int x,
+                                         [[maybe_unused]] int channel, plane<Held, Channels> to) {
+    if constexpr (shape.threads_per_run > 1) {
+      fold_run<Row, shape.run_length, 1> run;
+      run.add_all(fold, from.template channel<typename Row::held>(phase, channel).from(x));
+      run.store(fold, channel_line<Held, Channels>{reinterpret_cast<Held*>(to.data) + channel});
+    } else {
+      fold_run<Row, shape.run_length> run;
+      run.add_all(fold, from.template line<typename Row::held>(phase).from(x));
+      run.store(fold, along<axis::x>(to));
+    }
   }
 
   // A per-channel fold takes scalars as they come. For a narrow sink it takes four per row, which make one store.

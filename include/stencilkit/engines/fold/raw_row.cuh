@@ -1,7 +1,7 @@
 // A row of the source in shared memory, still in the source's type and at the source's alignment.
 //
 //     . . f f f [ 16 ][ 16 ][ 16 ] f f .     [ 16 ]: chunks that lie wholly in the image
-//     |<->| phase                            f: the fringe, which comes a scalar at a time, through the border
+//     |<->| phase                            f: the fringe, which comes a pixel at a time, through the border
 //
 // Chunks arrive without registers or the L1 cache, so a block can ask for rows long before it needs them.
 // Aligning and converting are left to whoever reads the row.
@@ -20,7 +20,7 @@ struct raw_line {
   static constexpr int pixel_bytes = sizeof(Scalar) * Channels;
 
   const char* words;
-  int phase;  // of the first pixel, in its word
+  int phase;  // of the first pixel: in its word if scalars are narrower than one, and else in its chunk
 
   STENCILKIT_INLINE value operator[](int i) const {
     return convert<Held>(*reinterpret_cast<const pixel<Scalar, Channels>*>(words + phase + i * pixel_bytes));
@@ -30,18 +30,60 @@ struct raw_line {
 
   template <int Count>
   STENCILKIT_INLINE void load(value* to, int first) const {
-    if constexpr (sizeof(Scalar) >= word_bytes) {
+    if constexpr (sizeof(Scalar) > word_bytes) {
       STENCILKIT_UNROLL
       for (int i = 0; i < Count; ++i) to[i] = (*this)[first + i];
     } else {
-      const word* const stored = reinterpret_cast<const word*>(from(first).words);
       word aligned[Count * pixel_bytes / word_bytes];
-      STENCILKIT_UNROLL
-      for (int i = 0; i < Count * pixel_bytes / word_bytes; ++i)
-        aligned[i] = permute_bytes(stored[i], stored[i + 1], 0x3210 + 0x1111 * static_cast<word>(phase));
+      if constexpr (sizeof(Scalar) == word_bytes) shift_chunks(aligned, from(first).words);
+      else shift_words(aligned, reinterpret_cast<const word*>(from(first).words));
       STENCILKIT_UNROLL
       for (int i = 0; i < Count * Channels; ++i) to[i / Channels][i % Channels] = extract_as<Held, Scalar>(aligned, i);
     }
+  }
+
+ private:
+  template <int Count>
+  STENCILKIT_INLINE void shift_words(word (&aligned)[Count], const word* stored) const {
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Count; ++i)
+      aligned[i] = permute_bytes(stored[i], stored[i + 1], 0x3210 + 0x1111 * static_cast<word>(phase));
+  }
+
+  // A warp's runs all start at one place in their chunks, so loads of single words would use only 8 banks.
+  template <int Count>
+  STENCILKIT_INLINE void shift_chunks(word (&aligned)[Count], const char* chunks) const {
+    word stored[Count + chunk_words], by_pairs[Count + 1];
+    load_words<space::shared, sizeof stored>(stored, chunks);
+    const auto pick = [&](int bit, word low, word high) { return (phase & bit) != 0 ? high : low; };
+    STENCILKIT_UNROLL
+    for (int i = 0; i <= Count; ++i) by_pairs[i] = pick(2 * word_bytes, stored[i], stored[i + 2]);
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Count; ++i) aligned[i] = pick(word_bytes, by_pairs[i], by_pairs[i + 1]);
+  }
+};
+
+// One channel of a row of interleaved pixels. It yields scalars of Held.
+template <class Scalar, int Channels, class Held = Scalar>
+struct channel_line {
+  using value = pixel<Held, 1>;
+  static constexpr axis direction = axis::x;
+
+  Scalar* start;
+
+  STENCILKIT_INLINE value operator[](int i) const { return convert<Held>(pixel<Scalar, 1>{start[i * Channels]}); }
+  [[nodiscard]] STENCILKIT_INLINE channel_line from(int i) const { return {start + i * Channels}; }
+
+  template <int Count>
+  STENCILKIT_INLINE void load(value* to, int first) const {
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Count; ++i) to[i] = (*this)[first + i];
+  }
+
+  template <int Count, class Result>
+  STENCILKIT_INLINE void store(const Result& result) const {
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Count; ++i) start[i * Channels] = convert<Scalar>(result(i))[0];
   }
 };
 
@@ -69,8 +111,14 @@ class raw_row {
   // `stored_phase` is what start_filling returned.
   template <class Held>
   [[nodiscard]] STENCILKIT_INLINE raw_line<scalar, channels, Held> line(int stored_phase) const {
-    const int in_word = scalar_bytes < word_bytes ? stored_phase & (word_bytes - 1) : 0;
-    return {storage_ + stored_phase - in_word, in_word};
+    const int rest =
+        scalar_bytes > word_bytes ? 0 : stored_phase & ((scalar_bytes < word_bytes ? word_bytes : chunk_bytes) - 1);
+    return {storage_ + stored_phase - rest, rest};
+  }
+
+  template <class Held>
+  [[nodiscard]] STENCILKIT_INLINE channel_line<scalar, channels, Held> channel(int stored_phase, int c) const {
+    return {reinterpret_cast<scalar*>(storage_ + stored_phase) + c};
   }
 
   // One of Sharers threads' share of fetching the row that is `down` below the first. It is there after
@@ -119,7 +167,7 @@ class raw_row {
     const auto before = [&](int byte) {
       return static_cast<unsigned>(clamp(byte, phase(), last_) - phase()) / scalar_bytes;
     };
-    fill_fringe<Sharers>(sharer, static_cast<int>(before(begin)), static_cast<int>(before(end)));
+    fill_fringe<Sharers>(sharer, before(begin), before(end));
   }
 
   // `first` and `end` count bytes of the storage.
@@ -135,34 +183,36 @@ class raw_row {
     }
   }
 
-  // Scalars up to `left`, and from `right`. A batch is resolved before it is read, so that its reads overlap.
+  // This fills the scalars up to `left`, and from `right`. A batch is resolved before it is read, so its reads overlap.
   template <int Sharers>
-  STENCILKIT_INLINE void fill_fringe(int sharer, int left, int right) const {
-    constexpr int batch = 4;
-    const int count = left + (last_ - phase()) / scalar_bytes - right;
+  STENCILKIT_INLINE void fill_fringe(int sharer, unsigned left, unsigned right) const {
+    constexpr int batch = pixel_bytes > chunk_bytes ? 2 : 4;
+    const unsigned before = ceil_div<unsigned>(left, channels), after = stencilkit::max(right / channels, before);
+    const unsigned count = before + static_cast<unsigned>(last_ - phase()) / pixel_bytes - after;
     STENCILKIT_NO_UNROLL
-    for (int first = sharer; first < count; first += batch * Sharers) {
-      int places[batch];
+    for (unsigned first = sharer; first < count; first += batch * Sharers) {
+      unsigned places[batch];
       index_t columns[batch];
-      scalar values[batch];
+      scalar values[batch][channels];
       STENCILKIT_UNROLL
       for (int i = 0; i < batch; ++i) {
-        const int number = stencilkit::min(first + i * Sharers, count - 1);
-        places[i] = number < left ? number : number - left + right;
-        columns[i] = first_.x + static_cast<unsigned>(places[i]) / channels;
+        const unsigned number = stencilkit::min(first + i * Sharers, count - 1);
+        places[i] = number < before ? number : number - before + after;
+        columns[i] = first_.x + places[i];
       }
       image_.x.resolve_all(columns);
-      STENCILKIT_UNROLL
-      for (int i = 0; i < batch; ++i)
-        values[i] = image_.stored(columns[i], first_.y, static_cast<int>(static_cast<unsigned>(places[i]) % channels));
-      if (image_.x.has_constant()) {
+      const auto each_scalar = [](const auto& step) {
         STENCILKIT_UNROLL
-        for (int i = 0; i < batch; ++i)
-          values[i] = image_.x.overlay(values[i], places[i] % channels, first_.x + places[i] / channels);
-      }
-      STENCILKIT_UNROLL
-      for (int i = 0; i < batch; ++i)
-        if (first + i * Sharers < count) reinterpret_cast<scalar*>(storage_ + phase())[places[i]] = values[i];
+        for (int i = 0; i < batch * channels; ++i) step(i / channels, i % channels);
+      };
+      each_scalar([&](int i, int c) { values[i][c] = image_.stored(columns[i], first_.y, c); });
+      if (image_.x.has_constant())
+        each_scalar([&](int i, int c) { values[i][c] = image_.x.overlay(values[i][c], c, first_.x + places[i]); });
+      each_scalar([&](int i, int c) {
+        const unsigned place = places[i] * channels + c;
+        if (first + i * Sharers < count && (channels == 1 || place < left || place >= right))
+          reinterpret_cast<scalar*>(storage_ + phase())[place] = values[i][c];
+      });
     }
   }
 

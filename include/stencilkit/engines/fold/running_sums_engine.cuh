@@ -74,7 +74,7 @@ struct running_sums_engine {
     running_work<state> work{*strips, nullptr, io.width + halo};
     if (const int step = strips->tile_height; kept > step) {
       if (planner.planes > 1) return verdict::declined();  // they would share the totals
-      const index_t rows = strips->tall_rows - 1 + kept / step;
+      const index_t rows = strips->down - 1 + kept / step;
       work.totals = planner.template reserve_scratch<state>(work.totals_width * rows);
       const tiling parts(work.totals_width, rows * step, usual_threads * tuned::shape.columns - 1, step);
       const kernel_launch totals = launch_of_strips(

@@ -13,6 +13,7 @@ struct fold_traits {
   int channels;
   int stride;
   bool sums_by_fma;  // in floats
+  bool whole_pixel, merges;
 
   [[nodiscard]] constexpr int widest() const {
     return greatest(input_bytes * stride * stride, sum_bytes, result_bytes);
@@ -27,7 +28,9 @@ constexpr fold_traits traits_of_fold() {
           sizeof(result),
           Fold::channels,
           Fold::stride,
-          steps_by_fma<typename Fold::fold_type> && sizeof(typename Fold::sum) == sizeof(float)};
+          steps_by_fma<typename Fold::fold_type> && sizeof(typename Fold::sum) == sizeof(float),
+          Fold::whole_pixel,
+          Fold::merges};
 }
 
 // A thread computes a run of neighbouring outputs.
@@ -47,11 +50,12 @@ struct march_shape {
   int run_length;  // along a row
   int step_rows;   // a step filters this many rows, and it is the run down a column too
   int strip_width;
+  int threads_per_run;  // one, or one for each channel
   bool any_grid;
+  int resident_blocks;
 
-  [[nodiscard]] constexpr variant described() const {
-    return {run_length, step_rows, true, usual_threads, 0, 0, any_grid};
-  }
+  [[nodiscard]] constexpr int threads() const { return strip_width / run_length * threads_per_run * step_rows; }
+  [[nodiscard]] constexpr variant described() const { return {run_length, step_rows, true, threads(), 0, 0, any_grid}; }
 };
 
 struct scan_shape {
@@ -108,24 +112,47 @@ constexpr fitted<fold_tile_shape> with_callers_shape(const fold_tile_shape& own)
   return {along_rows(length, own.any_grid)};
 }
 
+// Shared memory must have room for as many blocks as the registers have.
+constexpr index_t most_band_bytes(const fold_tile_shape& shape) {
+  return shape.resident_blocks > 4 ? index_t{44} * 1024 : default_shared_limit;
+}
+
 inline constexpr int short_run = 8;
 inline constexpr index_t most_for_short_runs = 4096;  // outputs for each multiprocessor
 
 inline constexpr index_t most_marching_bytes = index_t{113} * 1024;  // two blocks on a multiprocessor
-inline constexpr int strips_per_multiprocessor = 8;
-inline constexpr int marching_blocks = 4;  // that the registers leave room for on a multiprocessor
+inline constexpr int strips_per_multiprocessor = 10;
+
+// These are relative costs of a step. The fringe of a strip at an edge grows with the channels.
+inline constexpr int cost_of_inner_step = 10;
+constexpr int cost_of_edge_step(int channels) { return channels == 1 ? 13 : 16; }
+
+// The registers leave room for this many on a multiprocessor.
+constexpr int marching_blocks(const march_shape& shape) {
+  return greatest(shape.resident_blocks, 512 / shape.threads());
+}
 
 // Where memory is the limit, short strips keep the rows that are in flight close together.
+constexpr bool is_memory_bound(int kept, int scalar_bytes) { return kept <= 8 && scalar_bytes >= word_bytes; }
 constexpr int tallest_strip(int kept, int scalar_bytes) {
-  return kept <= 8 && scalar_bytes >= word_bytes ? 64 : stencilkit::max(256, 8 * kept);
+  return is_memory_bound(kept, scalar_bytes) ? 64 : greatest(scalar_bytes < word_bytes ? 1024 : 256, 8 * kept);
 }
-constexpr int tallest_in_one_wave(int kept) { return stencilkit::max(128, 4 * kept); }
 
-constexpr march_shape march(const fold_traits& row, const fold_traits& column, bool any_grid) {
+// A merge spends little on its halo.
+constexpr int tallest_in_one_wave(int kept, int scalar_bytes, bool merges) {
+  return merges || is_memory_bound(kept, scalar_bytes) ? greatest(128, 4 * kept) : 768;
+}
+
+constexpr march_shape march(const fold_traits& row, const fold_traits& column, int source_bytes, bool any_grid) {
   const int scalar_bytes = stencilkit::max(column.input_bytes, column.sum_bytes) / column.channels;
   // With 16 rows or 32, a thread's row has the same phase in every step, whatever the pitch.
-  const int rows = run_length(scalar_bytes, chunk_bytes), length = stencilkit::min(run_length(row.widest(), 4), rows);
-  return {length, rows, length * usual_threads / rows, any_grid};
+  const int rows = run_length(scalar_bytes, chunk_bytes), sharers = usual_threads / rows;
+  const int per_run = row.whole_pixel || column.whole_pixel || row.merges || row.channels > 4 ? 1 : row.channels;
+  const int length = stencilkit::min(run_length(row.widest() / per_run, 4), rows);
+  const int runs = per_run == 3 ? sharers / 4 : sharers / per_run;  // a block is a whole number of warps
+  // Floats need a fifth block to keep up with memory. With a cap, ptxas would convert bytes before it uses any.
+  const int resident = row.sums_by_fma && column.sums_by_fma && source_bytes == word_bytes && !any_grid ? 5 : 0;
+  return {length, rows, length * runs, per_run, any_grid, resident};
 }
 
 inline constexpr int narrow_threads = 256, narrow_tiles_per_multiprocessor = 2;
