@@ -99,6 +99,19 @@ TEST_CASE("a strip stores bytes at any address") {
   CHECK(engine_for<u8>(filter_of(nine, nine)) == "strip");
 }
 
+TEST_CASE("a strip compares two bytes at a time, under any rectangle") {
+  for_each_case(3, 255, [](shape taps, image input, const reference::border& sides, layouts where) {
+    const reference::table all = reference::ones(taps.width, taps.height, taps.anchor_x, taps.anchor_y);
+    const sk::anchor centre{taps.anchor_x, taps.anchor_y};
+    compare<uchar3, uchar3, places::usual>(sk::erode({taps.width, taps.height}, centre),
+                                           {reference::gather(all, reference::least)}, input, sides, where);
+    for (number& value : input.values) value -= 128;
+    compare<char3, char3, places::usual>(sk::dilate({taps.width, taps.height}, centre),
+                                         {reference::gather(all, reference::greatest)}, input, sides, where);
+  });
+  CHECK(engine_for<uchar3>(sk::erode({2, 7})) == "strip");
+}
+
 TEST_CASE("a strip repeats the sums of floats that are suspect") {
   const random_table<float> row(5, 1, 0.5), column(5, 1, 1), dense(3, 4, 0.5);
   const auto separable = sk::separable(row.weights, column.weights);

@@ -1,6 +1,7 @@
 // Erosion and dilation describe themselves in this way, to an engine that needs no fold for them.
 #pragma once
 
+#include <optional>
 #include <stencilkit/core/reach.cuh>
 #include <type_traits>
 #include <vector>
@@ -21,6 +22,10 @@ inline constexpr bool has_element = false;
 template <class Stage>
 inline constexpr bool has_element<Stage, std::void_t<decltype(std::declval<const Stage&>().element())>> =
     std::is_same_v<decltype(std::declval<const Stage&>().element()), structuring_element>;
+
+// A built-in fold that takes an extreme of its whole rectangle sets this.
+template <class Fold>
+inline constexpr std::optional<extreme> extreme_taken_by = std::nullopt;
 
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

@@ -14,16 +14,23 @@ struct extreme_fold {
   using value = widened<Scalar>;
 
   // What any pixel replaces. For floats that is NaN, so a window of nothing but NaN gives NaN.
-  [[nodiscard]] STENCILKIT_INLINE value init(value /*centre*/) const {
+  template <class Range>
+  static STENCILKIT_INLINE value neutral() {
     if constexpr (!is_integer<Scalar>) return limits<value>::quiet_NaN();
-    else return Which == extreme::least ? limits<Scalar>::max() : limits<Scalar>::min();
+    else return Which == extreme::least ? limits<Range>::max() : limits<Range>::min();
   }
+
+  // The compiler drops a comparison with the limit of a whole register.
+  [[nodiscard]] STENCILKIT_INLINE value init(value /*centre*/) const { return neutral<value>(); }
   [[nodiscard]] STENCILKIT_INLINE value step(value so_far, value next, tap /*at*/) const { return merge(so_far, next); }
   [[nodiscard]] STENCILKIT_INLINE value merge(value a, value b) const {
     return Which == extreme::least ? lesser(a, b) : greater(a, b);
   }
   [[nodiscard]] STENCILKIT_INLINE value finish(value so_far) const { return so_far; }
 };
+
+template <extreme Which, class Scalar>
+inline constexpr std::optional<extreme> extreme_taken_by<extreme_fold<Which, Scalar>> = Which;
 
 template <extreme Which, class Scalar, class Mask>
 struct masked_extreme_fold {
@@ -36,7 +43,7 @@ struct masked_extreme_fold {
     find(mask);
   }
 
-  [[nodiscard]] STENCILKIT_INLINE value init(value centre) const { return unmasked{}.init(centre); }
+  [[nodiscard]] STENCILKIT_INLINE value init(value /*centre*/) const { return unmasked::template neutral<Scalar>(); }
   [[nodiscard]] STENCILKIT_INLINE value step(value so_far, value next, tap at) const {
     return widen(mask[at.index]) != 0 ? unmasked{}.merge(so_far, next) : so_far;
   }

@@ -1,6 +1,7 @@
 // This engine runs a fold of up to 9x9 that takes each channel by itself.
 #pragma once
 
+#include <stencilkit/engines/strip/byte_extremes.cuh>
 #include <stencilkit/engines/strip/folds.cuh>
 #include <stencilkit/engines/strip/layout.cuh>
 
@@ -26,7 +27,16 @@ struct strip_engine {
     const auto& io = problem.io;
     if (!suits_strips(io, strip_tuning::narrowest_bytes)) return verdict::declined();
 
-    if constexpr (!is_separable<typename Problem::bound>) {
+    if constexpr (compares_bytes<typename Problem::bound, typename Problem::sink_type>()) {
+      constexpr extreme which = *extreme_taken_by<typename Problem::bound::fold_type>;
+      const margins reach = problem.stage.reach;
+      if (reach == margins_of<radius<1, 1>>()) add_byte_extremes<which, 3, true>(planner, reach, io);
+      else if (reach == margins_of<radius<2, 2>>()) add_byte_extremes<which, 5, true>(planner, reach, io);
+      else if (greatest(reach.width(), reach.height()) > strip_tuning::most_taps || is_small_and_aligned(planner, io))
+        return verdict::declined();
+      else add_byte_extremes<which, strip_tuning::most_taps, false>(planner, reach, io);
+      return verdict::accepted();
+    } else if constexpr (!is_separable<typename Problem::bound>) {
       const auto& fold = problem.stage;
       using sum = typename Problem::bound::sum;
       return answer(add_square<sum, 3, 5, 7>(planner, fold, fold.reach, io) ||
@@ -40,17 +50,21 @@ struct strip_engine {
       if constexpr (sizeof(typename Problem::reader::scalar) >= word_bytes) {
         return verdict::declined();
       } else {
-        const bool is_aligned = io.sink.is_aligned({}),
-                   is_small = planner.outputs_per_multiprocessor(io.width * io.height * Problem::reader::channels) <
-                              strip_tuning::fewest_for_nine;
-        return answer((!(is_aligned && is_small) && add_square<sum, 9>(planner, pair, pair.reach(), io)) ||
-                      (!is_aligned && add_any<sum>(planner, pair, pair.reach(), io)));
+        return answer((!is_small_and_aligned(planner, io) && add_square<sum, 9>(planner, pair, pair.reach(), io)) ||
+                      (!io.sink.is_aligned({}) && add_any<sum>(planner, pair, pair.reach(), io)));
       }
     }
   }
 
  private:
   static constexpr verdict answer(bool added) { return added ? verdict::accepted() : verdict::declined(); }
+
+  // A march is faster there than a strip of many taps.
+  template <class Planner, class Reader, class Sink>
+  static bool is_small_and_aligned(const Planner& planner, const stage_io<Reader, Sink>& io) {
+    return io.sink.is_aligned({}) &&
+           planner.outputs_per_multiprocessor(io.width * io.height * Reader::channels) < strip_tuning::fewest_for_nine;
+  }
 
   // A column's sums start before its centre has been found.
   template <class Bound>
@@ -60,6 +74,21 @@ struct strip_engine {
              ignores_centre<typename decltype(Bound::column)::fold_type>;
     else if constexpr (is_bound_window<Bound>) return false;
     else return !Bound::whole_pixel && Bound::stride == 1 && !Bound::has_long_step;
+  }
+
+  template <class Bound, class Sink>
+  static constexpr bool compares_bytes() {
+    if constexpr (is_fold_pair<Bound>) return false;
+    else
+      return extreme_taken_by<typename Bound::fold_type>.has_value() && sizeof(typename Bound::scalar) == 1 &&
+             std::is_same_v<Sink, view_sink<typename Bound::scalar, Bound::channels>>;
+  }
+
+  template <extreme Which, int Taps, bool IsExact, class Planner, class Io>
+  static void add_byte_extremes(const Planner& planner, margins reach, const Io& io) {
+    using tuned = shape_constant<strip_shape, strip_tuning::width(Taps, 1, 2, 1), Taps, IsExact>;
+    add_strip_pass<byte_extreme_loop<Which, tuned>>(planner, reach, io, false,
+                                                    "the extremes fit in registers, two to each");
   }
 
   // A user's dense fold may do any amount of arithmetic.
