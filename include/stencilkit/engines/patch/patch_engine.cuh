@@ -49,10 +49,11 @@ struct patch_engine {
     const auto pass = lay_out_patches(problem.area, places, strategy_kind::grid_stride, chosen.shape.described(),
                                       Planner::reason_or(chosen.reason));
     const auto sources = problem.sources_in_memory();
-    if constexpr (shapes::usual.in_registers)
+    constexpr bool has_patches = shapes::up_to.aligned_columns != size_limits::always;
+    if constexpr (has_patches && shapes::usual.in_registers)
       if (chosen.kernel == which::usual)
         planner.template add<patch_kernel_for<shapes::usual>>(pass, problem.functor, problem.sink, sources);
-    if constexpr (shapes::up_to.short_patches != size_limits::never)
+    if constexpr (has_patches && shapes::up_to.short_patches != size_limits::never)
       if (chosen.kernel == which::shorter)
         planner.template add<patch_kernel_for<shapes::shorter>>(pass, problem.functor, problem.sink, sources);
     if constexpr (has_columns(shapes::up_to))
@@ -82,6 +83,8 @@ struct patch_engine {
       return {which::column, {1, 1, false}, "the image is so small that each pixel gets a thread"};
     if (!aligned && outputs <= up_to.columns)
       return {which::column, column, "the rows are not aligned, and narrow accesses cost less than a tile"};
+    if (outputs <= up_to.aligned_columns)
+      return {which::column, column, "narrow accesses coalesce better than wide ones on pixels of three channels"};
     if (!aligned || !usual.in_registers) return {};
     if (outputs <= up_to.short_patches)
       return {which::shorter, shorter, "the image is small, and short patches keep more threads busy"};

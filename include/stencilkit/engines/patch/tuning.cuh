@@ -28,7 +28,8 @@ struct patch_shape {
 // Each is the most outputs per multiprocessor at which that way to run a window is picked.
 struct size_limits {
   static constexpr index_t never = -1, always = limits<index_t>::max();
-  index_t aligned_pixels = never, unaligned_pixels = never, short_patches = never, columns = never;
+  index_t aligned_pixels = never, unaligned_pixels = never, short_patches = never, columns = never,
+          aligned_columns = never;
 };
 
 namespace patch_tuning {
@@ -59,16 +60,18 @@ constexpr bool is_heavy(const window_traits& traits) {
 
 constexpr bool is_narrow(const window_traits& traits) { return traits.reach_width <= 3 && traits.reach_height <= 3; }
 
-// A warp that reads a word or two for each thread keeps up with memory, so a tile has nothing to gain by realigning.
+// A warp that reads whole words keeps up with memory, so a tile has nothing to gain by realigning.
 constexpr bool columns_suffice(const window_traits& traits) {
-  return traits.rank == 2 && is_narrow(traits) && traits.channels == 1 && traits.word_pixels == 1 &&
-         traits.widest_pixel <= 8 && traits.source_registers * word_bytes == traits.source_bytes;
+  return traits.rank == 2 && is_narrow(traits) && traits.word_pixels == 1 &&
+         traits.widest_pixel <= 8 * traits.channels && traits.source_registers * word_bytes == traits.source_bytes &&
+         traits.channels <= 4;
 }
 
 // A thread takes a column of outputs, so that neighbouring threads make neighbouring narrow accesses.
 constexpr patch_shape column(const window_traits& traits) {
   const bool tall = is_heavy(traits) || columns_suffice(traits) || traits.paired;
-  const int height = tall ? 8 : stencilkit::min(4, 8 / traits.channels);
+  const bool is_long_pixel = columns_suffice(traits) && traits.widest_pixel > chunk_bytes;
+  const int height = is_long_pixel ? 4 : (tall ? 8 : stencilkit::min(4, 8 / traits.channels));
   return {1, traits.unpacked(1) <= for_registers ? patch_height(traits, 1, height, false) : 1, false};
 }
 
@@ -121,6 +124,8 @@ constexpr size_limits by_size(const window_traits& traits) {
   if (wide.in_registers && wide.patch_height > 1) up_to.short_patches = heavy ? 12288 : 4096;
   if (wide.in_registers && column(traits).patch_height > 1)
     up_to.columns = columns_suffice(traits) ? size_limits::always : (is_narrow(traits) ? 12288 : 4096);
+  // A wide patch of these is three chunks across, so each access of a warp touches three times the sectors it needs.
+  if (up_to.columns == size_limits::always && traits.channels == 3) up_to.aligned_columns = size_limits::always;
   return up_to;
 }
 
