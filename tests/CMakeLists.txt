@@ -95,7 +95,7 @@ function(stencilkit_tests place on_gpu)
 endfunction()
 
 stencilkit_tests(gpu 1 measure/benchmark_test.cu calls/large_test.cu runtime/scratch_test.cu runtime/streams_test.cu runtime/texture_test.cu
-  memory/own_kernels_test.cu)
+  memory/own_kernels_test.cu engines/local_memory_test.cu)
 target_link_libraries(gpu_tests PRIVATE benchmark::benchmark)
 stencilkit_tests(host 0 plan/match_plan_test.cu core/core_test.cu examples/picture_test.cpp calls/field_refusals_test.cu plan/planner_test.cu calls/refusals_test.cu plan/h100_plans_test.cu
   examples/output_files_test.cpp examples/png_display_test.cpp examples/progress_test.cpp runtime/host_progress_test.cu

@@ -114,13 +114,19 @@ class gathered_patch {
   widened<scalar> taps_[count];
 };
 
+template <int Width, int Height, int Depth, class Patch>
+STENCILKIT_INLINE auto gathered_if_small(const Patch& patch) {
+  constexpr int most_taps = 300;  // more would slow the compiler
+  if constexpr (gathered_patch<Patch, Width, Height, Depth>::count <= most_taps)
+    return gathered_patch<Patch, Width, Height, Depth>(patch);
+  else return patch;
+}
+
 template <class Reader, class Reach, bool CentreMayBeOutside>
 struct volume_source {
   using scalar = typename Reader::scalar;
   using reach = Reach;
   static constexpr int channels = Reader::channels, pixel_bytes = sizeof(scalar) * channels;
-
-  static constexpr int most_gathered = 200;  // more would slow the compiler
 
   bordered_volume<Reader> volume;
   point first_centre;  // of output (0, 0, 0)
@@ -177,9 +183,7 @@ struct volume_source {
   template <int Width, int Height, int Depth, bool Wide, class Patch>
   static STENCILKIT_INLINE auto held_for(const Patch& place) {
     if constexpr (Wide) return wide_patch<Patch, Width, Height, Depth>(place);
-    else if constexpr (gathered_patch<Patch, Width, Height, Depth>::count <= most_gathered)
-      return gathered_patch<Patch, Width, Height, Depth>(place);
-    else return place;
+    else return gathered_if_small<Width, Height, Depth>(place);
   }
 };
 

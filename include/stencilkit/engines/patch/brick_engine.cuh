@@ -23,9 +23,10 @@ constexpr brick_shape usual(const window_traits& traits, bool wide, bool any_gri
   while (wide && width < 8 && width * traits.widest_pixel % chunk_bytes != 0) width *= 2;
   const int run = width * greatest(traits.channels, traits.widest_pixel / word_bytes);  // in registers
   const bool marches = may_march(traits, wide, any_grid);
+  // A fourth slice of doubles costs a resident block, which slows a 27-point stencil by 13%.
+  const int deepest = traits.reach_depth > 3 ? 2 : (wide && traits.widest_pixel == 8 && traits.channels == 1 ? 3 : 4);
   const brick_shape shape{width, (marches ? run * traits.reach_depth > 36 : run > 16) ? 1 : 2,
-                          marches || any_grid ? 1 : clamp(16 / run, 1, traits.reach_depth > 3 ? 2 : 4), wide,
-                          usual_threads};
+                          marches || any_grid ? 1 : clamp(16 / run, 1, deepest), wide, usual_threads};
   return any_grid ? patch_tuning::for_any_grid(shape) : shape;
 }
 

@@ -124,13 +124,21 @@ struct brick_kernel {
       STENCILKIT_NO_UNROLL
       while (true) {
         (patches.ask_for_next(), ...);
-        compute<MayCopy>(at, work.computed, functor, sink, patches...);
+        compute<MayCopy>(at, work.computed, functor, sink, with_simple_taps(patches)...);
         if (++at.z == end) return;
         (patches.step_back(), ...);
       }
     } else {
-      compute<MayCopy>(at, work.computed, functor, sink, patches...);
+      compute<MayCopy>(at, work.computed, functor, sink, with_simple_taps(patches)...);
     }
+  }
+
+  // Gathering costs a brick of floats 5%, and the compiler unrolls a functor's loops there without it.
+  template <class Patch>
+  static STENCILKIT_INLINE decltype(auto) with_simple_taps(const Patch& patch) {
+    if constexpr (shape.in_registers && (depth < 3 || sizeof(typename Patch::scalar) < word_bytes))
+      return gathered_if_small<width, height, depth>(patch);
+    else return patch;
   }
 
   // All results come before the first store. So each tap is loaded once, and a source may be an output.

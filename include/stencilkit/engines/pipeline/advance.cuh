@@ -181,7 +181,7 @@ class stage_advance {
   static STENCILKIT_INLINE auto patch_of(const Side& side, pipeline_coord first) {
     const point at = point_at(Group::is_3d, first);
     if constexpr (Group::at_edge) return side.template around<Group::width, Group::height, 1, false, true>(at);
-    else return side.template inside < Group::width, 1, 1, Group::plain && !Group::shifts_rows > (at);
+    else return side.template inside<Group::width, 1, 1, (Group::plain && !Group::shifts_rows)>(at);
   }
 
   template <class Results, class Patch, class... Others>

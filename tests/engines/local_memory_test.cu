@@ -1,0 +1,46 @@
+// A functor with plain loops keeps its taps in registers, which only the GPU's compiler can show.
+#include <stencilkit/measure.cuh>
+
+#include "support/fields.cuh"
+
+using namespace test;
+
+namespace {
+
+struct plain_loops {
+  using reach = sk::radius<1, 1, 1>;
+
+  __host__ __device__ static constexpr double weight(int squared) {
+    return squared == 0 ? 0.5 : (squared == 1 ? 0.25 : (squared == 2 ? 0.125 : 0.0625));
+  }
+  template <class Window>
+  __host__ __device__ float operator()(Window in) const {
+    float sum = 0;
+    for (int z = -1; z <= 1; ++z)
+      for (int y = -1; y <= 1; ++y)
+        for (int x = -1; x <= 1; ++x)
+          sum += static_cast<float>(weight(x * x + y * y + z * z)) * static_cast<float>(in(x, y, z));
+    return sum;
+  }
+};
+
+template <class T>
+std::size_t local_bytes(const layout& rows) {
+  const volume zeros{{64, 8, 8}, {64, 64, 1, numbers(4096)}};
+  const field<T, 3> src(zeros, rows), dst(zeros, rows);
+  const auto time =
+      sk::measure(plain_loops{}, src.view(), dst.view(), sk::border::replicate, device(), sk::cache::warm);
+  cudaFuncAttributes compiled{};
+  REQUIRE(cudaFuncGetAttributes(&compiled, time.plan.launches.at(0).kernel) == cudaSuccess);
+  return compiled.localSizeBytes;
+}
+
+}  // namespace
+
+TEST_CASE("plain loops in a volume use no local memory") {
+  require_gpu();
+  for (const layout& rows : {every_layout[0].src, every_layout[2].src}) {
+    CHECK(local_bytes<u8>(rows) == 0);
+    CHECK(local_bytes<float>(rows) == 0);
+  }
+}
