@@ -19,7 +19,10 @@ struct block_shape {
   index_t usual_bytes, most_bytes;
 };
 // A thread takes 4 outputs of a window at a time, and up to 32 of a fold.
-inline constexpr block_shape for_window{256, 20 * 1024, 40 * 1024}, for_fold{128, 40 * 1024, 75 * 1024};
+inline constexpr block_shape for_window{128, 17 * 1024, 40 * 1024}, for_fold{128, 40 * 1024, 75 * 1024};
+
+// One large image leaves room for few blocks, so a window's block gets twice the warps.
+constexpr int threads_for_window(index_t bytes) { return (bytes > index_t{24} * 1024 ? 2 : 1) * for_window.threads; }
 
 // On aligned rows, patches in registers are faster once an image has enough of them to fill a warp.
 constexpr bool patches_suffice(extent<2> size, margins reach, bool is_separable) {
@@ -107,6 +110,7 @@ struct small_images_engine {
         images * image.read.plane_pitch + image.y.size * image.read.pitch >= body::low_constant)
       return verdict::declined();
 
+    const int threads = has_reach<Stage> ? tuning::threads_for_window(bytes) : block.threads;
     const int loaded_width = body::input_for(stage, outputs).width;
     const small_images_work work{planner.planes,
                                  fast_divisor(images),
@@ -115,13 +119,13 @@ struct small_images_engine {
                                  loaded_width,
                                  fast_divisor(padded_height),
                                  input,
-                                 {loaded_width * Source::channels, block.threads},
-                                 {outputs.width, block.threads},
+                                 {loaded_width * Source::channels, threads},
+                                 {outputs.width, threads},
                                  static_cast<int>(buffers.of[0]),
                                  static_cast<int>(buffers.total())};
-    kernel_launch launch = launch_of(
-        strategy_kind::tile, {1, body::column_height, false, block.threads, outputs.width, images * outputs.height},
-        ceil_div<index_t>(planner.planes, images), "the images are small, so a block takes whole ones");
+    kernel_launch launch =
+        launch_of(strategy_kind::tile, {1, body::column_height, false, threads, outputs.width, images * outputs.height},
+                  ceil_div<index_t>(planner.planes, images), "the images are small, so a block takes whole ones");
     launch.shared_bytes = bytes;
     planner.template add<body, stack::none>(proposal<small_images_work>{launch, work}, stage, sink, list_of(source));
     return verdict::accepted();

@@ -180,9 +180,10 @@ struct small_images_kernel {
       STENCILKIT_UNROLL
       for (int y = 0; y < column_height; ++y) results[y] = evaluate(quick_form_of(functor), 0, y, patch);
       if (rarely(is_suspect(results))) return false;
+      Sink column = sink.from(at);
       STENCILKIT_UNROLL
       for (int y = 0; y < column_height; ++y)
-        if (y < rows) sink.take(at + point(0, y), results[y]);
+        if (y < rows) column.take({0, y}, results[y]);
     } else {
       if (rows < column_height) return false;
       compute_column<column_height>(at, functor, sink, patch);
