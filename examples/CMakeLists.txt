@@ -37,14 +37,24 @@ endif()
 target_compile_options(on_every_core INTERFACE $<$<AND:$<BOOL:${STENCILKIT_NO_GPU}>,$<COMPILE_LANGUAGE:CUDA>>:-O1>
                        $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-ftree-vectorize,-fpeel-loops,-fstrict-aliasing>)
 
+# Without a GPU, clang compiles a program in half of nvcc's time. It must take all of one, as the two mangle some names
+# differently.
+macro(stencilkit_host_program target)
+  stencilkit_host_pass_only(${target})
+  target_compile_options(${target} PRIVATE $<$<AND:$<BOOL:${STENCILKIT_NO_GPU}>,$<COMPILE_LANG_AND_ID:CXX,Clang>>:-O2
+                         -fno-unroll-loops -DSTENCILKIT_NO_GPU>)
+endmacro()
+
 # `filter` has every operation. The demo builds `filter_FAMILY`, which has one family of them.
 add_library(filter_main OBJECT filter/alpha.cpp filter/main.cpp filter/numbers.cpp filter/options.cpp filter/run.cu)
 target_link_libraries(filter_main PUBLIC on_every_core)
+stencilkit_host_program(filter_main)
 add_executable(filter)
 target_link_libraries(filter PRIVATE filter_main)
 foreach(family box edges gaussian median morphology sobel weights)
   add_library(${family}_operations OBJECT filter/operations/${family}.cu)
   target_link_libraries(${family}_operations PRIVATE on_every_core)
+  stencilkit_host_program(${family}_operations)
   target_link_libraries(filter PRIVATE ${family}_operations)
   add_executable(filter_${family} EXCLUDE_FROM_ALL)
   target_link_libraries(filter_${family} PRIVATE filter_main ${family}_operations)
@@ -58,12 +68,14 @@ if(STENCILKIT_NO_GPU)  # with no kernels to generate, most of a file's time is t
 endif()
 stencilkit_program(match ${searches} match/grey.cpp match/main.cpp match/pictures.cpp)
 target_link_libraries(match PRIVATE on_every_core)
+stencilkit_host_program(match)
 
 stencilkit_program(cpu_vs_gpu cpu_vs_gpu.cu)
 target_link_libraries(cpu_vs_gpu PRIVATE common CUDA::cublas)
 if(STENCILKIT_NO_GPU)
   target_compile_options(cpu_vs_gpu PRIVATE -O1)
 endif()
+stencilkit_host_program(cpu_vs_gpu)
 
 # A tutorial runs only on a GPU. Without one, nvcc checks it and stops there.
 function(stencilkit_tutorial source)

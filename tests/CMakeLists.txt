@@ -137,7 +137,15 @@ target_link_options(host_tests PRIVATE -no-pie)
 
 # g++ leaves this check off too.
 target_compile_options(host_tests PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,Clang>:-fsanitize-address-use-after-return=never>)
-stencilkit_host_pass_only(host_tests support/sweep.cuh)
+stencilkit_host_pass_only(host_tests support/sweep.cuh <stencilkit/stencilkit.cuh>)
+
+# The tests of the built-ins instantiate many templates alike, so they compile faster as one file.
+if(STENCILKIT_NO_GPU)
+  set(built_ins ${everywhere})
+  list(FILTER built_ins INCLUDE REGEX "^ops/")
+  set_source_files_properties(${built_ins} PROPERTIES UNITY_GROUP ops)
+  set_target_properties(host_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endif()
 
 # It is a program of its own, because its header of asynchronous copies takes the place of the library's.
 stencilkit_program(barrier_tests gpu/barriers_test.cu gpu/fibers.cpp)
@@ -165,7 +173,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
            -rss_limit_mb=1024 corpus ${CMAKE_CURRENT_SOURCE_DIR}/fuzz/netpbm)
 endif()
 
-add_test(NAME "report: tables, plots and refusals" COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/report/report_test.py)
+# CTest would look for python3 before it changes the PATH.
+add_test(NAME "report: tables, plots and refusals" COMMAND env python3 ${CMAKE_CURRENT_SOURCE_DIR}/report/report_test.py)
 
 set_tests_properties("report: tables, plots and refusals" PROPERTIES SKIP_REGULAR_EXPRESSION "No module named 'matplotlib'"
                      ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/python/bin)

@@ -11,6 +11,12 @@ foreach(header IN LISTS headers)
            --pre-include ${header} /dev/null -o /dev/null)
 endforeach()
 
+# Without a GPU, clang builds the examples, and they leave out their calls on it.
+if(STENCILKIT_NO_GPU)
+  add_test(NAME "compiles: the demo's operation" COMMAND ${nvcc} ${front_end} -I${PROJECT_SOURCE_DIR}/examples
+           ${PROJECT_SOURCE_DIR}/examples/filter/operations/sobel.cu -o /dev/null)
+endif()
+
 # It stops at the device's code, unless a further argument names another phase.
 function(stencilkit_misuse mistake name message)
   list(APPEND ARGN --ptx)
