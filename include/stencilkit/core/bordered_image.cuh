@@ -138,10 +138,8 @@ struct bordered_axis {
     };
     const index_t before = low == border_mode::wrap ? size - 1 : index_t{low == border_mode::reflect_101};
     const index_t after = high == border_mode::wrap ? 0 : size - 1 - index_t{high == border_mode::reflect_101};
-    const auto pick = [&](auto below, auto within, auto above) {
-      return index < 0 ? below : (index < size ? within : above);
-    };
-    return pick(before + slope(low), index_t{0}, after - slope(high) * size) + pick(slope(low), 1, slope(high)) * index;
+    return index < 0 ? before + slope(low) * (index + 1)
+                     : (index < size ? index : after + slope(high) * (index - size));
   }
 };
 
