@@ -18,15 +18,20 @@ set(everywhere
   calls/fields_test.cu
   calls/generate_test.cu
   calls/iterate_test.cu
+  calls/layouts_test.cu
   calls/match_batch_test.cu
+  calls/piece_test.cu
   calls/reduce_test.cu
   calls/stacks_test.cu
   core/arguments_test.cu
+  core/complex_test.cu
   core/functor_forms_test.cu
+  core/gaps_test.cu
   engines/bricks_test.cu
   engines/chain_test.cu
   engines/chords_test.cu
   engines/fold_test.cu
+  engines/gather_test.cu
   engines/grids_test.cu
   engines/march_test.cu
   engines/match_bytes_test.cu
@@ -78,7 +83,7 @@ function(stencilkit_tests place on_gpu)
   endif()
   stencilkit_program(${name} ${everywhere} ${ARGN})
   add_dependencies(${name} at_run_time filter bilateral blur_rgba_doubles custom_stencil counts_from_offsets match match_regions
-    harris_corners heat life poisson unsharp_mask wave variants cpu_vs_gpu)
+    decimate harris_corners heat hillshade life poisson unsharp_mask wave variants cpu_vs_gpu)
   target_link_libraries(${name} PRIVATE reference common Catch2::Catch2WithMain Threads::Threads)
   target_include_directories(${name} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(${name} PRIVATE

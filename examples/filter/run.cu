@@ -100,6 +100,9 @@ class runner {
         strategy_(strategy_named(chosen.strategy)),
         chosen_(chosen),
         where_(where) {
+    if (kept_.width == 0)
+      throw std::runtime_error("--border valid leaves no output: the filter does not fit in a picture of " +
+                               std::to_string(input.width) + "x" + std::to_string(input.height));
     const auto width = static_cast<std::size_t>(kept_.width), height = static_cast<std::size_t>(kept_.height);
     result.image = {width, height, input.channels, input.maxval, {}, {}, input.ascii, input.display};
     result.image.alpha = kept_part(input.alpha, 1, input, result.image, chosen);

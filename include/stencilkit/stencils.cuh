@@ -16,5 +16,6 @@ STENCILKIT_BEGIN_LIBRARY
 #include <stencilkit/ops/median.cuh>
 #include <stencilkit/ops/morphology.cuh>
 #include <stencilkit/ops/separable.cuh>
+#include <stencilkit/ops/skipping.cuh>
 #include <stencilkit/ops/squared_distance.cuh>
 STENCILKIT_END_LIBRARY

@@ -93,3 +93,18 @@ TEST_CASE("adjacent_difference names what is wrong") {
   const sk::view<u8, 1> none;
   CHECK_NOTHROW(sk::adjacent_difference(none, none, difference::forward, device()));
 }
+
+TEST_CASE("differences are taken along y and z as along x") {
+  require_gpu();
+  const auto where = device().with(sk::strategy::grid_stride);
+  const buffer<std::uint32_t> rows(image{1, 3, 1, {4294967290, 4, 9}}), gaps(1, 2), closed(1, 3), total(flat(1, 1, 20));
+  sk::adjacent_difference(rows.view(), gaps.view(), sk::difference::along_y(sk::difference::forward), where);
+  CHECK(gaps.result().values == numbers{10, 5});
+
+  const auto slices = [](const sk::view<std::uint32_t, 2>& all) {
+    return sk::view(all.data(), {1, 1, 3}, all.pitch());
+  };
+  sk::adjacent_difference(slices(rows.view()), slices(closed.view()),
+                          sk::difference::along_z(sk::difference::forward_to(total.row().data())), where);
+  CHECK(closed.result().values == numbers{10, 5, 11});
+}

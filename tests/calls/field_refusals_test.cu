@@ -84,18 +84,6 @@ TEST_CASE("fields that do not belong together") {
   CHECK(all.untouched());
 }
 
-TEST_CASE("on a region, only maps may follow a stride") {
-  const three_fields all;
-  const auto refused = [&](const auto& chain) {
-    return refusal([&] {
-      sk::plan(chain, all.a.view().region({1, 1, 4, 4}), all.b.view().crop({0, 0, 2, 2}), border::wrap, sk::host);
-    });
-  };
-  CHECK(refused(sk::pyramid_down{} | sk::as<u8>) == "nothing was refused");
-  CHECK(refused(sk::pyramid_down{} | sk::sobel{}) ==
-        "src is a region, but a stage with a stride is followed by another; use a crop");
-}
-
 TEST_CASE("malformed volumes and batches") {
   const buffer<u8> first(8, 6, {0, 0}), second(8, 6, {0, 0});
   u8 *const a = first.view().data(), *const b = second.view().data();

@@ -83,7 +83,7 @@ TEST_CASE("a view converts from mdspan, span and cudaPitchedPtr") {
   static_assert(!std::is_constructible_v<sk::view<float, 3>, cudaPitchedPtr, int>);
 
   CHECK(refusal([&] { return sk::view(cuda::std::mdspan<float, extents, cuda::std::layout_left>(pixels, 3, 4)); }) ==
-        "the mdspan's last stride is 3, but a view needs 1");
+        "the mdspan's last stride is 3, but sk::view needs 1; pass the mdspan itself, or sk::strided_view(mdspan)");
 }
 
 TEST_CASE("a crop or region must lie in its view") {

@@ -27,6 +27,21 @@ TEST_CASE("ssd on uint16 is exact") {
                                                  flat(1, 1, 68000.0L * 65535 * 65535));
 }
 
+TEST_CASE("scores on int16 take both signs") {
+  sweep_match<std::int16_t, double, by_tile>(score::correlation_coefficient_normalized,
+                                             reference::coefficient_normalized, 1e-9L);
+  expect_scores<std::int16_t, std::int64_t, by_tile>(score::ssd, {row_of({-32768, 32767, 5}), row_of({32767, -32768})},
+                                                     row_of({2 * 65535.0L * 65535, 32773.0L * 32773}));
+}
+
+TEST_CASE("scores on doubles keep their digits at any scale") {
+  sweep_match<double, double, by_tile>(score::ssd_normalized, reference::ssd_normalized, 1e-12L);
+  for (const number scale : {1.0L, 0x1p400L, 0x1p-400L})
+    expect_scores<double, double, by_tile>(score::ssd_normalized,
+                                           {row_of({3 * scale, 4 * scale, 3 * scale}), row_of({3 * scale, 4 * scale})},
+                                           row_of({0, 0.08L}), 1e-12L);
+}
+
 TEST_CASE("a user's distance has room to square a difference of uint16") {
   require_gpu();
   const match_case asked{row_of({60000, 1}), row_of({0})};

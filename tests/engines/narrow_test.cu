@@ -17,8 +17,8 @@ void expect_narrow(int cases, const Make& make) {
     const field<In, 2> src(input, each.where.src);
     expect_field<Out, 2>(reference::apply(model, {input}, each.sides), each.where.dst, [&, &stage = functor](auto dst) {
       sk::apply(stage, src.view(), dst, each.border(), device());
-      narrow +=
-          sk::plan(stage, src.view(), dst, each.border(), device()).launches.back().engine == std::string("narrow");
+      narrow += !dst.empty() && sk::plan(stage, src.view(), dst, each.border(), device()).launches.back().engine ==
+                                    std::string("narrow");
     });
   });
   CHECK(narrow > cases / 3);

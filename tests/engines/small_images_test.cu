@@ -30,7 +30,7 @@ void expect_small_images(scenario& each, const Functor& functor, const std::vect
   const field<In, 3> src(input, each.where.src);
   expect_field<Out, 3>(reference::apply_in_turn(model, {input}, each.sides), each.where.dst, [&](auto dst) {
     const auto plan = sk::plan(functor, sk::batch(src.view()), sk::batch(dst), each.border(), device());
-    CHECK(plan.launches.back().engine == std::string("small_images"));
+    CHECK((dst.empty() || plan.launches.back().engine == std::string("small_images")));
     sk::apply(functor, sk::batch(src.view()), sk::batch(dst), each.border(), device());
   });
 }

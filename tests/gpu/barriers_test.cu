@@ -101,6 +101,12 @@ const std::vector<call>& all_calls() {
     sk::best_match(sk::score::sad, image.view(), image.view().crop({50, 0, 8, 4}), &best, where);
     return bytes{static_cast<u8>(best.x), static_cast<u8>(best.y)};
   };
+  const auto transposing = [](const auto& where) {
+    noise<int, 2> src({70, 90}), dst({90, 70});
+    sk::apply(corners<1, 1>{}, sk::strided_view(src.view().data(), {90, 70}, {280, 4}), dst.view(), sk::border::wrap,
+              where);
+    return dst.contents();
+  };
   static const std::vector<call> calls{
       applying<int>("tiles", corners<2, 2>{}, {160, 40}, one_block),
       applying<int>("tiles of unaligned rows", corners<2, 2>{}, {139, 20}, strategy::tile),
@@ -118,6 +124,7 @@ const std::vector<call>& all_calls() {
       applying<u8, float>("the totals of segments", sk::box({15001, 1}), {4000, 1}),
       applying<int>("a pipeline", corners<1, 1>{} | corners<1, 1>{}, {400, 24}),
       applying<int, int, 3>("a pipeline in a volume", corners<1, 1, 1>{} | corners<1, 1, 1>{}, {40, 40, 6}),
+      call_of("a packed copy", transposing, strategy::grid_stride),
       call_of("sums", summing, strategy::tile),
       call_of("sums by one block", summing, one_block),
       call_of("the best match, by one block", searching, sk::grid{1, 128}),

@@ -3,8 +3,6 @@
 #include <stencilkit/stencils.cuh>
 #if MISTAKE == 6
 #include <stencilkit/match.cuh>
-#elif MISTAKE == 10
-#include <stencilkit/mpi/placed.cuh>
 #endif
 
 namespace sk = stencilkit;
@@ -67,7 +65,7 @@ void run(sk::view<int, 2> src, sk::view<int, 2> dst) {
 #elif MISTAKE == 8
   sk::apply(owner{}, src, dst, sk::border::wrap, sk::on(nullptr).with(sk::strategy::grid_stride));
 #elif MISTAKE == 10
-  sk::apply(sk::detail::placed_at(functor{}, {}), src, dst, sk::border::wrap, 0);
+  sk::apply(functor{}, sk::piece(src, {0, 0}, src.extent()), dst, sk::border::wrap, 0);
 #elif MISTAKE == 7
   sk::apply(functor{} | sk::map(host_map{}), src, dst, sk::border::wrap,
             sk::on(nullptr).with(sk::strategy::grid_stride));

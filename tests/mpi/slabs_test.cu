@@ -123,7 +123,7 @@ struct field_pair {
   }
 };
 
-constexpr allowed not_valid{false, true, false};
+constexpr allowed not_valid{false, true, false, false};
 
 template <class In, class Out, class Functor>
 void compare_apply(const Functor& functor, long reach, number tolerance = 0) {

@@ -45,7 +45,7 @@ TEST_CASE("a valid border with weights larger than the image") {
   const std::string message =
       "border::valid leaves no output: the window or weights of 9x3 do not fit in an image of 8x6";
   CHECK(refusal_on_8x6(sk::correlate(std::vector<float>(27), {9, 3}), sk::border::valid) == message);
-  CHECK(refusal_on_8x6(sk::box({9, 3}), sk::border::valid, 0, 4) == message);
+  CHECK(refusal_on_8x6(sk::box({9, 3}), sk::border::valid, 1, 4) == message);
 }
 
 TEST_CASE("outputs of another size, with a stride or border::full") {

@@ -27,8 +27,9 @@ struct trial {
 
   // Half are aligned, since only those reach the widest kernels.
   layout any_layout() {
-    if (between(0, 1) == 0) return {};
-    return {static_cast<std::size_t>(between(0, 17)), between(layout::aligned, 9)};
+    const bool flipped = between(0, 3) == 0;
+    if (between(0, 1) == 0) return {0, layout::aligned, flipped};
+    return {static_cast<std::size_t>(between(0, 17)), between(layout::aligned, 9), flipped};
   }
   sk::grid any_grid() { return {between(1, 40), 32 * between(1, 4)}; }
 

@@ -22,7 +22,8 @@ template <class Scalar>
 Scalar to_scalar(number value) {
   if constexpr (std::is_same_v<Scalar, __half>) return __double2half(static_cast<double>(value));
   else if constexpr (std::is_same_v<Scalar, __nv_bfloat16>) return __double2bfloat16(static_cast<double>(value));
-  else if constexpr (std::is_floating_point_v<Scalar>) return static_cast<Scalar>(value);
+  else if constexpr (std::is_floating_point_v<Scalar> || std::is_same_v<Scalar, bool>)
+    return static_cast<Scalar>(value);
   else
     return static_cast<Scalar>(reference::round_into(value, static_cast<number>(std::numeric_limits<Scalar>::min()),
                                                      static_cast<number>(std::numeric_limits<Scalar>::max())));
@@ -50,6 +51,7 @@ inline image flat(long width, long height, number value) {
 struct layout {
   std::size_t offset = 0;
   int padding = aligned;
+  bool flipped = false;  // the pitch is negative
 
   static constexpr int aligned = -1;  // a pitch that suits wide accesses and textures
 };
@@ -61,20 +63,23 @@ class buffer {
  public:
   buffer(long width, long height, layout where = {}) : buffer(width, height, where, nullptr) {}
   explicit buffer(const image& values, layout where = {})
-      : buffer(values.width, values.height, where, pack(values).data()) {}
+      : buffer(values.width, values.height, where, pack(values, where.flipped).data()) {}
 
-  [[nodiscard]] sk::view<T, 2> view() const { return {static_cast<T*>(storage_.data()), {width_, height_}, pitch_}; }
+  [[nodiscard]] sk::view<T, 2> view() const {
+    const sk::view<T, 2> stored(static_cast<T*>(storage_.data()), {width_, height_}, pitch_);
+    return flipped_ && !stored.empty() ? sk::view(&stored(0, height_ - 1), {width_, height_}, -stored.pitch()) : stored;
+  }
   [[nodiscard]] sk::view<T, 1> row() const { return {static_cast<T*>(storage_.data()), width_}; }
 
   // For an output that is read too.
-  void write(const image& values) const { storage_.write(pack(values).data()); }
+  void write(const image& values) const { storage_.write(pack(values, flipped_).data()); }
 
   [[nodiscard]] image read() const {
     const std::vector<char> bytes = storage_.rows();
     const auto* scalars = reinterpret_cast<const scalar*>(bytes.data());
     image values{width_, height_, channels_of<T>, numbers(bytes.size() / sizeof(scalar))};
     for (number& value : values.values) value = to_number(*scalars++);
-    return values;
+    return flipped_ ? reference::upside_down(values) : values;
   }
 
   [[nodiscard]] bool guards_intact() const { return storage_.guards_intact(); }
@@ -89,18 +94,24 @@ class buffer {
   buffer(long width, long height, layout where, const void* rows)
       : width_(width),
         height_(height),
+        flipped_(where.flipped),
         pitch_(where.padding == layout::aligned ? (width * sizeof(T) / 64 + 1) * 64
                                                 : width * sizeof(T) + where.padding * alignof(T)),
         storage_(on_gpu, width * sizeof(T), height, where.offset * alignof(T), pitch_, rows) {}
 
-  static std::vector<scalar> pack(const image& values) {
-    std::vector<scalar> scalars;
+  // A std::vector of bools has no data().
+  using stored_scalar = sk::detail::read_as<scalar>;
+
+  static std::vector<stored_scalar> pack(const image& values, bool flipped) {
+    std::vector<stored_scalar> scalars;
     scalars.reserve(values.values.size());
-    for (const number value : values.values) scalars.push_back(to_scalar<scalar>(value));
+    for (const number value : (flipped ? reference::upside_down(values) : values).values)
+      scalars.push_back(to_scalar<scalar>(value));
     return scalars;
   }
 
   long width_, height_;
+  bool flipped_;
   std::size_t pitch_;
   storage storage_;
 };

@@ -50,7 +50,7 @@ struct scenario {
 };
 
 struct allowed {
-  bool valid = true, fixed = true, any_wrap = true;
+  bool valid = true, fixed = true, any_wrap = true, flips = true;
 };
 
 // The GPU has time for more of them.
@@ -61,18 +61,21 @@ void for_each_scenario(int count, triple most, allowed kinds, const Visit& visit
     scenario each{reference::dice(static_cast<unsigned>(seed)), {}, {}, {}};
     each.size = each.dice.size_up_to(most);
     each.sides = each.dice.sides(kinds.valid, kinds.fixed, kinds.any_wrap && seed % 4 == 0);
-    if (seed % 2 == 1) each.where = every_layout[each.dice.between(1, 5)];
+    if (seed % 2 == 1) each.where = every_layout[each.dice.between(1, 6)];
+    if (!kinds.flips) each.where.src.flipped = each.where.dst.flipped = false;
     INFO("seed " << seed << ": " << reference::text_of(each.size, each.sides));
     visit(each);
   }
 }
 
-// Checks that call(dst) gives `answer`, or is refused if there is none.
+// Checks that call(dst) gives `answer`, or takes only an empty dst if there is none.
 template <class T, int Rank, class Call>
 void expect_field(const volume& answer, layout where, const Call& call, number tolerance = 0) {
   const field<T, Rank> dst(answer.size, where);
   if (answer.rows.values.empty()) {
-    CHECK(refusal([&] { call(dst.view()); }).rfind("border::valid leaves no output", 0) == 0);
+    call(dst.view());
+    const field<T, Rank> one_output(triple{1, 1, 1});
+    CHECK(refusal([&] { call(one_output.view()); }).rfind("border::valid leaves no output", 0) == 0);
   } else {
     call(dst.view());
     CHECK(dst.differs_from(answer, tolerance) == "");

@@ -95,7 +95,7 @@ void apply_by_texture(const Functor& functor, const image& input, const sk::bord
   }
 }
 
-// Applies `functor` in each place, and passes each result to inspect(). With no outputs, it expects a refusal.
+// Applies `functor` in each place, and passes each result to inspect(). With no outputs, only an empty dst is accepted.
 template <class In, class Out, places Places = places::all, class Functor, class Border, class Inspect>
 void apply_everywhere(const Functor& functor, const image& input, long width, long height, const Border& border,
                       layouts where, const Inspect& inspect) {
@@ -103,7 +103,9 @@ void apply_everywhere(const Functor& functor, const image& input, long width, lo
   const auto run = [&](const auto& call) {
     const buffer<Out> dst(width, height, where.dst);
     if (width == 0) {
-      CHECK(refusal([&] { call(dst.view()); }).rfind("border::valid leaves no output", 0) == 0);
+      call(dst.view());
+      const buffer<Out> one_output(1, 1);
+      CHECK(refusal([&] { call(one_output.view()); }).rfind("border::valid leaves no output", 0) == 0);
       return;
     }
     call(dst.view());

@@ -150,6 +150,14 @@ image apply(const stencil& what, const image& source, const border& sides) {
   return result;
 }
 
+image upside_down(const image& rows) {
+  image flipped{rows.width, rows.height, rows.channels, {}};
+  const long row = rows.width * rows.channels;
+  for (long y = rows.height; y-- > 0;)
+    flipped.values.insert(flipped.values.end(), rows.values.begin() + y * row, rows.values.begin() + (y + 1) * row);
+  return flipped;
+}
+
 image random_image(long width, long height, int channels, number low, number high, number step, unsigned seed) {
   std::mt19937_64 random(seed);
   std::uniform_int_distribution<std::int64_t> steps(0, static_cast<std::int64_t>((high - low) / step));

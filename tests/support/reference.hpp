@@ -76,6 +76,8 @@ image apply(const stencil& what, const image& source, const border& sides);
 // With an output for every window that touches the source.
 image apply_full(const stencil& what, const image& source, const border& sides);
 
+image upside_down(const image& rows);
+
 // Multiples of `step` from low to high, the two ends more often than the rest.
 image random_image(long width, long height, int channels, number low, number high, number step, unsigned seed);
 

@@ -44,13 +44,15 @@ inline std::vector<reference::border> every_border() {
   return all;
 }
 
-inline constexpr layouts every_layout[] = {{},                // aligned
-                                           {{0, 0}, {0, 0}},  // tight
-                                           {{1, 0}, {3, 5}},  // each row at another alignment
-                                           {{3}, {3}},        // misaligned alike, so patches start further in
-                                           {{}, {1, 1}},      // only dst is misaligned
-                                           {{2, 3}, {}},      // only src is
-                                           {}};               // seven, to stay out of step with the borders
+// There are seven, to stay out of step with the borders.
+inline constexpr layouts every_layout[] = {
+    {},                                                         // aligned
+    {{0, 0}, {0, 0}},                                           // tight
+    {{1, 0}, {3, 5}},                                           // each row at another alignment
+    {{3}, {3}},                                                 // misaligned alike, so patches start further in
+    {{}, {1, 1}},                                               // only dst is misaligned
+    {{2, 3, true}, {}},                                         // only src is, and it is flipped
+    {{0, layout::aligned, true}, {0, layout::aligned, true}}};  // both are flipped
 
 // One case. A chain's model is several stencils in turn.
 template <class In, class Out, places Places = places::all, class Functor>

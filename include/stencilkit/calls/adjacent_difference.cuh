@@ -1,4 +1,4 @@
-// Differences of neighbours along x, in the forms that offsets and counts need.
+// Differences of neighbours along one axis, in the forms that offsets and counts need.
 #pragma once
 
 #include <stencilkit/calls/apply.cuh>
@@ -25,69 +25,106 @@ forward_to_t<Total> forward_to(Total total) {
   return {total};
 }
 
+template <class Form, int Axis>
+struct along_t {
+  Form form;
+};
+
+/// One of those forms between rows, or between the slices of a volume.
+template <class Form>
+along_t<Form, 1> along_y(Form form) {
+  return {form};
+}
+template <class Form>
+along_t<Form, 2> along_z(Form form) {
+  return {form};
+}
+
 }  // namespace difference
 
 namespace detail {
 
-template <class T, int Rank, class Dst, class Op, class Executor>
-static void subtract(const view<T, Rank>& src, const Dst& dst, difference::backward_t /*form*/, const Op& op,
-                     const Executor& where) {
-  stencilkit::apply(neighbour_difference<-1, Op>{op}, src, dst, border::fixed, where);
+template <int Axis>
+index_t length_along(const image_part& part) {
+  return Axis == 0 ? part.asked.width : (Axis == 1 ? part.asked.height : part.asked.depth);
 }
 
-template <class T, int Rank, class Dst, class Op, class Executor>
-static void subtract(const view<T, Rank>& src, const Dst& dst, difference::forward_t /*form*/, const Op& op,
+template <int Axis, class Src, class Dst, class Op, class Executor>
+static void subtract(const Src& src, const Dst& dst, difference::backward_t /*form*/, const Op& op,
                      const Executor& where) {
-  if (src.width() > 0 && dst.width() != src.width() - 1)
-    refuse("dst is ", dst.width(), " wide, but difference::forward on a src of width ", src.width(), " gives ",
-           src.width() - 1);
-  if (src.width() == 1 && dst.empty()) return;
-  stencilkit::apply(neighbour_difference<0, Op>{op}, src, dst, border::valid, where);
+  stencilkit::apply(neighbour_difference<-1, Op, Axis>{op}, src, dst, border::fixed, where);
 }
 
-template <class T, int Rank, class Dst, class Total, class Op, class Executor>
-static void subtract(const view<T, Rank>& src, const Dst& dst, difference::forward_to_t<Total> form, const Op& op,
+template <int Axis, class Src, class Dst, class Op, class Executor>
+static void subtract(const Src& src, const Dst& dst, difference::forward_t /*form*/, const Op& op,
                      const Executor& where) {
+  constexpr const char *adjectives[] = {"wide", "high", "deep"}, *nouns[] = {"width", "height", "depth"};
+  const index_t given = length_along<Axis>(input_of(src).part), found = length_along<Axis>(input_of(dst).part);
+  if (given > 0 && found != given - 1)
+    refuse("dst is ", found, " ", adjectives[Axis], ", but difference::forward on a src of ", nouns[Axis], " ", given,
+           " gives ", given - 1);
+  stencilkit::apply(neighbour_difference<0, Op, Axis>{op}, src, dst, border::valid, where);
+}
+
+template <int Axis, class Src, class Dst, class Total, class Op, class Executor>
+static void subtract(const Src& src, const Dst& dst, difference::forward_to_t<Total> form, const Op& op,
+                     const Executor& where) {
+  using pixel_type = typename decltype(input_of(src))::element;
   if constexpr (std::is_pointer_v<Total>) {
-    static_assert(std::is_same_v<const std::remove_pointer_t<Total>, const T>,
-                  "stencilkit: the total's pointer must have src's pixel type");
-    const view<const T, 1> total(form.total, dst.empty() ? 0 : 1);
+    static_assert(std::is_same_v<const std::remove_pointer_t<Total>, const pixel_type> && !is_complex<pixel_type>,
+                  "stencilkit: the total's pointer must have src's pixel type; a complex total is given by value");
+    const auto written = input_of(dst).memory;
+    const view<const pixel_type, 1> total(form.total, written.empty() ? 0 : 1);
     if (!total.empty() && total.data() == nullptr) refuse("the pointer to the total is null");
-    require_well_formed("dst", dst);
-    if (overlap(footprint(total), footprint(dst))) refuse("the total lies in dst, which would overwrite it");
+    require_well_formed("dst", written);
+    if (overlap(footprint(total), footprint(written))) refuse("the total lies in dst, which would overwrite it");
     if (!total.empty()) where.device.require_reachable("the total", total.data());
     if (where.observer != nullptr) where.observer->reads(footprint(total), 0);
-    stencilkit::apply(closed_difference<Op, scalar_of<T>>{op, reader_of(total).data, src.width() - 1}, src, dst,
-                      border::replicate, where);
+    const closed_difference<Op, read_as<scalar_of<pixel_type>>, Axis> closed{
+        op, reader_of(total).data, length_along<Axis>(input_of(src).part) - 1, channels_of<pixel_type> > 1 ? 1 : 0};
+    stencilkit::apply(closed, src, dst, border::replicate, where);
   } else {
     const border_side total = border::constant(form.total);
-    require_constant_fits<scalar_of<T>, channels_of<T>>("the total", total);
-    stencilkit::apply(neighbour_difference<0, Op>{op}, src, dst, total, where);
+    require_constant_fits<scalar_of<pixel_type>, channels_of<pixel_type>>("the total", total);
+    stencilkit::apply(neighbour_difference<0, Op, Axis>{op}, src, dst, total, where);
   }
 }
+
+template <int, class Src, class Dst, class Form, int Axis, class Op, class Executor>
+static void subtract(const Src& src, const Dst& dst, difference::along_t<Form, Axis> along, const Op& op,
+                     const Executor& where) {
+  subtract<Axis>(src, dst, along.form, op, where);
+}
+
+template <class Field>
+using element_of = typename decltype(input_of(std::declval<const Field&>()))::element;
 
 }  // namespace detail
 
 /// Sets dst to `op(later, earlier)` of the neighbours in each row of `src`, channel by channel. `form` is one of
 /// `difference`'s. `op` gets integers in src's own type, and its result is narrowed as `saturate` does.
 /// Otherwise as `apply`; in particular, it does not work in place.
-template <class T, class U, int Rank, class Form, class Op, class Where>
-static auto adjacent_difference(const view<T, Rank>& src, const view<U, Rank>& dst, Form form, const Op& op,
-                                const Where& where) {
-  static_assert(!detail::rounds_floats<detail::parameter_of<detail::call_parameters, Op, 0>, T>,
+template <class Src, class Dst, class Form, class Op, class Where>
+static auto adjacent_difference(const Src& src, const Dst& dst, Form form, const Op& op, const Where& where) {
+  using namespace detail;
+  static_assert(is_destination<Src> && is_destination<Dst>,
+                "stencilkit: adjacent_difference takes views, mdspans or batches");
+  using pixel_type = std::remove_const_t<element_of<Src>>;
+  static_assert(!rounds_floats<parameter_of<call_parameters, Op, 0>, pixel_type>,
                 "stencilkit: the operation takes integers, but src holds floats; take floats, or round them first by "
                 "applying sk::as<T>");
-  using operand = detail::difference_operand<detail::scalar_of<T>>;
-  detail::probe_call_on_host<Where, Op, operand, operand>();
-  const detail::nvtx_range range("stencilkit::adjacent_difference");
-  detail::with_executor(where,
-                        [&](const auto& on) { detail::subtract(src, dst, form, detail::callable_on(op, on), on); });
+  using operand =
+      std::conditional_t<is_complex<pixel_type>, pixel_type, difference_operand<read_as<scalar_of<pixel_type>>>>;
+  probe_call_on_host<Where, Op, operand, operand>();
+  const nvtx_range range("stencilkit::adjacent_difference");
+  with_executor(where, [&](const auto& on) { subtract<0>(src, dst, form, callable_on(op, on), on); });
 }
 
 /// The same with subtraction. Integers wrap if dst has their own type, and are exact in any other that holds them.
-template <class T, class U, int Rank, class Form, class Where>
-static void adjacent_difference(const view<T, Rank>& src, const view<U, Rank>& dst, Form form, const Where& where) {
-  stencilkit::adjacent_difference(src, dst, form, detail::minus_into<detail::scalar_of<U>>{}, where);
+template <class Src, class Dst, class Form, class Where>
+static void adjacent_difference(const Src& src, const Dst& dst, Form form, const Where& where) {
+  stencilkit::adjacent_difference(src, dst, form, detail::minus_into<detail::scalar_of<detail::element_of<Dst>>>{},
+                                  where);
 }
 
 STENCILKIT_END_NAMESPACE

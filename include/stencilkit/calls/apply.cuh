@@ -1,8 +1,10 @@
 // `apply` checks its arguments, makes a plan and runs it. `plan` stops before the last step.
 #pragma once
 
+#include <stencilkit/calls/adapt.cuh>
 #include <stencilkit/calls/checks.cuh>
 #include <stencilkit/calls/host_probe.cuh>
+#include <stencilkit/calls/piece.cuh>
 #include <stencilkit/plan/make_plan.cuh>
 #include <stencilkit/runtime/run_plan.cuh>
 
@@ -26,7 +28,8 @@ template <bool IsChain, int Rank, class Sources, class Outputs, class Stage, cla
 bool spare_rings_in_place(const Sources& sources, const Outputs& outputs, const Stage& first, const borders& border,
                           Input& input, Sink& sink) {
   const margins reach = input.reach_of_all(first);
-  const output_area area = outputs_of(Rank, input.part, reach, 1, border, false);
+  if (!(strides_of(first) == spacing{})) return true;
+  const output_area area = outputs_of(Rank, input.part, reach, {}, border, false);
   const unsigned in_place = area.copies() ? outputs_in_place(sources, outputs, area) : 0;
   if (in_place + 1 == 1U << std::tuple_size_v<Outputs>) {
     if (area.computed.empty()) return false;
@@ -67,28 +70,52 @@ static launch_plan apply_to(const Functor& functor, const Sources& sources, cons
   return run_plan<Intent>(plan, where, footprints_of(sources), footprints_of(outputs));
 }
 
+template <intent Intent, bool Full, bool IsAdapted = false, class Functor, class Sources, class Outputs, class Where>
+static auto apply_typed(const Functor& functor, const Sources& sources, const Outputs& outputs, const borders& border,
+                        const Where& where) {
+  if constexpr (!IsAdapted && needs_adapting<Functor, Sources, Outputs>) {
+    using adapted = adapter<Functor, Sources, Outputs>;
+    return apply_typed<Intent, Full, true>(adapted::functor(functor), adapted::fields(sources),
+                                           adapted::fields(outputs), adapted::border(border), where);
+  } else if constexpr (types_fit<unwrapped<Functor>, Full>(static_cast<Sources*>(nullptr),
+                                                           static_cast<Outputs*>(nullptr))) {
+    probe_functor_on_host<Where, unwrapped<Functor>, Sources>();
+    return with_executor(where,
+                         [&](const auto& on) { return apply_to<Intent, Full>(functor, sources, outputs, border, on); });
+  } else {
+    return launch_plan{};
+  }
+}
+
 template <intent Intent, bool Full, class Functor, class Src, class Dst, class Where>
 static auto apply_checked(const Functor& functor, const Src& src, const Dst& dst, const borders& border,
                           const Where& where) {
-  static_assert(is_destination<Dst>, "stencilkit: dst is a view, a batch, or a zip of those");
-  if constexpr (is_destination<Dst>)
-    if constexpr (types_fit<Functor, Full>(static_cast<decltype(inputs_of(src))*>(nullptr),
-                                           static_cast<decltype(inputs_of(dst))*>(nullptr))) {
-      probe_functor_on_host<Where, Functor, decltype(inputs_of(src))>();
-      return with_executor(where, [&](const auto& on) {
-        return apply_to<Intent, Full>(functor, inputs_of(src), inputs_of(dst), border, on);
-      });
-    }
-  return launch_plan{};
+  static_assert(is_destination<Dst>, "stencilkit: dst is a view, an mdspan, a batch, or a zip of those");
+  if constexpr (!is_destination<Dst>) {
+    return launch_plan{};
+  } else if constexpr (is_piece<Src>) {
+    static_assert(!Full, "stencilkit: a piece cannot have border::full");
+    return with_piece(functor, src, border,
+                      [&](const auto& placed, const auto& sources, const borders& sides, const cuboid& outputs) {
+                        const auto to = inputs_of(dst);
+                        const auto& first = std::get<0>(to);
+                        if (outputs.empty()
+                                ? !first.memory.empty()
+                                : size_of_parent(first.part) != extent<3>(outputs.width, outputs.height, outputs.depth))
+                          refuse("dst is ", first.size(first.part.width, first.part.height, first.part.depth),
+                                 ", but the piece gives ", first.size(outputs.width, outputs.height, outputs.depth),
+                                 "; sk::output_region says which");
+                        return apply_typed<Intent, false>(placed, sources, to, sides, where);
+                      });
+  } else {
+    return apply_typed<Intent, Full>(functor, inputs_of(src), inputs_of(dst), border, where);
+  }
 }
 
 template <class Functor, int Rank>
 extent<Rank> extent_after(const Functor& functor, extent<Rank> size, const borders& border, bool full) {
-  image_part image{size.width, size.height, {}, size.depth};
-  const auto pass = [&](const auto& stage) {
-    image = image_after(Rank, image.whole(), reach_of(stage), stride_of<std::decay_t<decltype(stage)>>, border, full);
-  };
-  std::apply([&](const auto&... stages) { (pass(stages), ...); }, tied_stages(functor));
+  const auto input = input_of_type<pixel<int, 1>>(image_part{size.width, size.height, {}, size.depth}.whole());
+  const image_part image = image_after_chain(Rank, input, border, full, tied_stages(functor));
   return extent_of<Rank>(image.width, image.height, image.depth);
 }
 
@@ -96,10 +123,11 @@ extent<Rank> extent_after(const Functor& functor, extent<Rank> size, const borde
 
 /// Sets each pixel of `dst` to `functor` of the neighbourhood of the same pixel of `src`, narrowed as `saturate` does.
 ///
-/// `functor` is a window, a fold or a chain. `src` is a view, a region, a batch or a texture, perhaps `shifted`, or a
-/// `zip` of those; `dst` is a view, a batch or a `zip`. `where` is a stream, `on(stream)` with options, or `host`.
-/// On a stream the call only enqueues work: it copies the functor, and can be captured in a
-/// graph. Throws invalid_argument before anything is enqueued, and cuda_error if a launch or an allocation fails.
+/// `functor` is a window, a fold or a chain. `src` is a view or an mdspan in any layout, a region, a batch or a
+/// texture, perhaps `shifted`, a `zip` of those, or a `piece`; `dst` is a view, an mdspan, a batch or a `zip`. `where`
+/// is a stream, `on(stream)` with options, or `host`. On a stream the call only enqueues work: it copies the functor,
+/// and can be captured in a graph. Throws invalid_argument before anything is enqueued, and cuda_error if a launch or
+/// an allocation fails.
 template <class Functor, class Src, class Dst, class Where>
 static auto apply(const Functor& functor, const Src& src, const Dst& dst, const borders& border, const Where& where) {
   const detail::nvtx_range range("stencilkit::apply");
@@ -110,6 +138,11 @@ static auto apply(const Functor& functor, const Src& src, const Dst& dst, const 
                   const Where& where) {
   const detail::nvtx_range range("stencilkit::apply");
   detail::apply_checked<detail::intent::run, true>(functor, src, dst, border.outside, where);
+}
+template <class Functor, class Src, class Dst, edge_rule Rule, class Where>
+static auto apply(const Functor& functor, const Src& src, const Dst& dst, const ruled_borders<Rule>& border,
+                  const Where& where) {
+  stencilkit::apply(detail::under_rule(functor, border), src, dst, border.others, where);
 }
 
 // This overload only names the mistake.
@@ -130,6 +163,11 @@ static launch_plan plan(const Functor& functor, const Src& src, const Dst& dst, 
                         const Where& where) {
   return detail::apply_checked<detail::intent::plan, true>(functor, src, dst, border.outside, where);
 }
+template <class Functor, class Src, class Dst, edge_rule Rule, class Where>
+static launch_plan plan(const Functor& functor, const Src& src, const Dst& dst, const ruled_borders<Rule>& border,
+                        const Where& where) {
+  return stencilkit::plan(detail::under_rule(functor, border), src, dst, border.others, where);
+}
 
 // This overload only names the mistake.
 template <class Functor, class Src, class Dst, class... Last, detail::if_ends_wrongly<Functor, Last...> = 0>
@@ -146,6 +184,10 @@ extent<Rank> output_extent(const Functor& functor, extent<Rank> size, const bord
 template <class Functor, int Rank>
 extent<Rank> output_extent(const Functor& functor, extent<Rank> size, const full_borders& border) {
   return detail::extent_after(functor, size, border.outside, true);
+}
+template <class Functor, int Rank, edge_rule Rule>
+extent<Rank> output_extent(const Functor& functor, extent<Rank> size, const ruled_borders<Rule>& border) {
+  return detail::extent_after(functor, size, border.others, false);
 }
 
 STENCILKIT_END_NAMESPACE

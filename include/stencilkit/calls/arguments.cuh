@@ -4,26 +4,61 @@
 #include <stencilkit/calls/mistakes.cuh>
 #include <stencilkit/graph/stage_input.cuh>
 #include <stencilkit/memory/per_plane.cuh>
-#include <stencilkit/memory/zip_sink.cuh>
+#include <stencilkit/memory/strided.cuh>
 #include <stencilkit/runtime/texture.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
-// A view, a region, a batch or a texture.
-template <class Reader, class T, int Rank, bool Batch = false, bool Shifted = false>
+template <class T, int Rank, int Channels>
+auto with_any_count(const strided_view<T, Rank, Channels>& image) {
+  using scalar = std::conditional_t<std::is_const_v<T>, const scalar_of<T>, scalar_of<T>>;
+  const strided_memory all = memory_of(image);
+  const strided_view<scalar, Rank> first_channel(reinterpret_cast<scalar*>(image.data()), image);
+  return first_channel.with_channels(all.channel_count, all.steps[strided_memory::channel_axis]);
+}
+template <class T, int Rank>
+auto with_any_count(const view<T, Rank>& image) {
+  return with_any_count(strided_view<T, Rank>(image));
+}
+
+template <class View>
+View crop_of(const View& image, const cuboid& area) {
+  if constexpr (View::rank == 3) return image.crop(area);
+  else return image.crop(area.face());
+}
+
+// A view, a region, a batch or a texture. T is its pixel type.
+template <class Reader, class T, int Rank, bool Batch = false, bool Shifted = false, class Memory = view<T, Rank>>
 struct input {
   using as_field = field<Reader, Shifted>;
   using element = T;
   static constexpr int rank = Batch ? 2 : Rank;
   static constexpr stack stacks = Batch ? stack::items : (Rank == 3 ? stack::slices : stack::none);
+  static constexpr bool has_any_count = declared_channels<Reader> == any_channels;
 
   Reader reader;
-  view<T, Rank> memory;  // empty for a CUDA array
+  Memory memory;  // empty for a CUDA array
   image_part part;
   point shift = {0};
 
-  [[nodiscard]] input<Reader, T, Rank, Batch, true> moved(point by) const { return {reader, memory, part, shift + by}; }
+  [[nodiscard]] input<Reader, T, Rank, Batch, true, Memory> moved(point by) const {
+    return {reader, memory, part, shift + by};
+  }
+
+  [[nodiscard]] input cropped(const cuboid& area) const {
+    const Memory kept = crop_of(memory, area);
+    return {reader_of(kept), kept, image_part{kept.width(), kept.height(), {}, kept.depth()}.whole(), shift};
+  }
+
+  [[nodiscard]] auto with_any_count() const {
+    static_assert(Reader::in_memory,
+                  "stencilkit: a texture cannot meet a field whose channel count is given at run time");
+    const auto all = detail::with_any_count(memory);
+    using any = std::decay_t<decltype(all)>;
+    return input<decltype(reader_of(all)), typename any::element_type, Rank, Batch, Shifted, any>{reader_of(all), all,
+                                                                                                  part, shift};
+  }
 
   // "640x480", or "8 images of 640x480".
   [[nodiscard]] static std::string size(index_t width, index_t height, index_t depth) {
@@ -35,15 +70,24 @@ template <class T, int Rank>
 input<memory_reader_of<T>, T, Rank> input_of(const view<T, Rank>& src) {
   return {reader_of(src), src, image_part{src.width(), src.height(), {}, src.depth()}.whole()};
 }
-template <class T, int Rank>
-input<memory_reader_of<T>, T, Rank> input_of(const region<T, Rank>& src) {
+template <class T, int Rank, int Channels>
+auto input_of(const strided_view<T, Rank, Channels>& src) {
+  using whole = pixel<scalar_of<T>, channels_in_pixel<T, Channels>>;
+  using element = std::conditional_t<(Channels > 1), std::conditional_t<std::is_const_v<T>, const whole, whole>, T>;
+  return input<decltype(reader_of(src)), element, Rank, false, false, strided_view<T, Rank, Channels>>{
+      reader_of(src), src, image_part{src.width(), src.height(), {}, src.depth()}.whole()};
+}
+template <class T, int Rank, class Parent>
+auto input_of(const region<T, Rank, Parent>& src) {
   auto part = input_of(src.parent());
   part.part.asked = src.area();
   return part;
 }
-template <class T>
-input<memory_reader_of<T>, T, 3, true> input_of(const batch<T>& src) {
-  return {reader_of(src.items()), src.items(), input_of(src.items()).part};
+template <class T, class Items>
+auto input_of(const batch<T, Items>& src) {
+  const auto all = input_of(src.items());
+  return input<decltype(all.reader), typename decltype(all)::element, 3, true, false, Items>{all.reader, all.memory,
+                                                                                             all.part};
 }
 template <class T>
 input<texture_reader<scalar_of<T>, channels_of<T>>, const T, 2> input_of(const texture<T>& src) {
@@ -54,10 +98,16 @@ input<Reader, T, Rank> input_of(const input<Reader, T, Rank>& src) {
   return src;
 }
 
+template <class T, class = void>
+inline constexpr bool is_mdspan = false;
+template <class T>
+inline constexpr bool is_mdspan<T, std::void_t<mdspan_element<T>>> = true;
+
 template <class Other>
-auto input_of(const Other& /*src*/) {
-  static_assert(never<Other>,
-                "stencilkit: src is a view, a region, a batch or a texture; sk::view(...) takes a span or mdspan");
+auto input_of([[maybe_unused]] const Other& src) {
+  static_assert(is_mdspan<Other>,
+                "stencilkit: src is a view, an mdspan, a region, a batch or a texture; sk::view(...) takes a span");
+  if constexpr (is_mdspan<Other>) return input_of(strided_view(src));
 }
 
 template <class Src>
@@ -87,11 +137,13 @@ auto stage_input_of(const std::tuple<First, Rest...>& sources) {
 }
 
 template <class Dst>
-inline constexpr bool is_destination = false;
+inline constexpr bool is_destination = is_mdspan<Dst>;
 template <class T, int Rank>
 inline constexpr bool is_destination<view<T, Rank>> = true;
-template <class T>
-inline constexpr bool is_destination<batch<T>> = true;
+template <class T, int Rank, int Channels>
+inline constexpr bool is_destination<strided_view<T, Rank, Channels>> = true;
+template <class T, class Items>
+inline constexpr bool is_destination<batch<T, Items>> = true;
 template <class... Fields>
 inline constexpr bool is_destination<zipped_fields<Fields...>> = (is_destination<Fields> && ...);
 
@@ -113,12 +165,10 @@ struct chain_traits<chain<First, Rest...>> {
   using first = First;
   using last = std::tuple_element_t<sizeof...(Rest), std::tuple<First, Rest...>>;
   static constexpr bool along_z = (reaches_along_z<First> || ... || reaches_along_z<Rest>);
-  static constexpr bool strides_along_z =
-      ((reaches_along_z<First> && stride_of<First> != 1) || ... || (reaches_along_z<Rest> && stride_of<Rest> != 1));
 };
 
 template <class Stage, bool Full>
-inline constexpr bool serves_several = has_reach<Stage> && stride_of<Stage> == 1 && !is_window_pair<Stage> && !Full;
+inline constexpr bool serves_several = has_reach<Stage> && !is_window_pair<Stage> && !Full;
 
 template <class Stage, class... Fields, int... Index>
 constexpr bool rounds_a_float_field(std::integer_sequence<int, Index...> /*fields*/) {
@@ -130,14 +180,16 @@ template <class Stage, bool Full, class First, class... Rest>
 constexpr bool first_stage_fits() {
   using element = typename First::element;
   constexpr bool plain = stage_input<typename First::as_field, typename Rest::as_field...>::is_plain;
-  if constexpr (!plain && !(serves_several<Stage, Full> || (sizeof...(Rest) == 0 && is_window_pair<Stage> && !Full)))
-    static_assert(
-        never<Stage>,
-        "stencilkit: a zip or a shifted source needs a window or a map first, with no stride and no border::full");
+  if constexpr (!plain && !(serves_several<Stage, Full> || (is_fold<Stage> && !has_reach<Stage> && !Full) ||
+                            (sizeof...(Rest) == 0 && is_window_pair<Stage> && !Full)))
+    static_assert(never<Stage>,
+                  "stencilkit: a zip or a shifted source needs a window, a map or a fold first, and no border::full");
   else if constexpr (rounds_a_float_field<Stage, First, Rest...>(places_of<First, Rest...>{}))
     static_assert(never<Stage>,
                   "stencilkit: the functor takes integers, but src holds floats; take a float, or round them first "
                   "with sk::as<T>");
+  else if constexpr (is_fold<Stage> && !has_reach<Stage> && sizeof...(Rest) > 0)
+    return fold_fits_fields<Stage, element, typename Rest::element...>();
   else if constexpr (is_fold<Stage> && !has_reach<Stage>)
     return fold_fits<Stage, scalar_of<element>, channels_of<element>>();
   else if constexpr (!has_reach<Stage>) return true;  // NOLINT(bugprone-branch-clone): the checks below need a reach
@@ -165,8 +217,6 @@ constexpr bool sources_fit(const std::tuple<First, Rest...>* /*sources*/) {
                   "stencilkit: all fields need the same number of dimensions, and are all batches or none");
   else if constexpr (chain_traits<Functor>::along_z && First::rank != 3)
     static_assert(never<Functor>, "stencilkit: a functor that reaches along z needs 3-D views");
-  else if constexpr (chain_traits<Functor>::strides_along_z)
-    static_assert(never<Functor>, "stencilkit: a functor that reaches along z cannot have a stride");
   else return first_stage_fits<typename chain_traits<Functor>::first, Full, First, Rest...>();
   return false;
 }
@@ -185,8 +235,7 @@ constexpr bool types_fit(const std::tuple<Source, Sources...>* sources, const st
                      channels != channels_of<typename Output::element>)
     static_cast<void>(refuse_channels<channels, channels_of<typename Output::element>>{});
   else if constexpr (sizeof...(Outputs) > 0 && !serves_several<typename chain_traits<Functor>::last, Full>)
-    static_assert(never<Functor>,
-                  "stencilkit: a zip as dst needs a window or a map last, with no stride and no border::full");
+    static_assert(never<Functor>, "stencilkit: a zip as dst needs a window or a map last, and no border::full");
   else return sources_fit<Functor, Full>(sources);
   return false;
 }

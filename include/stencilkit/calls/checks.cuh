@@ -1,7 +1,6 @@
 // These check a call's views and borders, before it is planned.
 #pragma once
 
-#include <cmath>
 #include <stencilkit/calls/fields.cuh>
 #include <stencilkit/core/by_slices.cuh>
 #include <stencilkit/core/well_formed.cuh>
@@ -9,20 +8,6 @@
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
-
-// Rounding or clamping a constant would change results without a word, so an integer image must hold it exactly.
-template <class Scalar, int Channels>
-void require_constant_fits(const char* name, const border_side& side) {
-  if (side.mode() != border_mode::constant) return;
-  if (side.channels() != 1 && side.channels() != Channels)
-    refuse(name, " has ", side.channels(), " channels, but src has ", Channels);
-  if constexpr (std::is_integral_v<Scalar> && sizeof(Scalar) <= 8)
-    for (int c = 0; c < side.channels(); ++c)
-      if (const auto real = side.value<double>(c);
-          side.value<int128>(c) != side.value<Scalar>(c) || real != std::rint(real))
-        refuse(name, " is ", real, ", but src holds the integers from ", +limits<Scalar>::min(), " to ",
-               +limits<Scalar>::max());
-}
 
 template <class Pixel>
 void require_constants_fit(const borders& border) {
@@ -41,31 +26,16 @@ output_area outputs_of_stages(const Input& input, const borders& border, const S
     refuse("the functor is ", reach.width(), "x", reach.height(),
            ", but a 1-D view has no rows above or below; give its size or sigma as {x, y}");
 
-  if constexpr (Rank == 3) require_axes_for_volume(stage);
+  if constexpr (Rank == 3) require_axes_for_volume(inner_of(stage));
+  else if (strides_of(stage).z != 1) refuse("the stride along z is ", strides_of(stage).z, ", but src is no volume");
   if constexpr ((is_channel_map<Rest> && ...)) {
-    return outputs_of(Rank, image, reach, stride_of<Stage>, border, Full);
+    return outputs_of(Rank, image, reach, strides_of(stage), border, Full);
   } else {
-    require_no_strided_region(image, stride_of<Stage>);
     using next = typename Input::template output_of<Stage>;
     if (!(reach_of(std::get<0>(std::tie(rest...))) == margins{})) require_constants_fit<next>(border);
     return outputs_of_stages<Full, Rank>(
-        input_of_type<next>(image_after(Rank, image, reach, stride_of<Stage>, border, Full)), border, rest...);
+        input_of_type<next>(image_after(Rank, image, reach, strides_of(stage), border, Full)), border, rest...);
   }
-}
-
-template <class Field>
-void require_same_part(argument_name name, const Field& one, argument_name first_name, const image_part& first) {
-  const image_part& part = one.part;
-  const cuboid &a = part.asked, &b = first.asked;
-  if (part.width != first.width || part.height != first.height || part.depth != first.depth)
-    refuse(name, " is ", Field::size(part.width, part.height, part.depth), ", but ", first_name, " is ",
-           Field::size(first.width, first.height, first.depth),
-           point(a.width, a.height, a.depth) == point(b.width, b.height, b.depth) ? "; of a region, the parent counts"
-                                                                                  : "");
-  if (point(a.x, a.y, a.z) != point(b.x, b.y, b.z) ||
-      point(a.width, a.height, a.depth) != point(b.width, b.height, b.depth))
-    refuse(name, " and ", first_name,
-           " are different regions of their parents, but must be the same; sk::shifted displaces one");
 }
 
 inline void require_shift_fits(argument_name name, point shift, int rank) {
@@ -79,9 +49,8 @@ inline void require_shift_fits(argument_name name, point shift, int rank) {
 
 // Whether a field is read at the output's own place and nowhere else.
 template <class Stage, class Field>
-bool reads_centre_only(const Stage& stage, const Field& one, [[maybe_unused]] std::size_t index) {
-  if constexpr (has_reach<Stage>) return one.shift == point() && reach_at(typename Stage::reach{}, index) == margins{};
-  else return reach_of(stage) == margins{};
+bool reads_centre_only(const Stage& stage, const Field& one, std::size_t index) {
+  return one.shift == point() && reach_in_field(stage, index) == margins{};
 }
 
 // This checks the sources, and gives the outputs.
@@ -113,9 +82,18 @@ void require_all_reachable(const field_names& names, const Fields& fields, const
 template <class View>
 View centres_in(const View& source, const output_area& area) {
   const point& first = area.first_centre;
-  const rect face(first.x, first.y, area.width, area.height);
-  if constexpr (View::rank == 3) return source.crop({face, first.z, area.depth});
-  else return source.crop(face);
+  return crop_of(source, {first.x, first.y, first.z, area.width, area.height, area.depth});
+}
+
+// A source that is shorter than the window has no outputs under border::valid, so only an empty dst suits it.
+template <class Input, class Stages>
+void require_window_fits(const Input& input, const borders& border, const Stages& stages, int rank) {
+  const image_part& image = input.part;
+  const margins reach = reach_of_chain(input, stages);
+  if (!image.asked.empty() && inset(image.whole().asked, where_mode_is(border_mode::valid, border, reach)).empty())
+    refuse("border::valid leaves no output: the window or weights of ",
+           size_text(rank, reach.width(), reach.height(), reach.depth()), " do not fit in an image of ",
+           size_text(rank, image.width, image.height, image.depth));
 }
 
 // `cause` is what makes the outputs differ from the source in size.
@@ -140,9 +118,19 @@ inline void require_apart(const field_names& names, std::size_t index, const foo
                           bool mention_in_place) {
   if (!overlap(one, other)) return;
   const argument_name name = names[index], other_name = other_names[other_index];
-  refuse(name, " and ", other_name, " share elements (", other_name, " starts ", other.start - one.start,
+  refuse(name, " and ", other_name, " share elements (", other_name, " starts ", other.origin - one.origin,
          " bytes after ", name,
          mention_in_place ? "); only a functor of zero reach may work in place, with dst exactly src" : ")");
+}
+
+// In a zip, a source of one channel serves every channel of the others.
+template <class Fields>
+void require_channels(const field_names& names, const Fields& fields, argument_name other, index_t channels,
+                      bool may_have_one) {
+  each_field(fields, [&](const auto& one, std::size_t index) {
+    if (const index_t own = one.memory.channels(); own != channels && !(may_have_one && own == 1))
+      refuse("the channel count is ", own, " for ", names[index], " and ", channels, " for ", other);
+  });
 }
 
 // This makes every check that does not depend on the engine. Without InPlace, no source may be an output.
@@ -151,11 +139,20 @@ output_area checked_call(const field_names& from, const Sources& sources, const 
                          const borders& border, const Target& where,
                          const std::tuple<const First&, const Rest&...>& stages) {
   const output_area area = checked_sources<Full>(from, sources, border, stages);
-  constexpr bool strides = ((stride_of<First> != 1) || ... || (stride_of<Rest> != 1));
+  const bool strides =
+      std::apply([](const auto&... each) { return !((strides_of(each) == spacing{}) && ...); }, stages);
   each_field(outputs, [&](const auto& dst, std::size_t index) {
+    if (area.empty() && !dst.memory.empty())
+      require_window_fits(stage_input_of(sources), border, stages, std::decay_t<decltype(dst)>::rank);
     require_extent(to[index], dst, from[0], std::get<0>(sources).part.asked, area,
                    Full ? "border::full" : (strides ? "the stride" : "border::valid"));
   });
+  if constexpr (std::tuple_element_t<0, Outputs>::has_any_count) {
+    const index_t channels = std::get<0>(outputs).memory.channels();
+    require_channels(from, sources, to[0], channels, std::tuple_size_v<Sources> > 1);
+    require_channels(to, outputs, to[0], channels, false);
+    if (channels == 0) return {0, 0, {}};
+  }
   if (area.empty()) return area;
 
   const bool then_pointwise =
@@ -169,6 +166,7 @@ output_area checked_call(const field_names& from, const Sources& sources, const 
     for (std::size_t i = 0; i < written.size(); ++i)
       if (!may_be_output || !(read == written[i])) require_apart(from, index, read, to, i, written[i], InPlace);
   });
+  each_field(outputs, [&](const auto& dst, std::size_t index) { require_own_elements(to[index], dst.memory); });
   for (std::size_t i = 0; i < written.size(); ++i)
     for (std::size_t j = 0; j < i; ++j) require_apart(to, j, written[j], to, i, written[i], false);
   require_all_reachable(from, sources, where);

@@ -1,9 +1,10 @@
 // Outputs that depend only on their position.
 #pragma once
 
-#include <stencilkit/calls/arguments.cuh>
+#include <stencilkit/calls/fields.cuh>
 #include <stencilkit/calls/host_probe.cuh>
 #include <stencilkit/core/well_formed.cuh>
+#include <stencilkit/plan/packer.cuh>
 #include <stencilkit/plan/readers.cuh>
 #include <stencilkit/runtime/run_plan.cuh>
 
@@ -37,9 +38,12 @@ static void generate_on(const Generator& generator, const Output& output, const 
   const auto planner = planner_for<intent::run, Output::rank, Output::stacks>(plan, where).for_planes(all.depth);
   require_readable(planner.forced, source_kind::memory);
   planner.template require_runnable<window_call<from_position<Generator>, pixel<word, 1>>>();
-  planner.serve(window_problem_of<stencilkit::min(Output::rank, 2)>(area, from_position<Generator>{generator},
-                                                                    sink_of(output.memory), list_of(positions)));
-  run_plan<intent::run>(plan, where, {}, {});
+  packer copies(planner, 0);
+  planner.serve(window_problem_of<stencilkit::min(Output::rank, 2)>(
+      area, from_position<Generator>{generator}, into_rows(copies, sink_of(output.memory), size_of_parent(all)),
+      list_of(positions)));
+  copies.finish();
+  run_plan<intent::run>(plan, where, {}, std::array{footprint(output.memory)});
 }
 
 }  // namespace detail
@@ -51,13 +55,17 @@ static auto generate(const Generator& generator, const Dst& dst, const Where& wh
   using namespace detail;
   const auto output = input_of(dst);
   using kind = decltype(output);
-  static_assert(is_destination<Dst>, "stencilkit: dst is a view or a batch");
+  static_assert(is_destination<Dst>, "stencilkit: dst is a view, an mdspan or a batch");
   static_assert(!std::is_const_v<typename kind::element>, "stencilkit: dst is a view of const pixels");
+  static_assert(
+      !kind::has_any_count,
+      "stencilkit: a generator gives whole pixels, so dst needs a channel count that is known at compile time");
 
   probe_call_on_host<Where, Generator, point>();
   const nvtx_range range("stencilkit::generate");
   require_well_formed("dst", output.memory);
   if (output.memory.empty()) return;
+  require_own_elements("dst", output.memory);
   with_executor(where, [&](const auto& on) { generate_on(callable_on(generator, on), output, on); });
 }
 

@@ -29,6 +29,7 @@ auto probe_stages_on_host(const chain<Stage, Rest...>* /*stages*/) {
   using taken = typename Input::first_field::value;
   if constexpr (!is_lambda_functor<Stage>) {
     if constexpr (has_reach<Stage>) probe_on_host<host_t, typename Input::template call_of<Stage>>();
+    else if constexpr (Input::count > 1) probe_on_host<host_t, typename Input::template fold_of<Stage>>();
     else if constexpr (is_fold<Stage>) probe_on_host<host_t, bound_fold<Stage, scalar_of<taken>, channels_of<taken>>>();
     if constexpr (sizeof...(Rest) > 0) {
       using next = decltype(input_of_type<typename Input::template output_of<Stage>>({}));

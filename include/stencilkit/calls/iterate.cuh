@@ -1,6 +1,7 @@
 // Time steps between two buffers, several to each pass through memory.
 #pragma once
 
+#include <stencilkit/calls/adapt.cuh>
 #include <stencilkit/calls/checks.cuh>
 #include <stencilkit/calls/host_probe.cuh>
 #include <stencilkit/plan/make_plan.cuh>
@@ -21,20 +22,18 @@ inline constexpr bool ends_as_iterate = ends_with_border_and_where<Last...>;
 template <class... Given, class... Last>
 inline constexpr bool ends_as_iterate<given_fields<Given...>, Last...> = ends_with_border_and_where<Last...>;
 
-template <class Field>
 struct iterated {
   launch_plan plan;
-  Field result;
+  bool ends_in_a = true;
 };
 
-template <intent Intent, class Functor, class Field, class Given, class Executor>
-static iterated<Field> iterate_fields(const Functor& functor, index_t steps, const Field& a, const Field& b,
-                                      const Given& given, const borders& border, const Executor& where) {
+template <intent Intent, class Functor, class Fields, class Given, class Executor>
+static iterated iterate_fields(const Functor& functor, index_t steps, const std::array<Fields, 2>& fields,
+                               const Given& given, const borders& border, const Executor& where) {
   const auto stages = tied_stages(functor);
-  const std::array fields{inputs_of(a), inputs_of(b)};
   const std::array sources{std::tuple_cat(fields[0], given), std::tuple_cat(fields[1], given)};
-  using first = std::tuple_element_t<0, decltype(inputs_of(a))>;
-  constexpr std::size_t count = std::tuple_size_v<decltype(inputs_of(a))>;
+  using first = std::tuple_element_t<0, Fields>;
+  constexpr std::size_t count = std::tuple_size_v<Fields>;
 
   if (steps < 0) refuse("steps is ", steps, ", but may not be negative");
   if (shrinks(border, first::rank))
@@ -56,24 +55,35 @@ static iterated<Field> iterate_fields(const Functor& functor, index_t steps, con
                [&](const auto& one, std::size_t /*index*/) { observer->overwrites(samples(one.memory)); });
   }
   return {run_plan<Intent>(plan, where, footprints_of(sources[0]), footprints_of(std::tuple_cat(fields[0], fields[1]))),
-          current == 0 ? a : b};
+          current == 0};
+}
+
+template <intent Intent, bool IsAdapted = false, class Functor, class Fields, class Given, class Where>
+static auto iterate_typed(const Functor& functor, index_t steps, const Fields& a, const Fields& b, const Given& given,
+                          const borders& border, const Where& where) {
+  using sources = decltype(std::tuple_cat(a, given));
+  if constexpr (!IsAdapted && needs_adapting<Functor, sources, Fields>) {
+    using adapted = adapter<Functor, sources, Fields>;
+    return iterate_typed<Intent, true>(adapted::functor(functor), steps, adapted::fields(a), adapted::fields(b),
+                                       adapted::fields(given), adapted::border(border), where);
+  } else if constexpr (types_fit<unwrapped<Functor>, false>(static_cast<sources*>(nullptr),
+                                                            static_cast<Fields*>(nullptr))) {
+    probe_functor_on_host<Where, unwrapped<Functor>, sources>();
+    return with_executor(where, [&](const auto& on) {
+      return iterate_fields<Intent>(functor, steps, std::array{a, b}, given, border, on);
+    });
+  } else {
+    return iterated{};
+  }
 }
 
 template <intent Intent, class Functor, class Field, class... Given, class Where>
 static auto iterate_checked(const Functor& functor, index_t steps, const Field& a, const Field& b,
                             const given_fields<Given...>& given, const borders& border, const Where& where) {
-  static_assert(is_destination<Field>, "stencilkit: a and b are views, batches, or zips of those");
-  if constexpr (is_destination<Field>) {
-    using sources = decltype(std::tuple_cat(inputs_of(a), inputs_of(given.all)));
-    if constexpr (types_fit<Functor, false>(static_cast<sources*>(nullptr),
-                                            static_cast<decltype(inputs_of(b))*>(nullptr))) {
-      probe_functor_on_host<Where, Functor, sources>();
-      return with_executor(where, [&](const auto& on) {
-        return iterate_fields<Intent>(functor, steps, a, b, inputs_of(given.all), border, on);
-      });
-    }
-  }
-  return iterated<Field>{{}, a};
+  static_assert(is_destination<Field>, "stencilkit: a and b are views, mdspans, batches, or zips of those");
+  if constexpr (is_destination<Field>)
+    return iterate_typed<Intent>(functor, steps, inputs_of(a), inputs_of(b), inputs_of(given.all), border, where);
+  else return iterated{};
 }
 
 }  // namespace detail
@@ -86,7 +96,20 @@ template <class Functor, class Field, class... Given, class Where>
 [[nodiscard]] static auto iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
                                   const given_fields<Given...>& constants, const borders& border, const Where& where) {
   const detail::nvtx_range range("stencilkit::iterate");
-  return detail::iterate_checked<detail::intent::run>(functor, steps.value, a, b, constants, border, where).result;
+  return detail::iterate_checked<detail::intent::run>(functor, steps.value, a, b, constants, border, where).ends_in_a
+             ? a
+             : b;
+}
+template <class Functor, class Field, class... Given, edge_rule Rule, class Where>
+[[nodiscard]] static auto iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
+                                  const given_fields<Given...>& constants, const ruled_borders<Rule>& border,
+                                  const Where& where) {
+  return stencilkit::iterate(detail::under_rule(functor, border), steps, a, b, constants, border.others, where);
+}
+template <class Functor, class Field, edge_rule Rule, class Where>
+[[nodiscard]] static auto iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
+                                  const ruled_borders<Rule>& border, const Where& where) {
+  return stencilkit::iterate(functor, steps, a, b, given(), border, where);
 }
 template <class Functor, class Field, class Where>
 [[nodiscard]] static auto iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
@@ -116,6 +139,17 @@ static launch_plan plan_iterate(const Functor& functor, detail::integer steps, c
 template <class Functor, class Field, class Where>
 static launch_plan plan_iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
                                 const borders& border, const Where& where) {
+  return stencilkit::plan_iterate(functor, steps, a, b, given(), border, where);
+}
+template <class Functor, class Field, class... Given, edge_rule Rule, class Where>
+static launch_plan plan_iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
+                                const given_fields<Given...>& constants, const ruled_borders<Rule>& border,
+                                const Where& where) {
+  return stencilkit::plan_iterate(detail::under_rule(functor, border), steps, a, b, constants, border.others, where);
+}
+template <class Functor, class Field, edge_rule Rule, class Where>
+static launch_plan plan_iterate(const Functor& functor, detail::integer steps, const Field& a, const Field& b,
+                                const ruled_borders<Rule>& border, const Where& where) {
   return stencilkit::plan_iterate(functor, steps, a, b, given(), border, where);
 }
 

@@ -109,7 +109,8 @@ static launch_plan match_all(const Score& score, index_t count, const RequestOf&
   const bound scoring{score};
   constexpr strategy_kind reads_as =
       Executor::kind == strategy_kind::tensor ? strategy_kind::automatic : Executor::kind;
-  with_reader<reads_as>(request_of(0).image.reader, [&](const auto& first) {
+  const auto image = request_of(0).image;
+  with_reader<reads_as>(as_rows(packer(planner, 0), image.reader, size_of_parent(image.part)), [&](const auto& first) {
     using job = decltype(job_of<Types>(request_of(0), first, areas[0], border.sides));
     using output = decltype(request_of(0).output);
     constexpr int capacity = Batch ? match_tuning::jobs_in_launch : 1;
@@ -141,8 +142,9 @@ static auto match_typed(const Score& score, index_t count, const RequestOf& requ
                         const Where& where) {
   using scalar = scalar_of<T>;
   if constexpr (!std::is_same_v<scalar, std::uint8_t> && !std::is_same_v<scalar, std::uint16_t> &&
-                !std::is_same_v<scalar, float>)
-    static_assert(never<T>, "stencilkit: match takes channels of uint8_t, uint16_t or float");
+                !std::is_same_v<scalar, std::int16_t> && !std::is_floating_point_v<scalar>)
+    static_assert(never<T>, "stencilkit: match takes channels of uint8_t, uint16_t, int16_t, float or double");
+  else if constexpr (is_complex<T>) static_assert(never<T>, "stencilkit: match takes real numbers");
   else if constexpr (is_device_lambda<Score>)
     static_assert(never<T>, "stencilkit: a score is a struct, because the host cannot see a __device__ lambda's type");
   else if constexpr (rounds_floats<parameter_of<call_parameters, Score, 0>, T>)
@@ -179,17 +181,19 @@ match_result<T>* output_of(match_result<T>* answer) {
 
 template <class Image>
 inline constexpr bool is_region = false;
-template <class T, int Rank>
-inline constexpr bool is_region<region<T, Rank>> = true;
+template <class T, int Rank, class Parent>
+inline constexpr bool is_region<region<T, Rank, Parent>> = true;
 
 template <intent Intent, class Score, class Image, class Pattern, class Output, class Where>
 static auto match_one(const Score& score, const Image& image, const Pattern& pattern, const Output& output,
                       const match_border& border, const Where& where) {
   using input = decltype(input_of(image));
-  using element = std::remove_const_t<typename decltype(input::memory)::element_type>;
+  using element = std::remove_const_t<typename input::element>;
   using result = decltype(output_of(output));
   if constexpr (is_region<Image>) {
     static_assert(never<Image>, "stencilkit: match searches a part of an image as image.crop(area)");
+  } else if constexpr (input::has_any_count) {
+    static_assert(never<Image>, "stencilkit: match needs a channel count that is known at compile time");
   } else if constexpr (input::stacks != stack::none) {
     static_assert(never<Image>, "stencilkit: match searches one image; for several, pass a list of match items");
   } else if constexpr (!std::is_convertible_v<Pattern, masked_pattern<element>>) {
@@ -223,9 +227,9 @@ static auto match_many(const Score& score, const Items& items, const match_borde
 
 /// Sets `scores(x, y)` to the score of `pattern` with its top-left corner at (x, y), wherever it lies inside `image`.
 ///
-/// `image` is a view or a texture, and `pattern` a view or `masked(view, mask)` that is read when the work runs. With a
-/// border, the pattern's pixel at size / 2 lies on each pixel of the image, or with `border::full` wherever the two
-/// touch. `where` is as for `apply`, and so are the errors and the promises about streams.
+/// `image` is a view in any layout or a texture, and `pattern` a view or `masked(view, mask)` that is read when the
+/// work runs. With a border, the pattern's pixel at size / 2 lies on each pixel of the image, or with `border::full`
+/// wherever the two touch. `where` is as for `apply`, and so are the errors and the promises about streams.
 template <class Score, class Image, class Pattern, class T, int Rank, class Where>
 static auto match(const Score& score, const Image& image, const Pattern& pattern, const view<T, Rank>& scores,
                   const detail::match_border& border, const Where& where) {

@@ -92,19 +92,19 @@ std::string size_of_view(const view<T, Rank>& pixels) {
 class match_buffers {
  public:
   void add(const char* name, index_t item, const footprint& bytes, bool written) {
-    if (bytes.rows > 0) (written ? outputs_ : inputs_).push_back({bytes, name, item});
+    if (!bytes.empty()) (written ? outputs_ : inputs_).push_back({bytes, name, item});
   }
 
   // Outputs are sorted, so that each buffer meets only those near it.
   void require_apart(bool batch) {
-    const auto before = [](const buffer& each, index_t start) { return each.bytes.start < start; };
+    const auto before = [](const buffer& each, index_t start) { return each.bytes.begin() < start; };
     std::sort(outputs_.begin(), outputs_.end(),
-              [&](const buffer& a, const buffer& b) { return before(a, b.bytes.start); });
+              [&](const buffer& a, const buffer& b) { return before(a, b.bytes.begin()); });
     index_t longest = 0;
-    for (const buffer& output : outputs_) longest = stencilkit::max(longest, output.bytes.end() - output.bytes.start);
+    for (const buffer& output : outputs_) longest = stencilkit::max(longest, output.bytes.end() - output.bytes.begin());
     for (const auto* list : {&inputs_, &outputs_})
       for (const buffer& one : *list)
-        for (auto near = std::lower_bound(outputs_.begin(), outputs_.end(), one.bytes.start - longest, before);
+        for (auto near = std::lower_bound(outputs_.begin(), outputs_.end(), one.bytes.begin() - longest, before);
              near != outputs_.end() && before(*near, one.bytes.end()); ++near)
           if (&*near != &one && overlap(near->bytes, one.bytes))
             refuse(near->text(batch), " and ", one.text(batch), " share elements");
@@ -148,7 +148,7 @@ output_area checked_match(const Input& image, const masked_pattern<T>& pattern, 
   }
 
   const output_area area =
-      outputs_of(2, image.part, margins_round("the pattern", size, std::nullopt), 1, border.sides, border.full);
+      outputs_of(2, image.part, margins_round("the pattern", size, std::nullopt), {}, border.sides, border.full);
   if constexpr (std::is_pointer_v<Output>) {
     if (output == nullptr) refuse("the pointer to the result is null");
     admit("the result", view<index_t, 1>(reinterpret_cast<index_t*>(output), sizeof *output / sizeof(index_t)), true);

@@ -2,7 +2,7 @@
 // one more overload, which takes only wrong arguments and uses these to say what is wrong.
 #pragma once
 
-#include <stencilkit/core/chain.cuh>
+#include <stencilkit/core/edge_rules.cuh>
 #include <stencilkit/core/fields.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -10,6 +10,8 @@ namespace detail {
 
 template <class T>
 inline constexpr bool is_border = std::is_convertible_v<T, borders> || std::is_convertible_v<T, full_borders>;
+template <edge_rule Rule>
+inline constexpr bool is_border<ruled_borders<Rule>> = true;
 
 template <class T>
 inline constexpr bool is_given_fields = false;

@@ -1,8 +1,10 @@
 // Folds a stencil's outputs into one value, without storing them.
 #pragma once
 
+#include <stencilkit/calls/adapt.cuh>
 #include <stencilkit/calls/checks.cuh>
 #include <stencilkit/calls/host_probe.cuh>
+#include <stencilkit/calls/piece.cuh>
 #include <stencilkit/engines/reduce/totals.cuh>
 #include <stencilkit/plan/make_plan.cuh>
 #include <stencilkit/runtime/run_plan.cuh>
@@ -82,7 +84,7 @@ inline constexpr bool is_reduction<reduction<T, Op>> = true;
 template <class T, class Input, class... Stages>
 constexpr int channels_given(const std::tuple<const Stages&...>* /*stages*/) {
   constexpr std::size_t last = sizeof...(Stages) - 1;
-  using stage = std::tuple_element_t<last, std::tuple<Stages...>>;
+  using stage = inner_stage<std::tuple_element_t<last, std::tuple<Stages...>>>;
   if constexpr (!is_lambda_functor<stage>) return channels_of<pixel_before<last + 1, Input, Stages..., centre_only>>;
   else if constexpr (is_whole_pixel<stage>) return channels_of<T>;
   else return last == 0 ? Input::channels : channels_of<pixel_before<last, Input, Stages...>>;
@@ -93,7 +95,7 @@ template <class T, class Op, class Input, class... Stages>
 auto total_for(const std::tuple<const Stages&...>* /*stages*/) {
   constexpr std::size_t last = sizeof...(Stages) - 1;
   if constexpr (!std::is_same_v<Op, add>) return total_of<T>{};
-  else if constexpr (is_lambda_functor<std::tuple_element_t<last, std::tuple<Stages...>>>)
+  else if constexpr (is_lambda_functor<inner_stage<std::tuple_element_t<last, std::tuple<Stages...>>>>)
     return block_sum<void>::type{};
   else return typename block_sum<scalar_of<pixel_before<last + 1, Input, Stages..., centre_only>>>::type{};
 }
@@ -111,6 +113,14 @@ static launch_plan reduce_sources(const Functor& functor, const Sources& sources
 
   const field_names from{"src", std::tuple_size_v<Sources>};
   const output_area area = checked_sources<false>(from, sources, border, stages);
+  bool has_outputs = !area.empty();
+  if constexpr (first::has_any_count) {
+    index_t count = 0;
+    each_field(sources,
+               [&](const auto& one, std::size_t /*index*/) { count = stencilkit::max(count, one.memory.channels()); });
+    require_channels(from, sources, "another field", count, true);
+    has_outputs &= count > 0;
+  }
   const view<T, 1> answers(to.answer, first::stacks == stack::items ? input.part.depth : 1);
   if (answers.empty()) return {};
   if (to.answer == nullptr) refuse("the pointer to the answer is null");
@@ -140,9 +150,32 @@ static launch_plan reduce_sources(const Functor& functor, const Sources& sources
 
   call_plan plan(where.device.model());
   const auto planner = planner_for<Intent, first::rank, first::stacks>(plan, where);
-  if (!area.empty()) make_plan<false>(planner, input, border, sink, stages);
+  if (has_outputs) make_plan<false>(planner, input, border, sink, stages);
   add_totals_pass<wide>(planner, answers, identity, join);
   return run_plan<Intent>(plan, where, footprints_of(sources), std::array{footprint(answers)});
+}
+
+template <intent Intent, bool IsAdapted = false, class Functor, class Sources, class T, class Op, class Where>
+static auto reduce_typed(const Functor& functor, const Sources& sources, const reduction<T, Op>& to,
+                         const borders& border, const Where& where) {
+  using answers = decltype(inputs_of(view<T, 1>{}));
+  if constexpr (!IsAdapted && needs_adapting<Functor, Sources, answers>) {
+    using adapted = adapter<Functor, Sources, answers>;
+    static_assert(!is_complex<T> || std::is_same_v<Op, add>, "stencilkit: a complex answer is a sum");
+    const auto on_parts = adapted::functor(functor);
+    if constexpr (adapted::is_complex)
+      static_assert(channels_given<T, decltype(stage_input_of(sources))>(
+                        static_cast<decltype(tied_stages(on_parts))*>(nullptr)) == channels_of<T>,
+                    "stencilkit: the answer is complex if the functor's results are, and real if they are real");
+    return reduce_typed<Intent, true>(on_parts, adapted::fields(sources), to, adapted::border(border), where);
+  } else if constexpr (sources_fit<unwrapped<Functor>, false>(static_cast<Sources*>(nullptr))) {
+    probe_functor_on_host<Where, unwrapped<Functor>, Sources>();
+    probe_call_on_host<Where, Op, total_of<T>, total_of<T>>();
+    return with_executor(where,
+                         [&](const auto& on) { return reduce_sources<Intent>(functor, sources, to, border, on); });
+  } else {
+    return launch_plan{};
+  }
 }
 
 template <intent Intent, class Functor, class Src, class To, class Where>
@@ -153,15 +186,29 @@ static auto reduce_checked(const Functor& functor, const Src& src, const To& to,
   } else if constexpr (!is_reduction<To>) {
     static_assert(never<To>, "stencilkit: reduce takes a pointer to its answer, or sk::max_into(pointer) or the like");
     return launch_plan{};
-  } else if constexpr (sources_fit<Functor, false>(static_cast<decltype(inputs_of(src))*>(nullptr))) {
-    probe_functor_on_host<Where, Functor, decltype(inputs_of(src))>();
-    probe_call_on_host<Where, decltype(to.op), decltype(to.identity), decltype(to.identity)>();
-    return with_executor(
-        where, [&](const auto& on) { return reduce_sources<Intent>(functor, inputs_of(src), to, border, on); });
+  } else if constexpr (is_piece<Src>) {
+    return with_piece(functor, src, border,
+                      [&](const auto& placed, const auto& sources, const borders& sides, const cuboid& /*outputs*/) {
+                        return reduce_typed<Intent>(placed, sources, to, sides, where);
+                      });
   } else {
-    return launch_plan{};
+    return reduce_typed<Intent>(functor, inputs_of(src), to, border, where);
   }
 }
+
+// The blocks of one launch leave the totals. A rule takes several, so its outputs go to scratch and this stage reads
+// them.
+struct same_pixel {
+  using reach = radius<0>;
+
+  template <class Window>
+  STENCILKIT_INLINE auto operator()(const Window& in) const {
+    return in(0);
+  }
+};
+
+template <>
+inline constexpr bool is_linear<same_pixel> = true;
 
 }  // namespace detail
 
@@ -179,6 +226,11 @@ static auto reduce(const Functor& functor, const Src& src, const To& to, const b
   const detail::nvtx_range range("stencilkit::reduce");
   detail::reduce_checked<detail::intent::run>(functor, src, to, border, where);
 }
+template <class Functor, class Src, class To, edge_rule Rule, class Where>
+static auto reduce(const Functor& functor, const Src& src, const To& to, const ruled_borders<Rule>& border,
+                   const Where& where) {
+  stencilkit::reduce(detail::under_rule(functor, border) | detail::same_pixel{}, src, to, border.others, where);
+}
 
 // This overload only names the mistake.
 template <class Functor, class Src, class To, class... Last, detail::if_ends_wrongly<Functor, Last...> = 0>
@@ -192,6 +244,12 @@ template <class Functor, class Src, class To, class Where>
 static launch_plan plan_reduce(const Functor& functor, const Src& src, const To& to, const borders& border,
                                const Where& where) {
   return detail::reduce_checked<detail::intent::plan>(functor, src, to, border, where);
+}
+template <class Functor, class Src, class To, edge_rule Rule, class Where>
+static launch_plan plan_reduce(const Functor& functor, const Src& src, const To& to, const ruled_borders<Rule>& border,
+                               const Where& where) {
+  return stencilkit::plan_reduce(detail::under_rule(functor, border) | detail::same_pixel{}, src, to, border.others,
+                                 where);
 }
 
 STENCILKIT_END_NAMESPACE

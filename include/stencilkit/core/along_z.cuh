@@ -45,6 +45,7 @@ struct unbound_volume_stage : unbound_stage {};
 
 template <class Stage>
 struct xz_stage : unbound_volume_stage {
+  static constexpr bool whole_pixel = is_whole_pixel<Stage>;
   Stage stage;
 
   [[nodiscard]] margins reach() const { return swap_yz(reach_of(stage)); }
@@ -79,6 +80,13 @@ struct separable_volume : unbound_volume_stage {
     return detail::bind<typename stage_output<Slices, Scalar, Channels>::scalar, Channels>(depth, tables);
   }
 };
+
+template <class Functor>
+inline constexpr bool is_linear<xz_window<Functor>> = is_linear<Functor>;
+template <class Stage>
+inline constexpr bool is_linear<xz_stage<Stage>> = is_linear<Stage>;
+template <class Slices, class Depth>
+inline constexpr bool is_linear<separable_volume<Slices, Depth>> = is_linear<Slices>;
 
 template <class Functor, int Field>
 struct pixel_parameter<xz_window<Functor>, Field> : pixel_parameter<Functor, Field> {};

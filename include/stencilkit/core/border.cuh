@@ -1,6 +1,7 @@
 // What lies beyond the edges of an image. A run-time value, so that it multiplies no kernels.
 #pragma once
 
+#include <cmath>
 #include <cstring>
 #include <stencilkit/core/saturate.cuh>
 
@@ -16,7 +17,7 @@ constexpr const char* name(border_mode mode) {
 /// The border of one side: a mode and, for `constant`, its value.
 class border_side {
  public:
-  STENCILKIT_INLINE border_side(border_mode mode) : mode_(mode) {}
+  STENCILKIT_INLINE constexpr border_side(border_mode mode) : mode_(mode) {}
 
   template <class T, int N>
   STENCILKIT_INLINE explicit border_side(const pixel<T, N>& value) : mode_(border_mode::constant), channels_(N) {
@@ -40,6 +41,11 @@ class border_side {
     double real = 0;
     memcpy(&real, &bits, sizeof real);
     return saturate<T>(real);
+  }
+
+  friend bool operator==(const border_side& a, const border_side& b) {
+    return a.mode_ == b.mode_ && a.held_as_ == b.held_as_ && a.channels_ == b.channels_ &&
+           std::memcmp(a.bits_, b.bits_, sizeof a.bits_) == 0;
   }
 
  private:
@@ -83,8 +89,8 @@ STENCILKIT_INLINE border_side constant(const T& k) {
 struct borders {
   border_side left, right, top, bottom, front, back;
 
-  STENCILKIT_INLINE borders(border_mode all = border_mode::replicate) : borders(border_side(all)) {}
-  STENCILKIT_INLINE borders(const border_side& all)
+  STENCILKIT_INLINE constexpr borders(border_mode all = border_mode::replicate) : borders(border_side(all)) {}
+  STENCILKIT_INLINE constexpr borders(const border_side& all)
       : left(all), right(all), top(all), bottom(all), front(all), back(all) {}
 
   // This overload only names the mistake.
@@ -134,4 +140,21 @@ inline constexpr full_t full{};
 
 }  // namespace border
 
+namespace detail {
+
+// Rounding or clamping a constant would change results without a word, so an integer image must hold it exactly.
+template <class Scalar, int Channels>
+void require_constant_fits(const char* name, const border_side& side) {
+  if (side.mode() != border_mode::constant) return;
+  if (side.channels() != 1 && side.channels() != Channels)
+    refuse(name, " has ", side.channels(), " channels, but src has ", Channels);
+  if constexpr (std::is_integral_v<Scalar> && sizeof(Scalar) <= 8)
+    for (int c = 0; c < side.channels(); ++c)
+      if (const auto real = side.value<double>(c);
+          side.value<int128>(c) != side.value<Scalar>(c) || real != std::rint(real))
+        refuse(name, " is ", real, ", but src holds the integers from ", +limits<Scalar>::min(), " to ",
+               +limits<Scalar>::max());
+}
+
+}  // namespace detail
 STENCILKIT_END_NAMESPACE

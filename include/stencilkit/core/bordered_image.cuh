@@ -38,12 +38,16 @@ struct memory_reader {
   }
 };
 
+// Such a reader has on_plane, and so serves a batch or a volume.
+template <class Reader>
+inline constexpr bool has_planes = Reader::in_memory;
+
 template <class T>
-using memory_reader_of = memory_reader<scalar_of<T>, channels_of<T>>;
+using memory_reader_of = memory_reader<read_as<scalar_of<T>>, channels_of<T>>;
 
 template <class T, int Rank>
 STENCILKIT_INLINE memory_reader_of<T> reader_of(const view<T, Rank>& image) {
-  return {reinterpret_cast<const scalar_of<T>*>(image.data()), image.pitch(), image.slice_pitch()};
+  return {reinterpret_cast<const read_as<scalar_of<T>>*>(image.data()), image.pitch(), image.slice_pitch()};
 }
 
 // The index in [0, size) that an index outside repeats. Modes that repeat nothing give the nearest one, so that the

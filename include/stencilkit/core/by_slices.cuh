@@ -20,6 +20,14 @@ struct sliced : Stage {
 
 template <class Stage>
 inline constexpr bool has_quick_form<sliced<Stage>> = has_quick_form<Stage>;
+template <class Stage>
+inline constexpr bool is_linear<sliced<Stage>> = is_linear<Stage>;
+
+template <class Stage>
+bool names_its_axes([[maybe_unused]] const Stage& stage) {
+  if constexpr (may_name_no_axes<Stage>) return stage.names_axes;
+  else return true;
+}
 
 template <class Stage>
 void require_axes_for_volume([[maybe_unused]] const Stage& stage) {
@@ -36,11 +44,11 @@ void require_axes_for_volume([[maybe_unused]] const Stage& stage) {
 template <class Functor>
 auto by_slices(const Functor& functor) {
   using namespace detail;
-  static_assert(is_functor<Functor>::value && !reaches_along_z<Functor>,
+  static_assert(is_functor<Functor>::value && !reaches_along_z<inner_stage<Functor>>,
                 "stencilkit: by_slices takes stages for images, which do not reach along z");
   if constexpr (is_chain<Functor>)
-    return std::apply([](const auto&... each) { return chain_of(std::make_tuple(by_slices(each)...)); },
-                      functor.stages);
+    return change_stages(functor, [](const auto& each, auto /*place*/) { return by_slices(each); });
+  else if constexpr (is_wrapper<Functor>) return functor.around(by_slices(functor.stage));
   else if constexpr (may_name_no_axes<Functor>) return sliced<Functor>{functor};
   else return functor;
 }

@@ -31,6 +31,41 @@ chain<Stages...> chain_of(std::tuple<Stages...> stages) {
   return {std::move(stages)};
 }
 
+template <class... Stages, class Change, std::size_t... Place>
+auto change_stages(const chain<Stages...>& all, const Change& change, std::index_sequence<Place...> /*places*/) {
+  // Braces make the calls in order.
+  using changed =
+      std::tuple<decltype(change(std::get<Place>(all.stages), std::integral_constant<std::size_t, Place>{}))...>;
+  return chain_of(changed{change(std::get<Place>(all.stages), std::integral_constant<std::size_t, Place>{})...});
+}
+
+// This puts change(stage, its place) for each stage.
+template <class F, class Change>
+auto change_stages(const F& functor, const Change& change) {
+  if constexpr (is_chain<F>)
+    return change_stages(functor, change, std::make_index_sequence<std::tuple_size_v<decltype(functor.stages)>>{});
+  else return change(functor, std::integral_constant<std::size_t, 0>{});
+}
+
+// This puts change(stage) for the stage inside any wrappers.
+template <class Stage, class Change>
+auto change_inner(const Stage& stage, const Change& change) {
+  if constexpr (is_wrapper<Stage>) return stage.around(change_inner(stage.stage, change));
+  else return change(stage);
+}
+
+// The checks on types look through wrappers.
+template <class F>
+struct without_wrappers {
+  using type = inner_stage<F>;
+};
+template <class... Stages>
+struct without_wrappers<chain<Stages...>> {
+  using type = chain<inner_stage<Stages>...>;
+};
+template <class F>
+using unwrapped = typename without_wrappers<F>::type;
+
 template <class F>
 struct is_functor : std::bool_constant<is_stage<F> || is_chain<F>> {};
 

@@ -1,31 +1,38 @@
 // What may stand in a view's place: a batch of images, several fields, or a displaced one. They own nothing.
 #pragma once
 
-#include <stencilkit/core/view.cuh>
+#include <stencilkit/core/strided_view.cuh>
 #include <tuple>
 
 STENCILKIT_BEGIN_NAMESPACE
 
 /// Images of one size and pitch, `stride_bytes` apart. Each has its own borders, and `position().item` numbers them.
-template <class T>
+template <class T, class Items = view<T, 3>>
 class batch {
  public:
   batch(const view<T, 2>& first, detail::integer count) : batch(first, count, first.pitch() * first.height()) {}
   batch(const view<T, 2>& first, detail::integer count, detail::integer stride_bytes)
       : items_(first.data(), {first.width(), first.height(), count}, first.pitch(), stride_bytes) {}
   /// The slices of a volume.
-  explicit batch(const view<T, 3>& slices) : items_(slices) {}
+  explicit batch(const Items& slices) : items_(slices) {}
 
   template <class U, std::enable_if_t<detail::views_as<U, T>, int> = 0>
   batch(const batch<U>& other) : items_(other.items()) {}
 
   [[nodiscard]] index_t size() const { return items_.depth(); }
   [[nodiscard]] view<T, 2> operator[](detail::integer item) const { return items_.slice(item); }
-  [[nodiscard]] view<T, 3> items() const { return items_; }
+  [[nodiscard]] Items items() const { return items_; }
 
  private:
-  view<T, 3> items_;
+  Items items_;
 };
+
+template <class T>
+batch(const view<T, 3>&) -> batch<T>;
+template <class T, int Channels>
+batch(const strided_view<T, 3, Channels>&) -> batch<T, strided_view<T, 3, Channels>>;
+template <class Mdspan, class T = detail::mdspan_element<Mdspan>>
+batch(const Mdspan&) -> batch<T, strided_view<T, 3>>;
 
 namespace detail {
 

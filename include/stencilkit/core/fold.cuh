@@ -95,12 +95,15 @@ constexpr bool fold_fits() {
   return fits;
 }
 
+// A tile has no room for larger partial sums.
+inline constexpr std::size_t most_merged_bytes = 64;
+
 // `Sum merge(Sum, Sum)`: steps ignore their tap, init its centre, and partial sums may be joined in any order.
 template <class F, class Sum, class = void>
 inline constexpr bool has_merge = false;
 template <class F, class Sum>
 inline constexpr bool has_merge<F, Sum, std::void_t<decltype(std::declval<const F&>().merge(Sum{}, Sum{}))>> =
-    is_scalar<Sum> && !is_whole_pixel<F>;
+    sizeof(Sum) <= most_merged_bytes && alignof(Sum) <= 16 && !is_whole_pixel<F>;
 
 // `Sum without(Sum all, Sum part)`: it undoes a merge exactly, whatever the sums, as in integers that wrap.
 template <class F, class Sum, class = void>

@@ -29,11 +29,26 @@ inline constexpr bool fits_lanes<F, std::void_t<decltype(F::byte_bound)>> =
 template <class F>
 inline constexpr bool gives_a_tap = false;
 
-// `static constexpr int stride = N`: output i is centred on input i * N, along each axis.
+// A built-in sets this if it is a weighted sum with real weights.
+template <class Stage>
+inline constexpr bool is_linear = false;
+
+// `static constexpr int stride = N`: output i is centred on input i * N. A `spacing` gives an N for each axis.
 template <class F, class = void>
-inline constexpr int stride_of = 1;
+inline constexpr int declared_stride = 1;
 template <class F>
-inline constexpr int stride_of<F, std::enable_if_t<!std::is_member_pointer_v<decltype(&F::stride)>>> = F::stride;
+inline constexpr auto declared_stride<F, std::enable_if_t<!std::is_member_pointer_v<decltype(&F::stride)>>> = F::stride;
+
+constexpr int as_one_number(int stride) { return stride; }
+constexpr int as_one_number(spacing /*stride*/) { return 0; }
+
+// This is 0 unless the stride is one number that the type gives.
+template <class F>
+inline constexpr int stride_of = as_one_number(declared_stride<F>);
+
+// Whether this is a wrapper of ours, whose `functor` is the user's.
+template <class Wrapper>
+inline constexpr bool wraps_functor = false;
 
 template <class Reach, class Lambda, bool WholePixel>
 struct lambda_functor {
@@ -74,7 +89,7 @@ constexpr bool takes_windows(list<Patches...> /*samples*/) {
   else return std::is_invocable_v<const Functor&, window<const Patches&, is_whole_pixel<Functor>>...>;
 }
 
-// What a stage passes on: a comparison's bool is no pixel type, and nor is a quotient.
+// What a stage passes on: a comparison's bool as a byte, and a quotient as a double.
 template <class Result, class Scalar = scalar_of<Result>>
 using passed_scalar = std::conditional_t<std::is_same_v<Scalar, bool>, std::uint8_t,
                                          std::conditional_t<is_quotient<Scalar>, double, Scalar>>;

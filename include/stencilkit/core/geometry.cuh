@@ -30,6 +30,21 @@ template <class I>
 STENCILKIT_INLINE constexpr I round_up(I number, I multiple) {
   return ceil_div(number, multiple) * multiple;
 }
+STENCILKIT_INLINE constexpr int ceil_log2(int count) {
+  int bits = 0;
+  while ((1 << bits) < count) ++bits;
+  return bits;
+}
+
+template <class I>
+constexpr I common_divisor(I a, I b) {
+  while (b != 0) {
+    const I rest = a % b;
+    a = b;
+    b = rest;
+  }
+  return a;
+}
 template <class T>
 STENCILKIT_INLINE constexpr T clamp(T value, T low, T high) {
   return value < low ? low : (high < value ? high : value);
@@ -53,6 +68,16 @@ struct point {
     return a.x == b.x && a.y == b.y && a.z == b.z && a.item == b.item;
   }
   friend STENCILKIT_INLINE constexpr bool operator!=(point a, point b) { return !(a == b); }
+};
+
+/// A stride or a dilation along each axis, in pixels.
+struct spacing {
+  int x = 1, y = 1, z = 1;
+
+  friend STENCILKIT_INLINE constexpr point operator*(point a, spacing by) {
+    return {a.x * by.x, a.y * by.y, a.z * by.z, a.item};
+  }
+  friend constexpr bool operator==(spacing a, spacing b) { return a.x == b.x && a.y == b.y && a.z == b.z; }
 };
 
 /// A size in pixels, x first. It is 1 along the axes that Rank lacks.

@@ -34,6 +34,15 @@ STENCILKIT_INLINE constexpr auto& item(List& items) {
   else return item<Index - 1>(items.rest);
 }
 
+STENCILKIT_NO_EXEC_CHECK
+template <class List, class Change>
+STENCILKIT_INLINE void change_items([[maybe_unused]] List& items, [[maybe_unused]] const Change& change) {
+  if constexpr (List::size > 0) {
+    change(items.first);
+    change_items(items.rest, change);
+  }
+}
+
 // use(items...). It runs wherever `use` can.
 STENCILKIT_NO_EXEC_CHECK
 template <class List, class Use, class... Earlier>

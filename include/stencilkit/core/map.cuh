@@ -35,6 +35,9 @@ struct narrowing {
   }
 };
 
+template <class To>
+inline constexpr bool is_linear<mapping<narrowing<To>>> = true;  // in that it acts on each part of a complex number
+
 }  // namespace detail
 
 /// The stage `function(value)`, with a value for each field. It takes pixels if `function` declares `whole_pixel`.

@@ -75,7 +75,7 @@ inline constexpr bool rounds_floats = is_integer_number<scalar_of<Parameter>> &&
 
 // The parameter that takes one field's pixels, for the stages that have one.
 template <class Stage, int Field>
-struct pixel_parameter : parameter<step_parameters, Stage, 1> {};
+struct pixel_parameter : parameter<step_parameters, Stage, 1 + Field> {};
 
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

@@ -5,6 +5,8 @@
 #include <cuda_fp16.h>
 
 #include <cmath>
+#include <cstdint>
+#include <cstring>
 #include <stencilkit/core/config.cuh>
 #include <type_traits>
 
@@ -68,6 +70,20 @@ struct pixel_traits<V, std::void_t<decltype(V::x)>> {
   static constexpr int channels = vector_length<V>;
 };
 
+// The complex types of CCCL, Thrust and the standard are recognised by their members, which spares every user their
+// headers.
+template <class T, class = void>
+inline constexpr bool is_complex = false;
+template <class T>
+inline constexpr bool is_complex<T, std::void_t<typename T::value_type, decltype(std::declval<const T&>().imag())>> =
+    sizeof(T) == 2 * sizeof(typename T::value_type);
+
+template <class T>
+struct pixel_traits<T, std::enable_if_t<is_complex<T>>> {
+  using scalar = typename T::value_type;
+  static constexpr int channels = 2;
+};
+
 template <class T>
 using scalar_of = typename pixel_traits<std::remove_cv_t<T>>::scalar;
 template <class T>
@@ -77,8 +93,11 @@ using pixel_of = pixel<scalar_of<T>, channels_of<T>>;
 
 // What a view may hold.
 template <class T>
-inline constexpr bool is_pixel_type =
-    is_scalar<scalar_of<T>> && sizeof(scalar_of<T>) <= 8 && !std::is_same_v<scalar_of<T>, bool> && channels_of<T> > 0;
+inline constexpr bool is_pixel_type = is_scalar<scalar_of<T>> && sizeof(scalar_of<T>) <= 8 && channels_of<T> > 0;
+
+// A bool is read as the byte that holds it.
+template <class Scalar>
+using read_as = std::conditional_t<std::is_same_v<Scalar, bool>, std::uint8_t, Scalar>;
 
 template <class T>
 inline constexpr bool is_pixel = false;
@@ -92,6 +111,10 @@ STENCILKIT_INLINE pixel_of<T> to_pixel(const T& value) {
     return value;
   } else if constexpr (is_scalar<T>) {
     return {{value}};
+  } else if constexpr (is_complex<T>) {
+    pixel_of<T> parts{};
+    memcpy(&parts, &value, sizeof parts);
+    return parts;
   } else {
     pixel_of<T> result{{value.x}};
     if constexpr (channels_of<T> > 1) result[1] = value.y;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <stencilkit/core/config.cuh>
+#include <stencilkit/core/geometry.cuh>
 #include <type_traits>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -84,6 +84,9 @@ struct margins {
   friend STENCILKIT_INLINE constexpr margins operator+(margins a, margins b) {
     return {a.left + b.left, a.right + b.right, a.up + b.up, a.down + b.down, a.front + b.front, a.back + b.back};
   }
+  friend constexpr margins operator*(margins a, spacing by) {
+    return {a.left * by.x, a.right * by.x, a.up * by.y, a.down * by.y, a.front * by.z, a.back * by.z};
+  }
   friend constexpr margins operator|(margins a, margins b) {
     return {greatest(a.left, b.left), greatest(a.right, b.right), greatest(a.up, b.up),
             greatest(a.down, b.down), greatest(a.front, b.front), greatest(a.back, b.back)};
@@ -93,6 +96,14 @@ struct margins {
            a.back == b.back;
   }
 };
+
+inline constexpr margins every_side{1, 1, 1, 1, 1, 1};
+
+// The sides that are 0 in `which` have no reach.
+constexpr margins on_sides(margins which, margins reach) {
+  return {which.left * reach.left, which.right * reach.right, which.up * reach.up,
+          which.down * reach.down, which.front * reach.front, which.back * reach.back};
+}
 
 template <class Reach>
 STENCILKIT_INLINE constexpr margins margins_of() {
@@ -110,6 +121,7 @@ constexpr margins reach_at(reaches<Each...> /*each*/, std::size_t field) {
   return all[field];
 }
 
+constexpr margins swap_xy(margins m) { return {m.up, m.down, m.left, m.right, m.front, m.back}; }
 constexpr margins swap_yz(margins m) { return {m.left, m.right, m.front, m.back, m.up, m.down}; }
 
 }  // namespace detail

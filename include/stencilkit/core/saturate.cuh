@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstring>
+#include <stencilkit/core/boxed.cuh>
 #include <stencilkit/core/geometry.cuh>
 #include <stencilkit/core/limits.cuh>
 #include <stencilkit/core/quotient.cuh>
@@ -34,7 +35,7 @@ STENCILKIT_INLINE To float_to_integer(From value) {
   } else
 #else
   // Adding 1.5 * 2^23 rounds to an integer in the low bits. Unlike std::rint, that is vectorised on any x86-64.
-  if constexpr (std::is_same_v<From, float> && sizeof(To) <= 2 && !std::is_same_v<To, bool>) {
+  if constexpr (std::is_same_v<From, float> && sizeof(To) <= 2) {
     constexpr auto least = static_cast<float>(limits<To>::min()), most = static_cast<float>(limits<To>::max());
     const float number = std::isnan(value) ? 0 : value, raised = number > least ? number : least;
     const float shifted = (raised < most ? raised : most) + 0x1.8p23F;
@@ -88,6 +89,9 @@ STENCILKIT_INLINE To to_half_float(From value) {
 template <class To, class From>
 STENCILKIT_INLINE To saturate_scalar(From value) {
   if constexpr (std::is_same_v<To, From>) return value;
+  else if constexpr (is_boxed<To>) return {};  // an image of structs never has a constant border
+  else if constexpr (std::is_same_v<To, bool>)
+    return static_cast<std::conditional_t<is_quotient<From>, double, widened<From>>>(widen(value)) != 0;
   else if constexpr (is_quotient<From> && is_integer<To>) return saturate_scalar<To>(value.nearest);
   else if constexpr (is_quotient<From>) return saturate_scalar<To>(static_cast<double>(value));
   else if constexpr (!std::is_same_v<From, widened<From>>) return saturate_scalar<To>(widen(value));
@@ -99,6 +103,7 @@ STENCILKIT_INLINE To saturate_scalar(From value) {
   else return static_cast<To>(value);
 }
 
+STENCILKIT_NO_EXEC_CHECK
 template <class To, class Pixel, int... C>
 STENCILKIT_INLINE To saturate_channels(const Pixel& value, std::integer_sequence<int, C...> /*channels*/) {
   return To{saturate_scalar<scalar_of<To>>(value[C])...};
@@ -107,7 +112,8 @@ STENCILKIT_INLINE To saturate_channels(const Pixel& value, std::integer_sequence
 }  // namespace detail
 
 /// Converts each channel of `value`: rounds to nearest, ties to even, and stops at the ends of To's range.
-/// NaN becomes 0 in an integer. In a float type, infinities and NaN stay what they are.
+/// A bool is whether the value differs from 0. NaN becomes 0 in an integer. In a float type, infinities and NaN stay
+/// what they are.
 template <class To, class From>
 STENCILKIT_INLINE To saturate(const From& value) {
   static_assert(detail::channels_of<To> == detail::channels_of<From>, "stencilkit: saturate keeps the channel count");

@@ -231,10 +231,11 @@ struct scoring {
     return all;
   }
 
-  // Integer factors are not negative, so this is one widening instruction.
+  // For integers this is one widening instruction. Signed sums wrap into their two's complement.
   template <class Sum, class Value>
   static STENCILKIT_INLINE Sum add_product(Sum so_far, Value a, Value b) {
-    if constexpr (is_integer<Sum>) return so_far + Sum{static_cast<unsigned>(a)} * static_cast<unsigned>(b);
+    if constexpr (is_integer<Sum> && std::is_signed_v<Scalar>) return so_far + static_cast<Sum>(std::int64_t{a} * b);
+    else if constexpr (is_integer<Sum>) return so_far + Sum{static_cast<unsigned>(a)} * static_cast<unsigned>(b);
     else return std::fma(Sum{a}, Sum{b}, so_far);
   }
 };

@@ -119,23 +119,31 @@ auto pair_of(const Row& row, const Column& column, margins reach) {
 // A fold that merges is separable: partial sums along one axis, and then their merge along the other.
 template <class Bound>
 struct partial_sums {
-  using sum = typename Bound::sum;
+  using own = typename Bound::sum;
+  using sum = channel_for<own>;
   using value = typename Bound::argument;
   typename Bound::fold_type fold;
 
-  [[nodiscard]] STENCILKIT_INLINE sum init(value centre) const { return fold.init(centre); }
-  [[nodiscard]] STENCILKIT_INLINE sum step(sum so_far, value next, tap at) const { return fold.step(so_far, next, at); }
-  [[nodiscard]] STENCILKIT_INLINE sum merge(sum a, sum b) const { return fold.merge(a, b); }
+  [[nodiscard]] STENCILKIT_INLINE sum init(value centre) const { return as_channel<own>(fold.init(centre)); }
+  [[nodiscard]] STENCILKIT_INLINE sum step(sum so_far, value next, tap at) const {
+    return as_channel<own>(fold.step(from_channel<own>(so_far), next, at));
+  }
+  [[nodiscard]] STENCILKIT_INLINE sum merge(sum a, sum b) const {
+    return as_channel<own>(fold.merge(from_channel<own>(a), from_channel<own>(b)));
+  }
   [[nodiscard]] STENCILKIT_INLINE sum finish(sum done) const { return done; }
 };
 
 template <class Bound>
 struct merged_sums {
   using sum = typename Bound::sum;
+  using value = channel_for<sum>;
   typename Bound::fold_type fold;
 
-  [[nodiscard]] STENCILKIT_INLINE sum init(sum /*centre*/) const { return fold.init(typename Bound::argument{}); }
-  [[nodiscard]] STENCILKIT_INLINE sum step(sum so_far, sum next, tap /*at*/) const { return fold.merge(so_far, next); }
+  [[nodiscard]] STENCILKIT_INLINE sum init(value /*centre*/) const { return fold.init(typename Bound::argument{}); }
+  [[nodiscard]] STENCILKIT_INLINE sum step(sum so_far, value next, tap /*at*/) const {
+    return fold.merge(so_far, from_channel<sum>(next));
+  }
   [[nodiscard]] STENCILKIT_INLINE sum merge(sum a, sum b) const { return fold.merge(a, b); }
   [[nodiscard]] STENCILKIT_INLINE auto finish(sum done) const { return fold.finish(done); }
 };

@@ -1,6 +1,7 @@
 // A stage is a window, a fold or an unbound built-in. Binding it to a pixel type gives what a kernel runs.
 #pragma once
 
+#include <stencilkit/core/fold_on_fields.cuh>
 #include <stencilkit/core/separable.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -112,6 +113,34 @@ auto bind(const Stage& stage, const Tables& tables) {
   }
 }
 
+// A wrapper changes how a stage is laid over the image. It is bound only to learn its result type.
+struct any_wrapper : unbound_stage {
+  static constexpr int stride = 0;  // so it is fused with no other stage
+};
+
+template <class Stage>
+struct stage_wrapper : any_wrapper {
+  Stage stage;
+
+  [[nodiscard]] margins reach() const { return reach_of(stage); }
+
+  template <class Scalar, int Channels, size_class SizeClass, class Tables>
+  [[nodiscard]] auto bind(const Tables& tables) const {
+    return detail::bind<Scalar, Channels>(stage, tables);
+  }
+};
+
+template <class Stage>
+inline constexpr bool is_wrapper = std::is_base_of_v<any_wrapper, Stage>;
+
+template <class Stage>
+const auto& inner_of(const Stage& stage) {
+  if constexpr (is_wrapper<Stage>) return inner_of(stage.stage);
+  else return stage;  // NOLINT(bugprone-return-const-ref-from-parameter): the callers pass no temporary
+}
+template <class Stage>
+using inner_stage = std::decay_t<decltype(inner_of(std::declval<const Stage&>()))>;
+
 // The pixel that a stage passes on.
 template <class Stage, class Scalar, int Channels>
 struct stage_output {
@@ -124,11 +153,13 @@ struct stage_output {
 template <class Result>
 using passed_pixel = pixel<passed_scalar<Result>, channels_of<Result>>;
 
-// The same on any number of fields. Only a window takes several.
+// The same on any number of fields. A window or a fold takes several.
 template <class Stage, class Pixel, class... Others>
 auto pixel_after() {
   if constexpr (sizeof...(Others) == 0) {
     return passed_pixel<typename stage_output<Stage, scalar_of<Pixel>, channels_of<Pixel>>::result>{};
+  } else if constexpr (!has_reach<Stage>) {
+    return passed_pixel<typename bound_fold_on_fields<Stage, Pixel, Others...>::result>{};
   } else {
     using result = window_result<Stage, Pixel, Others...>;
     static_assert(!is_list<result>, "stencilkit: only the last stage of a chain may give several results");
@@ -136,7 +167,7 @@ auto pixel_after() {
   }
 }
 template <class Stage, class... Pixels>
-using output_of_stage = decltype(pixel_after<Stage, Pixels...>());
+using output_of_stage = decltype(pixel_after<inner_stage<Stage>, Pixels...>());
 
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

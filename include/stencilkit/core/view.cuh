@@ -9,6 +9,8 @@
 STENCILKIT_BEGIN_NAMESPACE
 
 template <class T, int Rank>
+class view;
+template <class T, int Rank, class Parent = view<T, Rank>>
 class region;
 
 namespace detail {
@@ -29,10 +31,33 @@ STENCILKIT_INLINE T* advance_bytes(T* pointer, index_t bytes) {
   return reinterpret_cast<T*>(reinterpret_cast<byte*>(pointer) + bytes);
 }
 
+// An axis of one element takes no step, so its stride may be anything.
+template <class Mdspan>
+index_t stride_in_bytes(const Mdspan& mdspan, std::size_t dimension) {
+  index_t bytes = 0;
+  if (mdspan.extent(dimension) > 1 &&
+      __builtin_mul_overflow(mdspan.stride(dimension), sizeof(mdspan_element<Mdspan>), &bytes))
+    refuse("the mdspan has a stride of ", mdspan.stride(dimension), ", more than memory holds");
+  return bytes;
+}
+
+// This throws unless `area` lies in a view of `size`.
+template <int Rank>
+extent<Rank> extent_of_part(const char* what, const cuboid& area, extent<Rank> size) {
+  const auto fits = [](index_t first, index_t count, index_t all) {
+    return first >= 0 && count >= 0 && count <= all - first;
+  };
+  if (!fits(area.x, area.width, size.width) || !fits(area.y, area.height, size.height) ||
+      !fits(area.z, area.depth, size.depth))
+    refuse("the ", what, " of ", size_text(Rank == 3 ? 3 : 2, area.width, area.height, area.depth), " at (", area.x,
+           ", ", area.y, Rank == 3 ? ", " + text(area.z) : "", ") does not lie in the ", size_text(size), " view");
+  return extent_of<Rank>(Rank == 1 && area.empty() ? 0 : area.width, area.height, area.depth);
+}
+
 }  // namespace detail
 
 /// Pixels with unit stride in x, rows `pitch` bytes apart, and slices `slice_pitch` bytes apart.
-/// The calls that take a view check it.
+/// A negative pitch flips the image. The calls that take a view check it.
 template <class T, int Rank>
 class view {
   static_assert(Rank >= 1 && Rank <= 3, "stencilkit: a view has one to three dimensions");
@@ -73,10 +98,10 @@ class view {
     if constexpr (Rank >= 2) extent_.height = static_cast<index_t>(mdspan.extent(Rank - 2));
     if constexpr (Rank == 3) extent_.depth = static_cast<index_t>(mdspan.extent(0));
     if (width() > 1 && !empty() && mdspan.stride(Rank - 1) != 1)
-      detail::refuse("the mdspan's last stride is ", mdspan.stride(Rank - 1), ", but a view needs 1");
-    pitch_ = (height() > 1 ? static_cast<index_t>(mdspan.stride(Rank == 3 ? 1 : 0)) : width()) * pixel_bytes;
-    if constexpr (Rank == 3)
-      slice_pitch_ = depth() > 1 ? static_cast<index_t>(mdspan.stride(0)) * pixel_bytes : pitch_ * height();
+      detail::refuse("the mdspan's last stride is ", mdspan.stride(Rank - 1),
+                     ", but sk::view needs 1; pass the mdspan itself, or sk::strided_view(mdspan)");
+    pitch_ = height() > 1 ? detail::stride_in_bytes(mdspan, Rank == 3 ? 1 : 0) : width() * pixel_bytes;
+    if constexpr (Rank == 3) slice_pitch_ = depth() > 1 ? detail::stride_in_bytes(mdspan, 0) : pitch_ * height();
   }
 
   /// `size` is in pixels. `xsize` is never read, because cudaMalloc3D sets it in bytes and make_cudaPitchedPtr takes
@@ -108,8 +133,7 @@ class view {
   /// An image of its own: its border starts at its edges, and its positions at 0.
   [[nodiscard]] view crop(detail::area_of_rank<Rank> area) const {
     const cuboid all = area;
-    require_inside("crop", all);
-    const auto size = detail::extent_of<Rank>(Rank == 1 && all.empty() ? 0 : all.width, all.height, all.depth);
+    const auto size = detail::extent_of_part("crop", all, extent_);
     return {all.empty() ? data_ : &(*this)(all.x, all.y, all.z), size, pitch_, slice_pitch_};
   }
 
@@ -117,19 +141,6 @@ class view {
   [[nodiscard]] stencilkit::region<T, Rank> region(detail::area_of_rank<Rank> area) const { return {*this, area}; }
 
  private:
-  friend class stencilkit::region<T, Rank>;
-
-  void require_inside(const char* what, const cuboid& area) const {
-    const auto fits = [](index_t first, index_t count, index_t size) {
-      return first >= 0 && count >= 0 && count <= size - first;
-    };
-    if (!fits(area.x, area.width, width()) || !fits(area.y, area.height, height()) ||
-        !fits(area.z, area.depth, depth()))
-      detail::refuse("the ", what, " of ", detail::size_text(Rank == 3 ? 3 : 2, area.width, area.height, area.depth),
-                     " at (", area.x, ", ", area.y, Rank == 3 ? ", " + detail::text(area.z) : "",
-                     ") does not lie in the ", detail::size_text(extent_), " view");
-  }
-
   T* data_ = nullptr;
   stencilkit::extent<Rank> extent_;
   index_t pitch_ = 0, slice_pitch_ = 0;
@@ -147,19 +158,24 @@ template <class Mdspan>
 view(const Mdspan&) -> view<detail::mdspan_element<Mdspan>, static_cast<int>(Mdspan::rank())>;
 
 /// A part of a view, whose windows read the pixels round it.
-template <class T, int Rank>
+template <class T, int Rank, class Parent>
 class region {
   using area_type = detail::area_of_rank<Rank>;
 
  public:
-  region(view<T, Rank> parent, area_type area) : parent_(parent), area_(area) { parent.require_inside("region", area); }
+  region(Parent parent, area_type area) : parent_(parent), area_(area) {
+    detail::extent_of_part("region", area, parent.extent());
+  }
 
-  [[nodiscard]] view<T, Rank> parent() const { return parent_; }
+  [[nodiscard]] Parent parent() const { return parent_; }
   [[nodiscard]] area_type area() const { return area_; }
 
  private:
-  view<T, Rank> parent_;
+  Parent parent_;
   area_type area_;
 };
+
+template <class T, int Rank>
+region(view<T, Rank>, detail::area_of_rank<Rank>) -> region<T, Rank>;
 
 STENCILKIT_END_NAMESPACE

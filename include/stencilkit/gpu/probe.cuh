@@ -54,10 +54,6 @@ struct unknown_patch {
   STENCILKIT_INLINE Scalar operator()(int x, int y, int c) const { return (*this)(x, y, 0, c); }
 };
 
-// Whether this is a wrapper of ours, whose `functor` is the user's.
-template <class Wrapper>
-inline constexpr bool wraps_functor = false;
-
 template <class Side>
 struct probe {
   const void* const* unknowns;

@@ -26,10 +26,14 @@ STENCILKIT_INLINE int phase_of(const void* address) {
   return static_cast<int>(reinterpret_cast<std::uintptr_t>(address) % chunk_bytes);
 }
 
-// A pitch below 2 GiB, in scalars. Stepping a pointer by an int is one instruction, where 64 bits take two.
+STENCILKIT_INLINE bool fits_int(std::int64_t number) { return number == static_cast<int>(number); }
+
+// A pitch that fits an int, in scalars. Stepping a pointer by an int is one instruction, where 64 bits take two.
 template <class Scalar>
 STENCILKIT_INLINE int in_scalars(std::int64_t pitch) {
-  return static_cast<int>(static_cast<unsigned>(pitch) / sizeof(Scalar));
+  constexpr int shift = __builtin_ctz(sizeof(Scalar));
+  static_assert(sizeof(Scalar) == 1U << shift);
+  return static_cast<int>(pitch) >> shift;
 }
 
 template <class To, class From>

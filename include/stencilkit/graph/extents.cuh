@@ -29,13 +29,19 @@ struct output_area {
   }
 };
 
-inline constexpr margins every_side{1, 1, 1, 1, 1, 1};
-
 // The sides that have `mode` keep their reach, and the others have none.
 inline margins where_mode_is(border_mode mode, const borders& border, margins reach) {
   const auto keep = [&](const border_side& side, int length) { return side.mode() == mode ? length : 0; };
   return {keep(border.left, reach.left),   keep(border.right, reach.right), keep(border.top, reach.up),
           keep(border.bottom, reach.down), keep(border.front, reach.front), keep(border.back, reach.back)};
+}
+
+// The sides that are not 0 in `which` get another border.
+inline borders with_sides(const borders& border, margins which, const border_side& other) {
+  const auto pick = [&](int flag, const border_side& own) { return flag != 0 ? other : own; };
+  return border.x(pick(which.left, border.left), pick(which.right, border.right))
+      .y(pick(which.up, border.top), pick(which.down, border.bottom))
+      .z(pick(which.front, border.front), pick(which.back, border.back));
 }
 
 // Whether a side of a field with `rank` dimensions is valid.
@@ -71,55 +77,67 @@ inline image_part without_fixed_ring(image_part image, const borders& border, ma
   return image;
 }
 
-// A stride holds along x and y.
-inline output_area outputs_of(int rank, const image_part& image, margins reach, int stride, const borders& border,
-                              bool full) {
-  const cuboid &asked = image.asked, all = image.whole().asked;
-  if (asked.empty()) return {0, 0, {}, {}, rank == 3 ? 0 : asked.depth};
-  const margins valid = where_mode_is(border_mode::valid, border, reach);
-  const margins fixed = where_mode_is(border_mode::fixed, border, reach);
-  if (full) {
-    if (!(valid + fixed == margins{})) refuse("border::full reads outside src, so no side of it may be valid or fixed");
-    const cuboid touching(0, 0, 0, ceil_div<index_t>(asked.width + reach.width() - 1, stride),
-                          ceil_div<index_t>(asked.height + reach.height() - 1, stride),
-                          asked.depth + reach.depth() - 1);
-    return {touching.width,
-            touching.height,
-            touching,
-            {asked.x - reach.right, asked.y - reach.down, asked.z - reach.back},
-            touching.depth};
-  }
-  if (inset(all, valid).empty())
-    refuse("border::valid leaves no output: the window or weights of ",
-           size_text(rank, reach.width(), reach.height(), reach.depth()), " do not fit in an image of ",
-           size_text(rank, image.width, image.height, image.depth));
-
-  const cuboid centres = clip(inset(all, valid), asked), kept = clip(inset(all, fixed), centres);
-  const auto before = [&](index_t offset) { return stride == 1 ? offset : ceil_div<index_t>(offset, stride); };
-  const index_t left = before(kept.x - centres.x), top = before(kept.y - centres.y);
-  return {before(centres.width),
-          before(centres.height),
-          {left, top, kept.z - centres.z, before(kept.x + kept.width - centres.x) - left,
-           before(kept.y + kept.height - centres.y) - top, kept.depth},
-          {centres.x, centres.y, centres.z},
-          centres.depth};
+// Of the outputs whose centres start at `first`, these are the ones that have theirs in `area`.
+inline cuboid outputs_centred_in(const cuboid& area, point first, spacing stride) {
+  const auto before = [](index_t offset, int step) {
+    return offset <= 0 ? 0 : (step == 1 ? offset : ceil_div<index_t>(offset, step));
+  };
+  const point low(before(area.x - first.x, stride.x), before(area.y - first.y, stride.y),
+                  before(area.z - first.z, stride.z));
+  const point high(before(area.x + area.width - first.x, stride.x), before(area.y + area.height - first.y, stride.y),
+                   before(area.z + area.depth - first.z, stride.z));
+  return {low.x, low.y, low.z, high.x - low.x, high.y - low.y, high.z - low.z};
 }
 
-// A region's centres need not be among those of the whole image.
-inline void require_no_strided_region(const image_part& image, int stride) {
-  if (stride != 1 && (image.asked.width != image.width || image.asked.height != image.height))
-    refuse("src is a region, but a stage with a stride is followed by another; use a crop");
+// This is the least region that gives just these outputs.
+inline cuboid centres_of(const cuboid& outputs, point first, spacing stride) {
+  const point low = first + point(outputs.x, outputs.y, outputs.z) * stride;
+  const point last = point(outputs.width - 1, outputs.height - 1, outputs.depth - 1) * stride;
+  return {low.x, low.y, low.z, last.x + 1, last.y + 1, last.z + 1};
+}
+
+inline output_area outputs_of(int rank, const image_part& image, margins reach, spacing stride, const borders& border,
+                              bool full) {
+  const cuboid &asked = image.asked, all = image.whole().asked;
+  const margins valid = where_mode_is(border_mode::valid, border, reach);
+  const margins fixed = where_mode_is(border_mode::fixed, border, reach);
+  if (asked.empty() || (!full && inset(all, valid).empty())) return {0, 0, {}, {}, rank == 3 ? 0 : asked.depth};
+  if (full && !(valid + fixed == margins{}))
+    refuse("border::full reads outside src, so no side of it may be valid or fixed");
+
+  const margins outwards{-reach.right, -reach.left, -reach.down, -reach.up, -reach.back, -reach.front};
+  const cuboid centres = full ? inset(asked, outwards) : clip(inset(all, valid), asked);
+  const point first(centres.x, centres.y, centres.z);
+  const cuboid outputs = outputs_centred_in(centres, first, stride);
+  const cuboid computed =
+      fixed == margins{} ? outputs : outputs_centred_in(clip(inset(all, fixed), centres), first, stride);
+  return {outputs.width, outputs.height, computed, first, outputs.depth};
+}
+
+// A stage with a stride counts from a region's first centre. This is as much of the image as keeps that phase.
+inline image_part all_in_phase(const image_part& image, margins reach, spacing stride, const borders& border) {
+  const margins valid = where_mode_is(border_mode::valid, border, reach);
+  const auto start = [](index_t asked, int least, int step) {
+    return asked <= least ? 0 : least + (asked - least) % step;
+  };
+  const point first(start(image.asked.x, valid.left, stride.x), start(image.asked.y, valid.up, stride.y),
+                    start(image.asked.z, valid.front, stride.z));
+  return {image.width,
+          image.height,
+          {first.x, first.y, first.z, image.width - first.x, image.height - first.y, image.depth - first.z},
+          image.depth};
 }
 
 // The image that a stage makes of all of `image`, and the part of that which was asked about.
-inline image_part image_after(int rank, const image_part& image, margins reach, int stride, const borders& border,
+inline image_part image_after(int rank, const image_part& image, margins reach, spacing stride, const borders& border,
                               bool full) {
-  const output_area all = outputs_of(rank, image.whole(), reach, stride, border, full);
+  const output_area all = outputs_of(rank, all_in_phase(image, reach, stride, border), reach, stride, border, full);
   const output_area part = outputs_of(rank, image, reach, stride, border, full);
   const point &from = all.first_centre, &at = part.first_centre;
   return {all.width,
           all.height,
-          {at.x - from.x, at.y - from.y, at.z - from.z, part.width, part.height, part.depth},
+          {(at.x - from.x) / stride.x, (at.y - from.y) / stride.y, (at.z - from.z) / stride.z, part.width, part.height,
+           part.depth},
           all.depth};
 }
 

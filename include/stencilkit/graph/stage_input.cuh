@@ -1,8 +1,8 @@
 // A stage reads fields of one extent, which get their borders later.
 #pragma once
 
-#include <stencilkit/core/along_z.cuh>
 #include <stencilkit/core/map.cuh>
+#include <stencilkit/core/spaced.cuh>
 #include <stencilkit/graph/extents.cuh>
 #include <tuple>
 
@@ -46,6 +46,8 @@ struct stage_input {
   using output_of = output_of_stage<Stage, typename First::value, typename Rest::value...>;
   template <class Stage>
   using call_of = window_call<Stage, typename First::value, typename Rest::value...>;
+  template <class Fold>
+  using fold_of = bound_fold_on_fields<Fold, typename First::value, typename Rest::value...>;
 
   std::tuple<First, Rest...> fields;
   image_part part;
@@ -60,10 +62,12 @@ struct stage_input {
     if constexpr (is_plain) {
       return reach_of(stage);
     } else {
-      const auto of = [](auto reach, const auto& each) {
-        return shifted_by(margins_of<decltype(reach)>(), each.shift);
-      };
-      return each_field<Stage>(of, [](auto... all) { return (all | ...); });
+      margins all;
+      std::size_t index = 0;
+      std::apply(
+          [&](const auto&... each) { ((all = all | shifted_by(reach_in_field(stage, index++), each.shift)), ...); },
+          fields);
+      return all;
     }
   }
 

@@ -44,6 +44,23 @@ margins last_reach_of_chain(const Input& input, const std::tuple<const First&, c
   return last;
 }
 
+// This is the image that the stages make, and the part of it that was asked about.
+template <class Input, class First, class... Rest>
+image_part image_after_chain(int rank, const Input& input, const borders& border, bool full,
+                             const std::tuple<const First&, const Rest&...>& stages) {
+  return std::apply(
+      [&](const First& first, const Rest&... rest) {
+        image_part image = image_after(rank, input.part, input.reach_of_all(first), strides_of(first), border, full);
+        ((image = image_after(rank, image, reach_of(rest), strides_of(rest), border, full)), ...);
+        return image;
+      },
+      stages);
+}
+
+// Only a window that reads several fields can start a fused pass.
+template <class Input, class First, class... Rest>
+inline constexpr bool may_start_fusing = Input::is_plain || has_reach<First>;
+
 // A stage's input for the sake of its types and extent alone.
 template <class Pixel>
 auto input_of_type(const image_part& part) {

@@ -42,10 +42,10 @@ struct snapshot_kernel {
 
  private:
   static STENCILKIT_INLINE char* address_of(const footprint& bytes, index_t packed) {
-    const index_t row = packed / bytes.row_bytes, slice = row / bytes.rows;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    return reinterpret_cast<char*>(bytes.start + slice * bytes.slice_pitch + (row - slice * bytes.rows) * bytes.pitch +
-                                   (packed - row * bytes.row_bytes));
+    index_t element = packed / bytes.element_bytes, address = bytes.origin + packed % bytes.element_bytes;
+    for (int axis = 0; element != 0; element /= bytes.counts[axis++])
+      address += element % bytes.counts[axis] * bytes.steps[axis];
+    return reinterpret_cast<char*>(address);  // NOLINT(performance-no-int-to-ptr)
   }
 
   static STENCILKIT_INLINE void visit(const snapshot_work& work, char* live, char* kept, deviation& found) {

@@ -1,69 +1,131 @@
-// These find out whether two views share bytes, whatever their pitches.
+// These find out whether two arrays share bytes, whatever their strides.
 #pragma once
 
 #include <stencilkit/core/array_ref.cuh>
-#include <stencilkit/core/view.cuh>
-#include <utility>
+#include <stencilkit/core/strided_view.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 // The bytes that a view's elements occupy.
 struct footprint {
-  index_t start, row_bytes, pitch, rows, slice_pitch, slices;
+  static constexpr int rank = 4;  // x, y, z and the channels
+
+  index_t origin, element_bytes;
+  index_t counts[rank], steps[rank];
 
   template <class T, int Rank>
   explicit footprint(const view<T, Rank>& image)
-      : start(reinterpret_cast<std::intptr_t>(image.data())),
-        row_bytes(image.width() * static_cast<index_t>(sizeof(T))),
-        pitch(image.pitch()),
-        rows(image.empty() ? 0 : image.height()),
-        slice_pitch(image.slice_pitch()),
-        slices(image.depth()) {}
+      : origin(reinterpret_cast<std::intptr_t>(image.data())),
+        element_bytes(sizeof(T)),
+        counts{image.width(), image.height(), image.depth(), 1},
+        steps{element_bytes, image.pitch(), image.slice_pitch(), 0} {}
 
-  [[nodiscard]] index_t end() const { return start + (slices - 1) * slice_pitch + (rows - 1) * pitch + row_bytes; }
+  template <class T, int Rank, int Channels>
+  explicit footprint(const strided_view<T, Rank, Channels>& image)
+      : origin(reinterpret_cast<std::intptr_t>(image.data())),
+        element_bytes(sizeof(T)),
+        counts{image.width(), image.height(), image.depth(), image.channels()},
+        steps{image.stride(0), image.stride(1), image.stride(2), image.channel_stride()} {}
 
-  [[nodiscard]] footprint slice(index_t z) const {
-    footprint one = *this;
-    one.start += z * slice_pitch;
-    one.slices = 1;
-    return one;
+  [[nodiscard]] STENCILKIT_INLINE index_t elements() const { return counts[0] * counts[1] * counts[2] * counts[3]; }
+  [[nodiscard]] bool empty() const { return counts[0] == 0 || counts[1] == 0 || counts[2] == 0 || counts[3] == 0; }
+
+  [[nodiscard]] index_t begin() const {
+    index_t lowest = origin;
+    for (int i = 0; i < rank; ++i) lowest += stencilkit::min((counts[i] - 1) * steps[i], 0);
+    return lowest;
+  }
+  [[nodiscard]] index_t end() const {
+    index_t highest = origin;
+    for (int i = 0; i < rank; ++i) highest += stencilkit::max((counts[i] - 1) * steps[i], 0);
+    return highest + element_bytes;
   }
 
-  // For one slice.
-  [[nodiscard]] bool touches(index_t first, index_t last) const {
-    const index_t row =
-        first < start + row_bytes ? 0 : (first - start - row_bytes) / pitch + 1;  // the first to end later
-    return row < rows && start + row * pitch < last;
-  }
-
+  // Each element of one has the place of the same element of the other.
   friend bool operator==(const footprint& a, const footprint& b) {
-    return a.start == b.start && a.row_bytes == b.row_bytes && a.rows == b.rows && a.slices == b.slices &&
-           (a.pitch == b.pitch || a.rows == 1) && (a.slice_pitch == b.slice_pitch || a.slices == 1);
+    bool equal = a.origin == b.origin && a.element_bytes == b.element_bytes;
+    for (int i = 0; i < rank; ++i)
+      equal &= a.counts[i] == b.counts[i] && (a.steps[i] == b.steps[i] || a.counts[i] == 1);
+    return equal;
   }
 };
 
-[[gnu::cold, gnu::noinline]] inline bool slices_overlap(footprint a, footprint b) {
-  if (b.start < a.start) std::swap(a, b);
-  if (b.start >= a.end()) return false;
-  // With one pitch, each later row of b meets a as its first row does, or less.
-  const index_t rows = a.pitch == b.pitch ? 1 : b.rows;
-  for (index_t y = 0; y < rows; ++y)
-    if (a.touches(b.start + y * b.pitch, b.start + y * b.pitch + b.row_bytes)) return true;
-  return false;
+// These are the sums of some multiples of each step, plus anything up to `slack`.
+class sums_of_steps {
+ public:
+  explicit sums_of_steps(index_t slack) : slack_(slack) {}
+
+  // The steps stay in falling order.
+  void add(index_t step, index_t most) {
+    if (step == 0 || most == 0) return;
+    int place = 0;
+    while (place < count_ && terms_[place].step > step) ++place;
+    if (place == count_ || terms_[place].step != step) {
+      for (int i = count_++; i > place; --i) terms_[i] = terms_[i - 1];
+      terms_[place] = {step, 0};
+    }
+    terms_[place].most += most;
+  }
+
+  [[nodiscard]] bool include(index_t target) {
+    for (; count_ > 0 && terms_[count_ - 1].step <= slack_ + 1; --count_) slack_ += terms_[count_ - 1].span();
+    return include_from(0, target);
+  }
+
+ private:
+  struct term {
+    index_t step, most;
+    [[nodiscard]] index_t span() const { return step * most; }
+  };
+
+  // The smaller steps leave few multiples of the first to try, and a common divisor rules out interleaved arrays.
+  [[nodiscard]] bool include_from(int first, index_t target) const {  // NOLINT(misc-no-recursion): once for each term
+    if (first == count_) return target <= slack_;
+    const index_t step = terms_[first].step;
+    index_t rest = slack_, divisor = step;
+    for (int i = first + 1; i < count_; ++i) {
+      rest += terms_[i].span();
+      divisor = common_divisor(divisor, terms_[i].step);
+    }
+    if (target % divisor > slack_) return false;
+    for (index_t k = stencilkit::min(target / step, terms_[first].most); k >= 0 && target - k * step <= rest; --k)
+      if (include_from(first + 1, target - k * step)) return true;
+    return false;
+  }
+
+  term terms_[2 * footprint::rank] = {};
+  int count_ = 0;
+  index_t slack_;
+};
+
+// A shared byte lies some steps after the first of one, and some steps before the last of the other.
+[[gnu::cold, gnu::noinline]] inline bool share_a_byte(const footprint& a, const footprint& b) {
+  sums_of_steps distances(a.element_bytes + b.element_bytes - 2);
+  for (const footprint* each : {&a, &b})
+    for (int i = 0; i < footprint::rank; ++i) distances.add(stencilkit::abs(each->steps[i]), each->counts[i] - 1);
+  return distances.include(b.end() - 1 - a.begin());
 }
 
-// Slices follow each other in memory, so the two lists are merged.
 inline bool overlap(const footprint& a, const footprint& b) {
-  if (a.rows == 0 || b.rows == 0 || b.start >= a.end() || a.start >= b.end()) return false;
-  for (index_t i = 0, j = 0; i < a.slices && j < b.slices; ++(a.slice(i).end() < b.slice(j).end() ? i : j))
-    if (slices_overlap(a.slice(i), b.slice(j))) return true;
-  return false;
+  return !a.empty() && !b.empty() && b.begin() < a.end() && a.begin() < b.end() && share_a_byte(a, b);
 }
 
 inline bool overlap(array_ref<footprint> fields, const footprint& other) {
   for (const footprint& each : fields)  // NOLINT(readability-use-anyofallof): <algorithm> would slow every build
     if (overlap(each, other)) return true;
+  return false;
+}
+
+// Two elements that share a byte differ along some last axis, so its first layer then meets the others.
+inline bool overlaps_itself(footprint all) {
+  for (int i = footprint::rank - 1; i >= 0; --i) {
+    footprint others = all;
+    others.origin += all.steps[i];
+    --others.counts[i];
+    all.counts[i] = 1;
+    if (overlap(all, others)) return true;
+  }
   return false;
 }
 

@@ -43,6 +43,8 @@ struct remainder_2d {
   }
 };
 
+inline remainder_2d<index_t> all_cells(index_t width, index_t height) { return {width, height, 0, 0, 0, 0}; }
+
 // The same in three dimensions: first the remainders of the hole's slices, then the slices in front and behind.
 struct remainder_3d {
   remainder_2d<index_t> ring;

@@ -64,7 +64,7 @@ STENCILKIT_INLINE void read_through_border(const Image& image, point top, int c,
 template <class Image>
 STENCILKIT_INLINE const typename Image::scalar* plain_column(const Image& image, point top, int c, int count) {
   const bool plain = top.y >= 0 && top.y + count <= image.y.size && !image.x.in_low_constant(top.x) &&
-                     !image.x.in_high_constant(top.x) && image.read.pitch <= limits<int>::max();
+                     !image.x.in_high_constant(top.x) && fits_int(image.read.pitch);
   return plain ? image.read.address(image.x.resolve(top.x), top.y) + c : nullptr;
 }
 
@@ -72,7 +72,7 @@ STENCILKIT_INLINE const typename Image::scalar* plain_column(const Image& image,
 // Steps count scalars.
 template <class Held, class Scalar>
 STENCILKIT_INLINE void copy_scalars(const Scalar* from, int from_step, Held* to, int to_step, int count) {
-  if constexpr (std::is_same_v<Held, Scalar> && sizeof(Held) >= word_bytes) {
+  if constexpr (std::is_same_v<Held, Scalar> && sizeof(Held) >= word_bytes && sizeof(Held) <= chunk_bytes) {
     STENCILKIT_UNROLL_BY_8
     for (int i = 0; i < count; ++i, from += from_step, to += to_step) start_copy<sizeof(Held)>(to, from);
   } else {

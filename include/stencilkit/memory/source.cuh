@@ -84,7 +84,7 @@ struct image_source {
 
   [[nodiscard]] STENCILKIT_INLINE image_source on_plane(point step) const {
     image_source moved{image, first_centre + step};
-    if constexpr (in_memory) moved.image.read = image.read.on_plane(moved.first_centre);
+    if constexpr (has_planes<Reader>) moved.image.read = image.read.on_plane(moved.first_centre);
     return moved;
   }
 

@@ -141,7 +141,7 @@ struct view_sink {
     constexpr int bytes = Width * sizeof(Scalar);
     const bool aligned = Width == 1 || (sizeof(Scalar) <= 8 && bytes % word_bytes == 0 &&
                                         (phase_of(to) | pitch) % access_width(bytes) == 0);
-    if (aligned && width >= Width && height >= Height && pitch <= limits<int>::max()) {
+    if (aligned && width >= Width && height >= Height && fits_int(pitch)) {
       const int step = in_scalars<Scalar>(pitch);
       STENCILKIT_UNROLL
       for (int y = 0; y < Height; ++y, to += step) {

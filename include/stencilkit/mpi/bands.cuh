@@ -11,12 +11,26 @@
 
 #include <climits>
 #include <stencilkit/calls/fields.cuh>
+#include <stencilkit/core/remapped.cuh>
 #include <stencilkit/mpi/halo_exchange.cuh>
-#include <stencilkit/mpi/placed.cuh>
 #include <stencilkit/mpi/rows.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
+
+// Where a view's row 0 lies in the field. A halo that came round a wrapped edge keeps its place at the far side.
+struct field_place : same_frame {
+  int rank;
+  index_t first_row, rows;
+
+  [[nodiscard]] STENCILKIT_INLINE point position(point local) const {
+    const auto moved = [&](index_t row, int along) {
+      const index_t at = row + first_row;
+      return along != rank ? row : (at < 0 ? at + rows : (at >= rows ? at - rows : at));
+    };
+    return {moved(local.x, 1), moved(local.y, 2), moved(local.z, 3)};
+  }
+};
 
 // A slab among the others. Side 0 is before its first row, and side 1 after its last.
 struct slab_cuts {
@@ -156,7 +170,7 @@ class banded_slab {
   }
 
   [[nodiscard]] field_place place_of(row_range rows) const {
-    return {Rank, cuts_.own.begin + rows.begin, cuts_.field_rows};
+    return {{}, Rank, cuts_.own.begin + rows.begin, cuts_.field_rows};
   }
 
   // Beyond a cut, any pixels will do.

@@ -92,10 +92,10 @@ class slabs {
     const auto sources = slab_views<Dimensions>(src);
     const auto outputs = slab_views<Dimensions>(dst);
     const auto plan_part = [&](index_t /*steps*/, const auto& from, const auto& to, const borders& sides) {
-      stencilkit::plan(placed_at(functor, {}), zip_of(from), zip_of(to), sides, where);
+      stencilkit::plan(in_frame(functor, field_place{}), zip_of(from), zip_of(to), sides, where);
     };
     const auto run = [&](const auto& from, const auto& to, field_place place, const borders& sides) {
-      stencilkit::apply(placed_at(functor, place), zip_of(from), zip_of(to), sides, where);
+      stencilkit::apply(in_frame(functor, place), zip_of(from), zip_of(to), sides, where);
       return to;
     };
     with_bands(functor, 1, "src", sources, outputs, border, where, plan_part,
@@ -120,13 +120,13 @@ class slabs {
       return given_fields<Given...>{{views_from<count>(all, std::index_sequence_for<Given...>{})}};
     };
     const auto plan_part = [&](index_t some, const auto& from, const auto& to, const borders& sides) {
-      plan_iterate(placed_at(functor, {}), some, changing(from), zip_of(to), staying(from), sides, where);
+      plan_iterate(in_frame(functor, field_place{}), some, changing(from), zip_of(to), staying(from), sides, where);
     };
     const auto take_steps = [&](auto& slab, index_t at_once) {
       for (index_t done = 0; done < steps.value; done += at_once) {
         const index_t some = stencilkit::min(at_once, steps.value - done);
         const auto run = [&](const auto& from, const auto& to, field_place place, const borders& sides) {
-          const auto part = placed_at(functor, place);
+          const auto part = in_frame(functor, place);
           return stencilkit::iterate(part, some, changing(from), zip_of(to), staying(from), sides, where).fields;
         };
         const auto sources = std::tuple_cat(now, given_views);
@@ -162,7 +162,8 @@ class slabs {
   static index_t rows_reached_by(const Functor& functor) {
     using namespace detail;
     const auto add_up = [](const auto&... stages) {
-      static_assert(((stride_of<std::decay_t<decltype(stages)>> == 1) && ...), "stencilkit: slabs take no stride");
+      static_assert(((stride_of<std::decay_t<decltype(stages)>> == 1) && ...),
+                    "stencilkit: slabs take no stride and no dilation");
       return (index_t{rows_reached<Dimensions>(reach_of(stages))} + ...);
     };
     return std::apply(add_up, tied_stages(functor));
@@ -215,6 +216,10 @@ class slabs {
     ranks_.agree({{"steps", steps}, {"the reach", reach}, {"whether the border wraps", ring}}, [&] {
       reach = rows_reached_by(functor);
       require_fit(name, std::get<0>(sources).extent(), reach, border);
+      detail::each_field(std::tuple_cat(sources, outputs), [](const auto& one, std::size_t /*index*/) {
+        if (one.pitch() < 0 || one.slice_pitch() < 0)
+          detail::refuse("a field has a negative pitch, which slabs do not take");
+      });
       at_once = stencilkit::min(steps, reach == 0 ? most_steps_at_once : halo_ / reach);
       plan_parts(sources, outputs, border);
       auto& bands = slab.emplace(cuts(at_once * reach, ring != 0), field_, border, exchange());

@@ -6,12 +6,6 @@
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
-STENCILKIT_INLINE constexpr int ceil_log2(int count) {
-  int bits = 0;
-  while ((1 << bits) < count) ++bits;
-  return bits;
-}
-
 // The narrowest signed integer that holds magnitudes below 2^Bits.
 template <int Bits>
 using exact_integer = std::conditional_t<Bits <= 31, int, std::conditional_t<Bits <= 63, std::int64_t, int128>>;

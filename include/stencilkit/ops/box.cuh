@@ -15,6 +15,18 @@ STENCILKIT_INLINE Real rounded_quotient(Real dividend, Real divisor, Real recipr
   return multiply_add(multiply_add(-guess, divisor, dividend), reciprocal, guess);
 }
 
+// For a float it may be off in its last place, but takes one instruction.
+template <class Real>
+STENCILKIT_INLINE Real rough_reciprocal(Real value) {
+#ifdef __CUDA_ARCH__
+  if constexpr (std::is_same_v<Real, float>) {
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(value));
+    return value;
+  } else
+#endif
+    return 1 / value;
+}
+
 // A mean of integers keeps its fraction, in a type so precise that it rounds as the exact one does.
 template <class Scalar, class Total, class Real>
 struct mean_fold {
@@ -41,6 +53,7 @@ struct mean_fold {
       return rounded_quotient(static_cast<Real>(total), divisor, reciprocal);
     }
   }
+  [[nodiscard]] STENCILKIT_INLINE auto finish_over(sum done, int taps) const { return mean_fold{taps}.finish(done); }
 };
 
 // This gives the largest number with the sign of `huge`, which must be over a quarter of that. An infinity stays what
@@ -80,6 +93,11 @@ struct float_mean_fold {
   [[nodiscard]] STENCILKIT_INLINE Real finish(Real sum) const {
     return std::fabs(sum) > saturating ? largest_like(sum) : rounded_quotient(sum, divisor, reciprocal);
   }
+  [[nodiscard]] STENCILKIT_INLINE Real finish_over(Real sum, int taps) const {
+    const Real part = static_cast<Real>(taps) * scale, inverse = rough_reciprocal(part);
+    const Real as_if_whole = sum * (divisor * inverse);
+    return std::fabs(as_if_whole) > saturating ? largest_like(as_if_whole) : rounded_quotient(sum, part, inverse);
+  }
 };
 
 struct box_filter : unbound_stage {
@@ -100,6 +118,7 @@ struct box_filter : unbound_stage {
   }
 
   [[nodiscard]] margins reach() const { return window; }
+  [[nodiscard]] box_filter transposed() const { return {{}, swap_xy(window), names_axes}; }
 
   template <class Scalar, int Channels, size_class SizeClass, class Tables>
   [[nodiscard]] auto bind(const Tables& /*tables*/) const {
@@ -113,6 +132,9 @@ struct box_filter : unbound_stage {
     }
   }
 };
+
+template <>
+inline constexpr bool is_linear<box_filter> = true;
 
 }  // namespace detail
 

@@ -1,6 +1,7 @@
 // Weighted sums: windows if the size is known at compile time, and folds if it is not.
 #pragma once
 
+#include <stencilkit/ops/complex_weights.cuh>
 #include <stencilkit/ops/taps.cuh>
 #include <stencilkit/ops/weighted_fold.cuh>
 
@@ -32,12 +33,13 @@ struct dense_weights : unbound_stage {
 };
 
 template <class Table>
-dense_weights<Table> run_time_correlation(Table weights) {
-  return {{}, std::move(weights)};
+auto run_time_correlation(Table weights) {
+  if constexpr (is_complex<typename Table::value_type>) return complex_weights<Table>{{}, {std::move(weights), {}}};
+  else return dense_weights<Table>{{}, std::move(weights)};
 }
 template <class Table>
-dense_weights<Table> run_time_convolution(const Table& weights) {
-  return {{}, weights.flipped()};
+auto run_time_convolution(const Table& weights) {
+  return run_time_correlation(weights.flipped());
 }
 
 template <class Taps>
@@ -79,10 +81,25 @@ struct weighted_sum {
 
 template <class Taps>
 inline constexpr bool has_quick_form<weighted_sum<Taps>> = true;
+template <class Taps>
+inline constexpr bool is_linear<weighted_sum<Taps>> = true;
+template <class Table>
+inline constexpr bool is_linear<dense_weights<Table>> = true;
 
 template <class Taps>
-weighted_sum<Taps> correlation(const Taps& weights) {
-  return {weights};
+host_table<typename Taps::value_type> table_of(const Taps& weights) {
+  return {{weights.values, weights.values + Taps::count}, margins_of<typename Taps::reach>()};
+}
+
+template <class Taps>
+auto fold_for_gaps(const weighted_sum<Taps>& window) {
+  return run_time_correlation(table_of(window.weights));
+}
+
+template <class Taps>
+auto correlation(const Taps& weights) {
+  if constexpr (is_complex<typename Taps::value_type>) return run_time_correlation(table_of(weights));
+  else return weighted_sum<Taps>{weights};
 }
 template <class Taps>
 auto convolution(const Taps& weights) {

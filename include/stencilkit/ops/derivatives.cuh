@@ -222,5 +222,14 @@ inline constexpr bool has_quick_form<gradient<Size>> = true;
 template <>
 inline constexpr bool has_quick_form<laplacian> = true;
 
+template <class Weights, derived Output>
+inline constexpr bool is_linear<derivative<Weights, Output>> = Output == derived::x || Output == derived::y;
+template <int Size>
+inline constexpr bool is_linear<sobel_x<Size>> = true;
+template <int Size>
+inline constexpr bool is_linear<sobel_y<Size>> = true;
+template <>
+inline constexpr bool is_linear<laplacian> = true;
+
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

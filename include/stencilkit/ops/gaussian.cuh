@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstring>
+#include <stencilkit/core/gaps.cuh>
 #include <stencilkit/ops/separable.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -88,6 +89,11 @@ struct gaussian_blur : unbound_stage {
   }
 };
 
+template <>
+inline constexpr bool is_linear<gaussian_blur> = true;
+template <>
+inline constexpr bool is_weighted_mean<gaussian_blur> = true;
+
 // One axis of a Gaussian of fixed size. It has its weights in both types, because the pixel's is not known yet.
 template <class Reach>
 struct gaussian_line {
@@ -142,6 +148,8 @@ struct gaussian_window : window_pair<gaussian_line<radius<Radius, 0>>, gaussian_
 
 template <int Radius>
 inline constexpr bool has_quick_form<gaussian_window<Radius>> = true;
+template <int Radius>
+inline constexpr bool is_linear<gaussian_window<Radius>> = true;
 
 }  // namespace detail
 
@@ -199,5 +207,8 @@ struct pyramid_down {
     }
   }
 };
+
+template <>
+inline constexpr bool detail::is_linear<pyramid_down> = true;
 
 STENCILKIT_END_NAMESPACE

@@ -4,7 +4,7 @@
 // compiler computes each once, and it drops every comparison whose result is not used.
 #pragma once
 
-#include <stencilkit/core/quick_form.cuh>
+#include <stencilkit/core/fold.cuh>
 #include <stencilkit/ops/order.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -113,6 +113,49 @@ STENCILKIT_INLINE auto sum_of_square(const Window& in) {
   return sum;
 }
 
+// The median as a fold. Each value sinks into the lesser half of those before it.
+template <int Size>
+struct median_fold {
+  static constexpr int kept = Size * Size / 2 + 1;
+
+  template <class T>
+  struct lesser_half {
+    T at[kept];
+    int count;  // of those that are not NaN
+  };
+
+  [[nodiscard]] static extent<2> size() { return {Size, Size}; }
+
+  template <class T>
+  static STENCILKIT_INLINE lesser_half<T> init(T /*centre*/) {
+    lesser_half<T> none{};
+    STENCILKIT_UNROLL
+    for (T& each : none.at) each = limits<T>::has_infinity ? limits<T>::infinity() : limits<T>::max();
+    return none;
+  }
+
+  template <class T>
+  static STENCILKIT_INLINE lesser_half<T> step(lesser_half<T> so_far, T value, tap /*at*/) {
+    if (value != value) return so_far;  // NOLINT(misc-redundant-expression): true of NaN
+    STENCILKIT_UNROLL
+    for (T& each : so_far.at) {
+      const T other = greater(each, value);
+      each = lesser(each, value);
+      value = other;
+    }
+    ++so_far.count;
+    return so_far;
+  }
+
+  template <class T>
+  static STENCILKIT_INLINE T finish(const lesser_half<T>& done) {
+    T middle = limits<T>::quiet_NaN();
+    STENCILKIT_UNROLL
+    for (int i = 0; i < kept; ++i) middle = 2 * i <= done.count && done.count > 0 ? done.at[i] : middle;
+    return middle;
+  }
+};
+
 }  // namespace detail
 
 /// The median of Size x Size pixels. NaN is passed over, and of two middle values it gives the upper.
@@ -144,6 +187,8 @@ struct median {
     const auto at = [&](int dx, int dy) { return by_rows ? in(dy, dx) : in(dx, dy); };
     return detail::median_by_network<Size>(at) + 0 * detail::sum_of_square<Size>(at);
   }
+
+  friend detail::median_fold<Size> fold_for_gaps(const median& /*window*/) { return {}; }
 };
 
 namespace detail {

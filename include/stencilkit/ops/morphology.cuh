@@ -45,8 +45,9 @@ struct masked_extreme_fold {
 
   [[nodiscard]] STENCILKIT_INLINE value init(value /*centre*/) const { return unmasked::template neutral<Scalar>(); }
   [[nodiscard]] STENCILKIT_INLINE value step(value so_far, value next, tap at) const {
-    return widen(mask[at.index]) != 0 ? unmasked{}.merge(so_far, next) : so_far;
+    return has_tap(at) ? unmasked{}.merge(so_far, next) : so_far;
   }
+  [[nodiscard]] STENCILKIT_INLINE bool has_tap(tap at) const { return widen(mask[at.index]) != 0; }
   [[nodiscard]] STENCILKIT_INLINE value finish(value so_far) const { return so_far; }
 };
 
@@ -56,6 +57,7 @@ struct extreme_of_rectangle : unbound_stage {
   bool names_axes;
 
   [[nodiscard]] margins reach() const { return window; }
+  [[nodiscard]] extreme_of_rectangle transposed() const { return {{}, swap_xy(window), names_axes}; }
   [[nodiscard]] structuring_element element() const { return {Which, window, {}}; }
 
   template <class Scalar, int Channels, size_class SizeClass, class Tables>
@@ -100,6 +102,7 @@ struct extreme_under_mask : unbound_stage {
 
 template <extreme Which, class Table>
 extreme_under_mask<Which, Table> under_mask(Table mask) {
+  static_assert(!is_complex<typename Table::value_type>, "stencilkit: a mask is real numbers");
   if constexpr (Table::on_host)
     if (mask.gain() == 0) refuse("the mask is all zeros, so it selects no pixel");
   return {{}, std::move(mask)};

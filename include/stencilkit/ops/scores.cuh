@@ -35,6 +35,14 @@ STENCILKIT_INLINE double over_root(double top, double square) {
 // top / sqrt(a * b), or `otherwise` where that would divide by 0.
 template <class Real, class Number>
 STENCILKIT_INLINE Real normalized(Number top, Number a, Number b, Real otherwise) {
+  if constexpr (!is_integer<Number>) {
+    // The product of two sums of doubles may leave their range. Powers of two bring each back, and change no digit.
+    const auto scale = [](Number sum) { return sum > 0x1p400 ? 0x1p-300 : (sum < 0x1p-400 ? 0x1p300 : 1); };
+    const Number of_a = scale(a), of_b = scale(b);
+    top *= of_a * of_b;
+    a *= of_a * of_a;
+    b *= of_b * of_b;
+  }
   const Real quotient = over_root(static_cast<Real>(top), static_cast<Real>(a) * static_cast<Real>(b));
   return (a == 0 || b == 0) && top == top ? otherwise : quotient;  // NOLINT(misc-redundant-expression): NaN stays NaN
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stencilkit/core/along_z.cuh>
+#include <stencilkit/ops/complex_weights.cuh>
 #include <stencilkit/ops/weighted_fold.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -77,8 +78,14 @@ struct weighted_volume : separable_volume<Slices, Depth> {
   }
 };
 
+template <class RowTable, class ColumnTable>
+inline constexpr bool is_linear<separable_weights<RowTable, ColumnTable>> = true;
+template <class Slices, class Depth>
+inline constexpr bool is_linear<weighted_volume<Slices, Depth>> = true;
+
 template <class Row, class Column>
 struct separable_folds : unbound_stage {
+  static constexpr bool whole_pixel = is_whole_pixel<Row> || is_whole_pixel<Column>;
   Row row;
   Column column;
 
@@ -105,7 +112,9 @@ auto separable_tables(const Row& row, const Column& column, std::optional<anchor
   const margins reach = margins_round("the weights", {first.reach.width(), second.reach.width()}, centre);
   first.reach = {reach.left, reach.right};
   second.reach = {reach.up, reach.down};
-  return separable_weights<decltype(first), decltype(second)>{{}, std::move(first), std::move(second)};
+  if constexpr (is_complex<typename decltype(first)::value_type> || is_complex<typename decltype(second)::value_type>)
+    return complex_weights<decltype(first), decltype(second)>{{}, {std::move(first), {std::move(second), {}}}};
+  else return separable_weights<decltype(first), decltype(second)>{{}, std::move(first), std::move(second)};
 }
 
 }  // namespace detail
@@ -135,6 +144,9 @@ auto separable(const Row& row, std::initializer_list<U> column, std::optional<an
 template <class Row, class Column, class Depth, class = decltype(std::size(std::declval<const Depth&>()))>
 auto separable(const Row& row, const Column& column, const Depth& depth) {
   const auto slices = detail::separable_tables(row, column, std::nullopt);
+  static_assert(detail::is_linear<std::decay_t<decltype(slices)>> &&
+                    !detail::is_complex<std::decay_t<decltype(*std::data(depth))>>,
+                "stencilkit: the weights of a 3-D separable filter are real");
   static_assert(decltype(slices.row)::on_host && decltype(slices.column)::on_host,
                 "stencilkit: the weights of a 3-D separable filter are on the host");
   const std::decay_t<decltype(*std::data(depth))> one[] = {1};

@@ -38,7 +38,7 @@ inline margins turned(margins reach) { return {reach.right, reach.left, reach.do
 
 template <class T>
 struct host_table {
-  static_assert(is_pixel_type<T> && channels_of<T> == 1,
+  static_assert(is_pixel_type<T> && (channels_of<T> == 1 || is_complex<T>),
                 "stencilkit: weights and masks are one flat array of plain numbers");
   using value_type = T;
   static constexpr bool on_host = true;
@@ -89,7 +89,7 @@ struct host_table {
 
 template <class T>
 struct borrowed_table {
-  static_assert(channels_of<T> == 1, "stencilkit: weights and masks are plain numbers");
+  static_assert(channels_of<T> == 1 || is_complex<T>, "stencilkit: weights and masks are plain numbers");
   using value_type = T;
   static constexpr bool on_host = false;
   static constexpr int usual_gain_bits = magnitude_bits<T> + 10;

@@ -18,7 +18,8 @@ namespace detail {
 
 template <class T, int Width, int Height, int AnchorX, int AnchorY>
 struct taps {
-  static_assert(is_pixel_type<T> && channels_of<T> == 1, "stencilkit: weights and patterns are plain numbers");
+  static_assert(is_pixel_type<T> && (channels_of<T> == 1 || is_complex<T>),
+                "stencilkit: weights and patterns are plain numbers");
   static_assert(AnchorX >= 0 && AnchorX < Width && AnchorY >= 0 && AnchorY < Height,
                 "stencilkit: the anchor lies outside the weights or pattern");
 

@@ -21,6 +21,7 @@ struct weighted_fold {
     return multiply_add(static_cast<Sum>(weights[at.index]), static_cast<Sum>(value), sum);
   }
   [[nodiscard]] STENCILKIT_INLINE Result finish(Sum sum) const { return static_cast<Result>(sum); }
+  [[nodiscard]] STENCILKIT_INLINE bool has_tap(tap at) const { return weights[at.index] != 0; }
 };
 
 template <class Weights, class Value, class Sum, class Result>

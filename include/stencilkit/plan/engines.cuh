@@ -1,6 +1,7 @@
 // This is the list of engines. The planner offers each problem to those of its row, from left to right.
 #pragma once
 
+#include <stencilkit/engines/channels/engine.cuh>
 #include <stencilkit/engines/chords/engines.cuh>
 #include <stencilkit/engines/direct/direct.cuh>
 #include <stencilkit/engines/fold/fold_tile_engine.cuh>
@@ -8,7 +9,10 @@
 #include <stencilkit/engines/fold/narrow_engine.cuh>
 #include <stencilkit/engines/fold/running_sums_engine.cuh>
 #include <stencilkit/engines/fold/scan_engine.cuh>
+#include <stencilkit/engines/gather/engines.cuh>
+#include <stencilkit/engines/gather/march.cuh>
 #include <stencilkit/engines/host/fold_engine.cuh>
+#include <stencilkit/engines/host/gather_engine.cuh>
 #include <stencilkit/engines/host/window_engine.cuh>
 #include <stencilkit/engines/patch/brick_engine.cuh>
 #include <stencilkit/engines/patch/patch_engine.cuh>
@@ -43,6 +47,8 @@ using all_engines = engine_list<
             narrow_engine, strip_engine, march_engine, short_runs_engine>,
     serving<problem_kind::stage, host_fold_engine, running_sums_engine, scan_engine, fold_tile_engine,
             planar_window_engine, direct_engine>,
+    serving<problem_kind::gather, host_gather_engine, gather_engine, gather_cells_engine>,
+    serving<problem_kind::gather_pair, gather_march_engine>, serving<problem_kind::channels, channels_engine>,
     serving<problem_kind::match, host_match_engine, direct_match_engine, tensor_match_engine, tile_match_engine>>;
 
 }  // namespace detail

@@ -38,35 +38,43 @@ inline constexpr bool splits_as_bytes =
     MayFuse && looks_at_size<typename Planner::options, Sink> && !couples_slices<Planner, Input, Stages...> &&
     may_pass_on_bytes<Input, Stages...>();
 
+// The image between two parts has its channels as the source has.
+template <class Pixel, class Planner, class Reader>
+auto reserve_between(const Planner& planner, [[maybe_unused]] const Reader& source, const image_part& size) {
+  if constexpr (declared_channels<Reader> == any_channels)
+    return reserve_channels<scalar_of<Pixel>>(planner, size.width, size.height, source.channel_count);
+  else return planner.template reserve_image<scalar_of<Pixel>, channels_of<Pixel>>(size.width, size.height);
+}
+
 // If AsBytes, the first stage runs alone and stores bytes.
 template <bool Full, fusing Fuse, bool AsBytes = false, class Planner, class Input, class Sink, class... Stages>
 void plan_in_two_parts(const Planner& planner, const Input& input, const borders& border, const Sink& sink,
                        const std::tuple<const Stages&...>& stages) {
   // If all the stages were offered as one pipeline of windows, no part of them would fare better.
   constexpr std::size_t count = sizeof...(Stages);
-  constexpr std::size_t windows =
-      Fuse == fusing::nothing || Full
-          ? count
-          : pipeline_engine<>::leading_windows<typename Planner::options, Input, Stages...>();
+  constexpr std::size_t windows = [] {
+    if constexpr (Fuse == fusing::nothing || Full || !may_start_fusing<Input, Stages...>) return sizeof...(Stages);
+    else return pipeline_engine<>::leading_windows<typename Planner::options, Input, Stages...>();
+  }();
   constexpr fusing parts = windows == count && !AsBytes ? fusing::nothing : fusing::windows;
   constexpr std::size_t length = length_of_head<Stages...>(windows == count || AsBytes ? 1 : windows);
   const auto head = stages_from<0>(stages, std::make_index_sequence<length>{});
   const auto tail = stages_from<length>(stages, std::make_index_sequence<count - length>{});
 
-  constexpr int stride = stride_of<std::tuple_element_t<0, std::tuple<Stages...>>>;
-  require_no_strided_region(input.part, stride);
+  const spacing stride = strides_of(std::get<0>(stages));
   const margins reach = reach_of_chain(input, head);
   // NOLINTNEXTLINE(misc-const-correctness): only a reduction changes it
   image_part made = image_after(Planner::view_rank, input.part, reach, stride, border, Full);
-  if constexpr (reduces<Sink> && ((stride_of<Stages> != 1) + ...) == 1 && stride != 1)
+  if constexpr (reduces<Sink> && ((stride_of<Stages> != 1) + ...) == 1 &&
+                stride_of<std::tuple_element_t<0, std::tuple<Stages...>>> != 1)
     if (reach_of_chain(input, tail) ==
         margins{})  // the fixed ring is the head's, and plan_stages could not leave it out
       made.asked = outputs_of(Planner::view_rank, input.part, reach, stride, border, Full).computed;
 
   using passed = pixel_before<AsBytes ? 0 : length, Input, Stages...>;
-  const auto between = planner.for_planes(made.depth)
-                           .template reserve_image<scalar_of<passed>, channels_of<passed>>(made.width, made.height);
-  plan_stages<Full, parts>(planner, Input{input.fields, input.part.whole()}, border, between.sink, head);
+  const auto between = reserve_between<passed>(planner.for_planes(made.depth), std::get<0>(input.fields).reader, made);
+  plan_stages<Full, parts>(planner, Input{input.fields, all_in_phase(input.part, reach, stride, border)}, border,
+                           between.sink, head);
   plan_stages<Full, parts>(planner.after_texture(), plain_input(between.reader(), made), border, sink, tail);
 }
 
@@ -76,11 +84,12 @@ void plan_stages(const Planner& planner, const Input& whole, const borders& bord
   // A reduction leaves out what border::fixed copies. A stride would change its phase on a smaller region, so there
   // plan_bound_stage leaves out that ring.
   constexpr bool strides = ((stride_of<Stages> != 1) || ...);
-  [[maybe_unused]] constexpr bool may_fuse = !Full && !strides && Fuse != fusing::nothing;
+  [[maybe_unused]] constexpr bool may_fuse =
+      !Full && !strides && Fuse != fusing::nothing && may_start_fusing<Input, Stages...>;
   Input input = whole;
   if constexpr (reduces<Sink> && !strides) {
     input.part = without_fixed_ring(input.part, border, last_reach_of_chain(input, stages));
-    if (outputs_of(Planner::view_rank, input.part, reach_of_chain(input, stages), 1, border, false).empty()) return;
+    if (outputs_of(Planner::view_rank, input.part, reach_of_chain(input, stages), {}, border, false).empty()) return;
   }
 
   constexpr std::size_t last = sizeof...(Stages) - 1;
@@ -98,8 +107,8 @@ void plan_stages(const Planner& planner, const Input& whole, const borders& bord
   } else {
     using group = group_problem<false, Fuse, Input, Sink, Stages...>;
     // NOLINTNEXTLINE(misc-const-correctness): only some groups are offered
-    verdict fused =
-        verdict::declined(Full || strides ? "a stride or border::full changes the grid of pixels" : nullptr);
+    verdict fused = verdict::declined(
+        Full || strides ? "a stage has a stride or a dilation, or the border is full, ignore or extrapolate" : nullptr);
     if constexpr (may_fuse) fused = planner.offer(group{input, border, sink, stages});
     if (fused.is_accepted) return;
 

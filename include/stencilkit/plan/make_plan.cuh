@@ -1,7 +1,7 @@
 // These plan a whole call: its stages once, or for a number of time steps.
 #pragma once
 
-#include <stencilkit/plan/grouping.cuh>
+#include <stencilkit/plan/layouts.cuh>
 #include <stencilkit/plan/readers.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -12,7 +12,10 @@ void make_plan(const Planner& planner, const Input& input, const borders& border
                const std::tuple<const Stages&...>& stages) {
   constexpr strategy_kind forced = Planner::forced;
   static_assert(!Planner::is_cpu || Input::in_memory, "stencilkit: sk::host cannot read a texture");
-  if constexpr (forced == strategy_kind::tensor || (forced == strategy_kind::texture && Input::in_memory)) {
+  if constexpr (fields_of<Input, Sink>::any_strided) {
+    plan_in_layouts<Full>(planner, input, border, sink, stages,
+                          [](const auto&... rows) { make_plan<Full, Fuse>(rows...); });
+  } else if constexpr (forced == strategy_kind::tensor || (forced == strategy_kind::texture && Input::in_memory)) {
     require_readable(forced, source_kind::memory);
   } else if constexpr (Input::in_memory || forced == strategy_kind::pipeline) {
     plan_stages<Full, Fuse>(planner, input, border, sink, stages);
@@ -30,11 +33,10 @@ void make_plan(const Planner& planner, const Input& input, const borders& border
 
 // This plans one trip from one buffer to the other, and returns how many of the `left` steps it takes.
 template <class Planner, class Input, class Sink, class... Stages>
-index_t plan_one_trip(const Planner& planner, const Input& input, const borders& border, const Sink& sink,
-                      const std::tuple<const Stages&...>& stages, index_t left) {
+index_t plan_trip_on_rows(const Planner& planner, const Input& input, const borders& border, const Sink& sink,
+                          const std::tuple<const Stages&...>& stages, index_t left) {
   using group = group_problem<true, fusing::anything, Input, Sink, Stages...>;
   constexpr bool may_fuse = !std::is_same_v<typename Planner::template shortlist_for<group>::engines, type_list<>>;
-  planner.plan.scratch.reuse();
   const verdict fused = planner.offer(group{input, border, sink, stages, left});
   if (fused.is_accepted) return planner.plan.passes.end()[-1].launch.variant.steps;
 
@@ -47,6 +49,26 @@ index_t plan_one_trip(const Planner& planner, const Input& input, const borders&
     make_plan<false, may_fuse ? fusing::nothing : fusing::anything>(planner, input, border, sink, stages);
   }
   return 1;
+}
+
+template <class Planner, class Input, class Sink, class... Stages>
+index_t plan_one_trip(const Planner& planner, const Input& input, const borders& border, const Sink& sink,
+                      const std::tuple<const Stages&...>& stages, [[maybe_unused]] index_t left) {
+  using fields = fields_of<Input, Sink>;
+  planner.plan.scratch.reuse();
+  // The channels of a volume are planned one by one, and might not all take as many steps.
+  if constexpr (!may_start_fusing<Input, Stages...> ||
+                (Planner::view_rank == 3 && (fields::any_count || fields::all_planar))) {
+    make_plan<false>(planner, input, border, sink, stages);
+    return 1;
+  } else if constexpr (fields::any_strided) {
+    index_t taken = 1;
+    plan_in_layouts<false>(planner, input, border, sink, stages,
+                           [&](const auto&... rows) { taken = plan_trip_on_rows(rows..., left); });
+    return taken;
+  } else {
+    return plan_trip_on_rows(planner, input, border, sink, stages, left);
+  }
 }
 
 // A trip from inputs[i] writes sinks[1 - i]. This returns the i of the buffer that holds the result.

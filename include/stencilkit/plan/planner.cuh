@@ -18,7 +18,9 @@ struct scratch_image {
   index_t width, height;
 
   [[nodiscard]] memory_reader<Scalar, Channels> reader() const { return {sink.data, sink.pitch, sink.plane_pitch}; }
-  [[nodiscard]] auto bordered() const { return with_borders(reader(), width, height, {}); }
+  [[nodiscard]] auto bordered(const borders& border = {}) const {
+    return with_borders(reader(), width, height, border);
+  }
 };
 
 // An engine's passes are those from here on. The plan can go back, if the engine declines.
@@ -64,6 +66,11 @@ struct planner : Options {
 
   [[nodiscard]] planner for_planes(index_t count) const { return {{}, plan, fixed_grid, count}; }
   [[nodiscard]] planner<typename Options::after_texture, Intent> after_texture() const {
+    return {{}, plan, fixed_grid, planes};
+  }
+
+  template <stack Stack>
+  [[nodiscard]] planner<typename Options::template stacked_as<Stack>, Intent> stacked() const {
     return {{}, plan, fixed_grid, planes};
   }
 

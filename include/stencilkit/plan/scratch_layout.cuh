@@ -42,8 +42,8 @@ class scratch_layout {
     return reinterpret_cast<void*>(start);  // NOLINT(performance-no-int-to-ptr)
   }
 
-  // The passes so far have finished with their scratch, so later ones may have the same bytes.
-  void reuse() { next_ = 0; }
+  // The passes so far have finished with their scratch, so later ones may have the same bytes from here on.
+  void reuse(index_t from = 0) { next_ = from; }
 
   [[nodiscard]] mark here() const { return {next_, bytes_, pointers_.size()}; }
   void go_back(const mark& to) {

@@ -15,8 +15,8 @@ struct samples {
   int size;  // of one
   number_kind kind;
 
-  template <class T, int Rank, class Scalar = scalar_of<T>>
-  explicit samples(const view<T, Rank>& image)
+  template <class View, class Scalar = scalar_of<typename View::element_type>>
+  explicit samples(const View& image)
       : bytes(image),
         size(sizeof(Scalar)),
         kind(is_integer<Scalar>
@@ -24,7 +24,7 @@ struct samples {
                  : (std::is_same_v<Scalar, __nv_bfloat16> ? number_kind::brain_float : number_kind::ieee_float)) {}
 
   [[nodiscard]] STENCILKIT_INLINE bool is_float() const { return kind >= number_kind::ieee_float; }
-  [[nodiscard]] STENCILKIT_INLINE index_t total_bytes() const { return bytes.row_bytes * bytes.rows * bytes.slices; }
+  [[nodiscard]] STENCILKIT_INLINE index_t total_bytes() const { return bytes.elements() * bytes.element_bytes; }
 };
 
 // It is abstract so that only the programs that measure compile the bookkeeping.
@@ -36,9 +36,10 @@ struct call_observer {
   virtual void computes(index_t outputs) = 0;
   virtual void runs(const call_plan& planned, bool has_kernels) = 0;
 
-  template <class T, int Rank>
-  void reads_cells(const view<T, Rank>& memory, index_t cells) {
-    reads(footprint(memory), cells * index_t{sizeof(T)});
+  template <class View>
+  void reads_cells(const View& memory, index_t cells) {
+    const footprint all(memory);
+    reads(all, cells * all.element_bytes * all.counts[footprint::rank - 1]);
   }
 
  protected:

@@ -15,7 +15,7 @@ static planner<typename Executor::template options<Rank, Stack>, Intent> planner
 }
 
 inline const void* first_byte(const footprint& bytes) {
-  return reinterpret_cast<const void*>(bytes.start);  // NOLINT(performance-no-int-to-ptr)
+  return reinterpret_cast<const void*>(bytes.origin);  // NOLINT(performance-no-int-to-ptr)
 }
 
 [[gnu::cold, gnu::noinline]] inline void require_scratch_fits(const view<char, 1>& scratch, index_t needed,

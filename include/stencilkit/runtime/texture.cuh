@@ -130,6 +130,8 @@ class texture {
                      ", the alignment that a texture needs");
     if (const int alignment = device::attribute(cudaDevAttrTexturePitchAlignment); memory.pitch() % alignment != 0)
       detail::refuse("the texture's pitch is ", memory.pitch(), " bytes, but must be a multiple of ", alignment);
+    if (memory.pitch() < 0)
+      detail::refuse("the texture's pitch is ", memory.pitch(), " bytes, but may not be negative");
     if (const int largest = device::attribute(cudaDevAttrMaxTexture2DLinearPitch); memory.pitch() > largest)
       detail::refuse("the texture's pitch is ", memory.pitch(), " bytes, but the device stops at ", largest);
     const int widest = device::attribute(cudaDevAttrMaxTexture2DLinearWidth) / texels_per_pixel;

@@ -147,7 +147,7 @@ struct chords_chain_engine {
           greatest(each.reach.width(), each.reach.height()) > chord_tuning::widest_rectangle(sizeof(scalar)))
         return verdict::declined();
     if (const char* const obstacle = obstacle_in(border, reach)) return verdict::declined(obstacle);
-    const output_area area = outputs_of(Planner::view_rank, group.input.part, reach, 1, border, false);
+    const output_area area = outputs_of(Planner::view_rank, group.input.part, reach, {}, border, false);
     if (area.empty()) return verdict::accepted();
 
     chord_program<> program({halo.width() - 1, halo.height() - 1});

@@ -27,7 +27,18 @@
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
-enum class problem_kind : unsigned char { group, window, window_3d, element, usual_stage, stage, match };
+enum class problem_kind : unsigned char {
+  group,
+  window,
+  window_3d,
+  element,
+  usual_stage,
+  stage,
+  gather,
+  gather_pair,
+  channels,
+  match
+};
 
 // This is an engine's answer from the types alone. An engine that never fits compiles no kernel, and nor do those
 // that are listed after one that always does.

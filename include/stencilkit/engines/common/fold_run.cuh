@@ -88,6 +88,27 @@ struct band {
   int left, top, width, height;
 };
 
+// These are the merges of each run's length of a row. In a long window, each group of those has a merge too.
+template <class Sums>
+struct run_totals {
+  static constexpr int group = 8, fewest_for_groups = 3 * group;
+  Sums *of_runs, *of_groups;
+
+  template <class Fold>
+  STENCILKIT_INLINE void merge_into(Sums& all, const Fold& fold, int first, int count) const {
+    const auto add = [&](const Sums* totals, int begin, int end) {
+      for (int i = begin; i < end; ++i) fold.merge(all, totals[i]);
+    };
+    const int end = first + count;
+    if (count >= fewest_for_groups) {
+      add(of_runs, first, round_up(first, +group));
+      add(of_groups, ceil_div(first, +group), end / group);
+      first = end / group * group;
+    }
+    add(of_runs, first, end);
+  }
+};
+
 // The sums of Length outputs. Channels is 1 where the scalars of a per-channel fold are taken as pixels.
 template <class Fold, int Length, int Channels = Fold::channels>
 class fold_run {
@@ -110,8 +131,8 @@ class fold_run {
     assume(count > 0);
     if constexpr (Fold::merges) {
       constexpr int most_sharing = Length % 16 == 0 ? 16 : Length;
-      if (count >= most_sharing) share<most_sharing>(fold, in, count);
-      else if (count >= load_group) share<load_group>(fold, in, count);
+      if (count >= most_sharing) share<most_sharing>(fold, in, count, nothing<Line>(fold));
+      else if (count >= load_group) share<load_group>(fold, in, count, nothing<Line>(fold));
       else share_nothing(fold, in, count);
     } else {
       STENCILKIT_NO_UNROLL
@@ -137,12 +158,14 @@ class fold_run {
   // add_taps for a fold that merges, given total() from each multiple of Length. What all windows have in common comes
   // from those, and the rest from a line that skips it.
   template <class Line>
-  STENCILKIT_INLINE void add_taps(const Fold& fold, Line in, const sums* totals, int count) {
+  STENCILKIT_INLINE void add_taps(const Fold& fold, Line in, const run_totals<sums>& totals, int run, int count) {
     const int skipped = stencilkit::max(count / Length - 1, 0);
     sums common = nothing<Line>(fold);
-    for (int i = 1; i <= skipped; ++i) fold.merge(common, totals[i]);
-    add_to_each(fold, common);
-    add_taps(fold, line_with_gap<Line>{in, Length, skipped * Length}, tap{}, count - skipped * Length);
+    totals.merge_into(common, fold, run + 1, skipped);
+    const line_with_gap<Line> ends{in, Length, skipped * Length};
+    if (count >= Length) share<Length>(fold, ends, count - skipped * Length, common);
+    else if (count >= load_group) share<load_group>(fold, in, count, common);
+    else share_nothing(fold, in, count);
   }
 
   STENCILKIT_INLINE void add_to_each(const Fold& fold, const sums& common) {
@@ -227,12 +250,12 @@ class fold_run {
   //       s s s m m m m m m p            So an output costs three steps and its share of the middle,
   //         s s m m m m m m p p          and nothing is ever subtracted.
   template <int Count, class Line>
-  STENCILKIT_INLINE void share(const Fold& fold, Line in, int count) {
+  STENCILKIT_INLINE void share(const Fold& fold, Line in, int count, const sums& skipped) {
     constexpr int sets = Length / Count;
     const int whole = count / load_group * load_group;
     sums middles[sets];
     STENCILKIT_UNROLL
-    for (sums& middle : middles) middle = nothing<Line>(fold);
+    for (sums& middle : middles) middle = skipped;
     STENCILKIT_NO_UNROLL
     for (int first = Count; first < whole; first += load_group) {
       STENCILKIT_UNROLL

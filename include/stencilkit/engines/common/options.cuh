@@ -32,6 +32,9 @@ struct call_options {
     return AnyGrid ? "it runs on any grid, and the caller fixed one" : own;
   }
 
+  template <stack Other>
+  using stacked_as = call_options<Device, Kind, AnyGrid, Shape, Rank, Other>;
+
   // These hold for a pass that reads scratch, which is no texture.
   using after_texture =
       std::conditional_t<Kind == strategy_kind::texture,

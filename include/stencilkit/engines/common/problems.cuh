@@ -8,6 +8,7 @@
 #include <stencilkit/engines/common/window_traits.cuh>
 #include <stencilkit/graph/stages.cuh>
 #include <stencilkit/memory/mapped_sink.cuh>
+#include <stencilkit/memory/patch_grid.cuh>
 #include <stencilkit/memory/texture_reader.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -162,6 +163,36 @@ template <bool CentreMayBeOutside, class Bound, class Reader, class Sink>
 struct usual_stage_problem : stage_problem<stage_part::whole, Bound, Reader, Sink> {
   static constexpr problem_kind kind = problem_kind::usual_stage;
   static constexpr bool may_unroll = !CentreMayBeOutside && has_narrow_scalars<Reader, Sink>;
+};
+
+// A window, or a bound fold or pair, reads gather_sources. If IsRing, its cells lie along the edges.
+template <bool IsRing, class Stage, class Sink, class First, class... Rest>
+struct gather_problem {
+  using stage_type = Stage;
+  using sink_type = Sink;
+  using first_source = First;
+  static constexpr problem_kind kind = problem_kind::gather;
+  static constexpr const char* unserved = "the stage has a stride or a dilation that no tile is compiled for";
+  static constexpr bool is_ring = IsRing;
+
+  remainder_2d<index_t> cells;
+  spacing dilation;
+  const Stage& stage;
+  const Sink& sink;
+  const list<First, Rest...>& sources;
+};
+
+template <bool IsRing = false, class Stage, class Sink, class... Sources>
+gather_problem<IsRing, Stage, Sink, Sources...> gather_problem_of(const remainder_2d<index_t>& cells, spacing dilation,
+                                                                  const Stage& stage, const Sink& sink,
+                                                                  const list<Sources...>& sources) {
+  return {cells, dilation, stage, sink, sources};
+}
+
+// A separable stage is offered in this form first, before it is split into two passes.
+template <class Pair, class Sink, class Source>
+struct gather_pair_problem : gather_problem<false, Pair, Sink, Source> {
+  static constexpr problem_kind kind = problem_kind::gather_pair;
 };
 
 }  // namespace detail

@@ -27,7 +27,7 @@ struct view_values {
 };
 
 struct table_copy_kernel {
-  static constexpr launch_bounds bounds = direct_kernel::bounds;
+  static constexpr launch_bounds bounds = bounds_of_cells;
 
   template <class Block, class Values, class Sink>
   static STENCILKIT_INLINE void run(const Block& block, const remainder_2d<index_t>& cells, const Values& values,
@@ -40,7 +40,7 @@ struct table_copy_kernel {
 };
 
 struct ring_copy_kernel {
-  static constexpr launch_bounds bounds = direct_kernel::bounds;
+  static constexpr launch_bounds bounds = bounds_of_cells;
 
   template <class Block, class Sink, class Source>
   static STENCILKIT_INLINE void run(const Block& block, const remainder_2d<index_t>& ring, int stride, Sink& sink,
@@ -53,12 +53,12 @@ struct ring_copy_kernel {
 };
 
 struct shell_copy_kernel {
-  static constexpr launch_bounds bounds = direct_kernel::bounds;
+  static constexpr launch_bounds bounds = bounds_of_cells;
 
-  template <class Block, class Sink, class Source>
+  template <class Block, class Sink, class... Sources>
   static STENCILKIT_INLINE void run(const Block& block, const remainder_3d& cells, int /*no functor*/, Sink& sink,
-                                    const Source& source) {
-    deal_out(block, cells.size(), [&](index_t i) { copy_centre(cells[i], sink, source); });
+                                    const Sources&... sources) {
+    deal_out(block, cells.size(), [&](index_t i) { copy_centre(cells[i], sink, sources...); });
   }
 };
 
@@ -74,7 +74,7 @@ proposal<Cells> copy_of(const Cells& cells, const char* reason) {
 template <class Planner, class Values, class Sink>
 void add_table_copy(const Planner& planner, extent<2> size, const Values& values, const Sink& table,
                     const char* reason) {
-  const auto pass = copy_of(remainder_2d<index_t>{size.width, size.height, 0, 0, 0, 0}, reason);
+  const auto pass = copy_of(all_cells(size.width, size.height), reason);
   planner.template add_as_is<table_copy_kernel>(pass.launch, pass.work, values, table, list_of());
 }
 
@@ -87,8 +87,8 @@ void add_ring_copy(const Planner& planner, const output_area& area, int stride, 
                                          list_of(image_source<Reader, radius<0, 0>>{image, area.first_centre}));
 }
 
-template <class Planner, class Sink, class Source>
-void add_shell_copy(const Planner& planner, const output_area& area, const Sink& sink, const list<Source>& volume) {
+template <class Planner, class Sink, class Sources>
+void add_shell_copy(const Planner& planner, const output_area& area, const Sink& sink, const Sources& volume) {
   const remainder_3d shell = remainder_round(area.computed, area.width, area.height, area.depth);
   planner.template add<shell_copy_kernel, stack::none>(copy_of(shell, "border::fixed copies the outer shell"), 0, sink,
                                                        volume);

@@ -4,7 +4,7 @@
 #include <stencilkit/core/stage.cuh>
 #include <stencilkit/engines/common/deal_out.cuh>
 #include <stencilkit/engines/common/problems.cuh>
-#include <stencilkit/memory/patch_grid.cuh>
+#include <stencilkit/engines/common/thread_per_cell.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -23,7 +23,7 @@ struct anywhere_patch {
 };
 
 struct direct_kernel {
-  static constexpr launch_bounds bounds{1024, 0, true};
+  static constexpr launch_bounds bounds = bounds_of_cells;
 
   template <class Block, class Stage, class Sink, class Source>
   static STENCILKIT_INLINE void run(const Block& block, const remainder_2d<index_t>& outputs, const Stage& stage,
@@ -57,14 +57,6 @@ struct direct_kernel {
   }
 };
 
-// Each cell of a remainder gets a thread.
-template <class Cells>
-proposal<Cells> thread_per_cell(const Cells& cells, const char* reason) {
-  constexpr variant shape{1, 1, false, direct_kernel::bounds.threads, 0, 0, true};
-  const index_t blocks = stencilkit::min(ceil_div<index_t>(cells.size(), usual_threads), limits<int>::max());
-  return {{strategy_kind::grid_stride, shape, blocks, usual_threads, 0, cells.size(), reason}, cells};
-}
-
 struct direct_engine {
   static constexpr const char* name = "direct";
 
@@ -81,7 +73,7 @@ struct direct_engine {
     const auto& io = problem.io;
     const char* const no_tile = Problem::is_one_fold ? "the stride or the results are too large for shared memory"
                                                      : "no tile suits the window and the image";
-    const auto pass = thread_per_cell(remainder_2d<index_t>{io.width, io.height, 0, 0, 0, 0},
+    const auto pass = thread_per_cell(all_cells(io.width, io.height),
                                       Planner::may_tile ? no_tile : "the caller chose it, or fixed a grid");
     planner.template add<direct_kernel>(pass, problem.stage, io.sink, list_of(io.source));
     return verdict::accepted();

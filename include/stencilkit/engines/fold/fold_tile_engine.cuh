@@ -27,7 +27,8 @@ constexpr fold_tile_layout lay_out_fold_tile(const fold_tile_shape& shape, const
   const auto rows = [&](int taps) {
     return along_x ? (lanes - 1) * traits.stride + taps : line_length(length, traits.stride, taps);
   };
-  const auto totals = [&](int taps) { return (tiles.tile_width + taps) / shape.length * total_bytes; };
+  const auto runs = [&](int taps) { return (tiles.tile_width + taps) / shape.length; };
+  const auto totals = [&](int taps) { return (runs(taps) + runs(taps) / run_totals<int>::group) * total_bytes; };
   const auto fits = [&](int width, int height) {
     return index_t{pitch(width)} * rows(height) + totals(width) <= fold_tuning::most_band_bytes(shape);
   };
@@ -46,7 +47,8 @@ constexpr fold_tile_layout lay_out_fold_tile(const fold_tile_shape& shape, const
                             band_height,
                             pitch(band_width),
                             plane_pitch(tiles.tile_width * traits.result_bytes),
-                            pitch(band_width) * rows(band_height)};
+                            pitch(band_width) * rows(band_height),
+                            runs(band_width)};
   return {work, stencilkit::max(work.totals_offset + totals(band_width), work.result_pitch * tiles.tile_height)};
 }
 

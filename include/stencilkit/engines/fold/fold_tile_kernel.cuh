@@ -14,7 +14,7 @@ struct fold_tile_work {
   int lanes;                    // runs side by side: rows of the tile for runs along x, and columns for runs along y
   int band_width, band_height;  // in taps
   int pitch, result_pitch;
-  int totals_offset = 0;  // in shared memory
+  int totals_offset = 0, runs_in_band = 0;  // in shared memory, where the totals of groups follow those of the runs
   segment_totals segments{};
 
   template <class Finder>
@@ -44,7 +44,8 @@ struct fold_tile_kernel {
     using result = typename Fold::result;
     const plane<typename Fold::held, Fold::channels> input{block.shared(), work.pitch};
     const plane<widened<scalar_of<result>>, channels_of<result>> output{block.shared(), work.result_pitch};
-    auto* const totals = reinterpret_cast<typename Fold::state*>(block.shared() + work.totals_offset);
+    auto* const of_runs = reinterpret_cast<typename Fold::state*>(block.shared() + work.totals_offset);
+    [[maybe_unused]] const run_totals<typename Fold::state> totals{of_runs, of_runs + work.runs_in_band};
     typename Block::template per_thread<fold_run<Fold, length>, threads> runs;
 
     const margins reach = fold.reach;
@@ -65,13 +66,13 @@ struct fold_tile_kernel {
         finish_copies();
       });
       block.sync();
-      if constexpr (uses_totals<Fold>) find_totals(block, fold, input, span_x + taps.width, totals);
+      if constexpr (uses_totals<Fold>) find_totals(block, fold, input, span_x + taps.width, taps.width, totals);
       each_run(block, work, tile, [&](int thread, int x, int y) {
         const auto corner = input.from(x * Fold::stride, y * Fold::stride);
         if (first) runs[thread].init(fold, along<direction>(corner.from(reach.left - taps.left, reach.up - taps.top)));
         if (!adds) return;
         if constexpr (uses_totals<Fold>)
-          runs[thread].add_taps(fold, along<direction>(corner), totals + x / length, taps.width);
+          runs[thread].add_taps(fold, along<direction>(corner), totals, x / length, taps.width);
         else runs[thread].template add_band<direction>(fold, corner, taps);
       });
       taps = adds ? band_after(taps, work, reach) : band_at(0, 0, work, reach);
@@ -106,13 +107,20 @@ struct fold_tile_kernel {
   template <class Fold>
   static constexpr bool uses_totals = Fold::merges && shape.lanes == 1;
 
-  template <class Block, class Fold, class Input>
-  static STENCILKIT_INLINE void find_totals(const Block& block, const Fold& fold, Input row, int width,
-                                            typename Fold::state* totals) {
+  template <class Block, class Fold, class Input, class Totals>
+  static STENCILKIT_INLINE void find_totals(const Block& block, const Fold& fold, Input row, int width, int taps,
+                                            const Totals& totals) {
     block.each_thread([&](int thread) {
       STENCILKIT_NO_UNROLL
       for (int i = thread; (i + 1) * length <= width; i += threads)
-        totals[i] = fold_run<Fold, length>::total(fold, along<direction>(row.from(i * length, 0)));
+        totals.of_runs[i] = fold_run<Fold, length>::total(fold, along<direction>(row.from(i * length, 0)));
+    });
+    block.sync();
+    if (taps / length <= Totals::fewest_for_groups) return;
+    block.each_thread([&](int thread) {
+      STENCILKIT_NO_UNROLL
+      for (int i = thread; (i + 1) * Totals::group * length <= width; i += threads)
+        totals.of_groups[i] = merged(fold, totals.of_runs, i * Totals::group, (i + 1) * Totals::group, 1);
     });
     block.sync();
   }

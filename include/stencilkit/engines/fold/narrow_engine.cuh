@@ -69,7 +69,7 @@ struct narrow_engine {
     const auto& pair = halves_of(problem.stage);
     // The kernel counts the scalars between a thread's rows in an int.
     if (!fold_tuning::is_narrow(io.width, Problem::reader::channels, pair.reach()) ||
-        io.source.image.read.pitch > limits<int>::max() / fold_tuning::narrow_threads)
+        stencilkit::abs(io.source.image.read.pitch) > limits<int>::max() / fold_tuning::narrow_threads)
       return verdict::declined();
 
     constexpr fold_traits row = traits_of_fold<decltype(pair.row)>(), column = traits_of_fold<decltype(pair.column)>();

@@ -97,7 +97,11 @@ constexpr fold_tile_shape fold_tile(const fold_traits& traits, stage_part part, 
   if (part != stage_part::rows_of_sums && part != stage_part::lone_rows && rank == 2)
     return along_rows(length, any_grid);
   // Runs that follow each other in one row meet in the same banks, unless they are an odd number of chunks long.
-  const int bytes = greatest(traits.input_bytes * traits.stride, traits.sum_bytes, traits.result_bytes / 2);
+  // A merge needs a long run to share its work, so it may keep larger sums in registers.
+  const int bytes =
+      greatest(traits.input_bytes * traits.stride,
+               traits.merges && traits.sum_bytes > 8 ? greatest(traits.sum_bytes / 4, 8) : traits.sum_bytes,
+               traits.result_bytes / 2);
   return {axis::x, run_length(bytes, 8) - 4, 1, any_grid};
 }
 

@@ -49,19 +49,25 @@ void sum_row(state_of<Fold>* sums, int count, const Fold& fold, const RowAt& row
             fold.careful_sums([&](int dx, int dy) { return row_at(reach.up + dy)[x * stride + reach.left + dx]; });
 }
 
-// This converts `count` pixels from (left, y), which may lie anywhere.
+// This converts `count` pixels, `step` apart, from (left, y), which may lie anywhere.
 template <class Held, int Channels, class Image>
-void load_row(pixel<Held, Channels>* to, const Image& image, index_t left, index_t y, int count) {
-  const bool is_constant = image.y.in_low_constant(y) || image.y.in_high_constant(y);
-  const auto begin = static_cast<int>(clamp<index_t>(-left, 0, count));
-  const auto end = is_constant ? begin : static_cast<int>(clamp<index_t>(image.x.size - left, begin, count));
-  for (int x = 0; x < begin; ++x) to[x] = convert<Held>(image.at(left + x, y));
-  for (int x = end; x < count; ++x) to[x] = convert<Held>(image.at(left + x, y));
-  if (begin == end) return;
-  run_hot_loop([to = &to[begin][0], from = image.read.address(left + begin, image.y.resolve(y)),
-                scalars = (end - begin) * Channels] {
-    for (int i = 0; i < scalars; ++i) to[i] = static_cast<Held>(widen(from[i]));
-  });
+void load_row(pixel<Held, Channels>* to, const Image& image, index_t left, index_t y, int count, index_t step = 1) {
+  constexpr bool in_memory = decltype(image.read)::in_memory;
+  const auto before = [&](index_t x) { return static_cast<int>(clamp<index_t>(ceil_div(x - left, step), 0, count)); };
+  const bool has_row = in_memory && !image.y.in_low_constant(y) && !image.y.in_high_constant(y);
+  const int begin = before(0), end = has_row ? before(image.x.size) : begin;
+  for (int x = 0; x < begin; ++x) to[x] = convert<Held>(image.at(left + x * step, y));
+  for (int x = end; x < count; ++x) to[x] = convert<Held>(image.at(left + x * step, y));
+  if constexpr (in_memory)
+    if (begin < end)
+      run_hot_loop([to = &to[begin][0], from = image.read.address(left + begin * step, image.y.resolve(y)),
+                    scalars = (end - begin) * Channels, step] {
+        if (step == 1)
+          for (int i = 0; i < scalars; ++i) to[i] = static_cast<Held>(widen(from[i]));
+        else
+          for (int i = 0; i < scalars; i += Channels)
+            for (int c = 0; c < Channels; ++c) to[i + c] = static_cast<Held>(widen(from[i * step + c]));
+      });
 }
 
 }  // namespace detail

@@ -70,7 +70,7 @@ struct scalar_dot : four_per_row {
   template <int Count>
   static STENCILKIT_INLINE values<Count> load(const char* from, word selected) {
     word words[Count * sizeof(scalar) / word_bytes];
-    load_words<space::shared, sizeof words, step * sizeof(scalar)>(words, from);
+    load_words<space::shared, sizeof words, access_width(step * sizeof(scalar))>(words, from);
     values<Count> loaded{{}, selected};
     STENCILKIT_UNROLL
     for (int i = 0; i < Count; ++i) loaded.of[i] = static_cast<value>(extract<scalar>(words, i));

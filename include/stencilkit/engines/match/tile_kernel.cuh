@@ -83,7 +83,7 @@ class match_tile {
             taps, [](scalar value) { return Scoring::add_product(narrow{}, widen(value), widen(value)); });
       if constexpr (!Dot::masked && Scoring::squares && Scoring::values) block_.sync();
       if constexpr (!Dot::masked && Scoring::values)
-        add_windows<terms::values_at>(taps, [](scalar value) { return narrow{value}; });
+        add_windows<terms::values_at>(taps, [](scalar value) { return static_cast<narrow>(value); });
       block_.each_thread([&](int thread) {
         each_output(thread, [](terms& sums, int /*x*/, int /*y*/) { sums.next_channel(); });
         pattern_[thread].next_channel();

@@ -163,7 +163,7 @@ struct pipeline_engine {
         group.stages);
     if (fuser.obstacle != nullptr) return verdict::declined(fuser.obstacle);
 
-    const output_area area = outputs_of(Planner::view_rank, image, reach, 1, group.border, false);
+    const output_area area = outputs_of(Planner::view_rank, image, reach, {}, group.border, false);
     if (area.empty()) return verdict::accepted();
     const auto sources = volume_sources<typename decltype(fused.first)::functor_type>(
         group.input, group.border, {0, 0, is_3d ? 0 : area.first_centre.z});

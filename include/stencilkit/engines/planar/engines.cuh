@@ -81,7 +81,7 @@ struct planar_chain_engine {
       return verdict::declined(too_large);
     if (const char* const obstacle = obstacle_in(border, reach)) return verdict::declined(obstacle);
 
-    const output_area area = outputs_of(Planner::view_rank, input.part, reach, 1, border, false);
+    const output_area area = outputs_of(Planner::view_rank, input.part, reach, {}, border, false);
     if (area.empty()) return verdict::accepted();
     const bool added = add_planar_pass(
         planner.for_planes(area.depth),

@@ -106,8 +106,10 @@ struct small_images_engine {
     const auto images = static_cast<int>(clamp<index_t>(block.usual_bytes * 8 / lay_out(8), 1, most_images));
     const index_t bytes = lay_out(images);
     const auto& image = source.image;
+    const index_t to_last_image = (images - 1) * image.read.plane_pitch,
+                  to_last_row = (image.y.size - 1) * image.read.pitch;
     if (bytes > stencilkit::min(planner.device().shared_per_block, block.most_bytes) ||
-        images * image.read.plane_pitch + image.y.size * image.read.pitch >= body::low_constant)
+        stencilkit::abs(to_last_image) + stencilkit::abs(to_last_row) >= body::low_constant)
       return verdict::declined();
 
     const int threads = has_reach<Stage> ? tuning::threads_for_window(bytes) : block.threads;
@@ -122,7 +124,8 @@ struct small_images_engine {
                                  {loaded_width * Source::channels, threads},
                                  {outputs.width, threads},
                                  static_cast<int>(buffers.of[0]),
-                                 static_cast<int>(buffers.total())};
+                                 static_cast<int>(buffers.total()),
+                                 stencilkit::min(to_last_image, 0) + stencilkit::min(to_last_row, 0)};
     kernel_launch launch =
         launch_of(strategy_kind::tile, {1, body::column_height, false, threads, outputs.width, images * outputs.height},
                   ceil_div<index_t>(planner.planes, images), "the images are small, so a block takes whole ones");

@@ -25,6 +25,7 @@ struct small_images_work {
   planar_layout input;
   column_walk loads, stores;
   int second_buffer, row_table;  // their offsets in shared memory
+  index_t lowest_row;            // the table counts bytes from here; it is negative if a pitch is
 };
 
 // The maps of such a sink must see only real results, so they run as those are stored.
@@ -88,13 +89,14 @@ struct small_images_kernel {
   static STENCILKIT_INLINE void load(const Block& block, const small_images_work& work, const Source& source,
                                      index_t first, int images, int rows, word* row_table, Tile tile) {
     const auto& image = source.image;
-    const auto read = image.read.on_plane(source.first_centre + step_to<Stack>(first));
+    auto read = image.read.on_plane(source.first_centre + step_to<Stack>(first));
+    read.data = advance_bytes(read.data, work.lowest_row);
     block.each_thread([&](int thread) {
       STENCILKIT_NO_UNROLL
       for (int row = thread; row < whole_steps(rows, batch); row += block.threads()) {
         const index_t y = work.first_tap.y + row % work.padded_height;
         const index_t offset = stencilkit::min(row / work.padded_height, images - 1) * image.read.plane_pitch +
-                               image.y.resolve_inline(y) * image.read.pitch;
+                               image.y.resolve_inline(y) * image.read.pitch - work.lowest_row;
         // Only a column's first batch then waits for memory.
         prefetch(advance_bytes(read.address(image.x.size / 2, 0), offset));
         row_table[row] = static_cast<word>(offset) | (image.y.in_low_constant(y) ? low_constant : 0) |

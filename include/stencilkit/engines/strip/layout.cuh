@@ -99,7 +99,7 @@ template <class Io>
 bool suits_strips(const Io& io, int narrowest_bytes) {
   constexpr index_t longest = 1 << 28;  // the kernel counts in ints
   const auto& image = io.source.image;
-  return stencilkit::max(image.x.size, image.y.size) <= longest && image.read.pitch <= limits<int>::max() &&
+  return stencilkit::max(image.x.size, image.y.size) <= longest && fits_int(image.read.pitch) &&
          io.width * io.source.pixel_bytes >= narrowest_bytes;
 }
 

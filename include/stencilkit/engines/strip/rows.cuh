@@ -99,7 +99,7 @@ class row_stream {
       go_to(stencilkit::min(row + 1, band_.count - 1));
     } else {
       if (is_copy_ == 0 && row + rows_ahead < band_.inside.end) prefetch(address_ + index_t{pitch_} * rows_ahead);
-      address_ += static_cast<unsigned>(pitch_);
+      address_ += pitch_;
     }
     next_.template load<space::writable>(address_);
   }
