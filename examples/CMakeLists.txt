@@ -95,6 +95,8 @@ foreach(name bilateral blur_rgba_doubles counts_from_offsets custom_stencil matc
   stencilkit_tutorial(${name}.cu)
 endforeach()
 stencilkit_tutorial(composing/heat.cu picture)
+stencilkit_tutorial(decimate.cu)
+stencilkit_tutorial(hillshade.cu picture)
 if(MPI_CXX_FOUND)
   stencilkit_tutorial(heat_mpi.cu MPI::MPI_CXX)
 endif()

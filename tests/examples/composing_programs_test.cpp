@@ -1,4 +1,4 @@
-// `filter edges`, and the tutorials on composing.
+// `filter edges`, and the tutorials on composing, signals and rasters.
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <cmath>
 
@@ -59,6 +59,25 @@ TEST_CASE("heat follows its analytic solution, and saves a picture", "[program]"
   CHECK(read_picture(folder / "heat.png").samples[127UL * 256] == 69);
   CHECK_THAT(run("heat " + folder / "heat.gif").output,
              ContainsSubstring("must be .png, .jpg, .tif, .pgm, .ppm or .pnm"));
+}
+
+TEST_CASE("decimate keeps a slow tone, removes a fast one, and its chunks equal the whole", "[program]") {
+  const std::string output = run("decimate").output;
+  CHECK_THAT(output, ContainsSubstring("10000 outputs of 64 channels, and 0 samples differ from the whole's"));
+  CHECK(number_after("largest distance from the slow tone: ", output) < 20);
+}
+
+TEST_CASE("hillshade lights a plane evenly to its edges, fills small holes, and leaves a large one black",
+          "[program]") {
+  const test::scratch_folder folder;
+  CHECK(run("hillshade " + folder / "shade.png").status == 0);
+  const picture shade = read_picture(folder / "shade.png");
+  const auto at = [&](std::size_t x, std::size_t y) { return shade.samples[y * 384 + x]; };
+  // The plane rises by 0.1 to the east, and 255 * (0.05 + sqrt(0.5)) / sqrt(1.01) is 192.1.
+  CHECK(samples{at(0, 0), at(383, 0), at(10, 255), at(21, 20), at(383, 255)} == samples(5, 192));
+  CHECK(at(170, 106) > 220);
+  CHECK(at(214, 150) < 140);
+  CHECK(at(320, 60) == 0);
 }
 
 TEST_CASE("poisson lowers its residual", "[program]") {

@@ -179,7 +179,7 @@ TEST_CASE("filter names the cause of bad input, and leaves no file", "[program]"
       {"P6 1 1 255 abc", "out.pgm", "the picture has colour, which .pgm lacks"},
       {"P5 1 1 255 a", "out.gif", "must be .png, .jpg, .tif, .pgm, .ppm or .pnm"},
       {"P5 1 1 255 a", "missing/out.pgm", "No such file or directory"},
-      {"P5 1 1 255 a", "out.pgm --border valid", "of 3x3 do not fit in an image of 1x1"},
+      {"P5 1 1 255 a", "out.pgm --border valid", "the filter does not fit in a picture of 1x1"},
       {"P5 1 1 255 a", "out.pgm --border mirror", "reflect_101, wrap, valid, fixed"},
       {"P5 1 1 255 a", "out.pgm --scale 1,5", "--scale is '1,5', but must be a finite number such as 0.25"},
       {"P5 1 1 255 a", "out.pgm --scale", "--scale needs a value"},
