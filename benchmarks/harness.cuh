@@ -87,6 +87,7 @@ void add_difference_rows();
 void add_match_rows();
 void add_composing_rows();
 void add_shape_rows();
+void add_layout_rows();
 void add_cliff_rows();
 void add_npp_rows();
 void add_npp_match_rows();

@@ -18,6 +18,7 @@ TEXTS = {
     "headlines": tables.headlines,
     "alone": tables.alone,
     "composed": tables.composed,
+    "layouts": tables.layouts,
     "shapes": tables.shapes,
     "everyday": everyday.summary,
     "everyday_mean": everyday.mean,

@@ -67,6 +67,18 @@ SHAPES = [
     ("gauss23_f16_small_batch", "23 taps on 12,288 images of 56 x 56 halves, zero border", ""),
 ]
 
+LAYOUTS = [
+    ("gauss5_u8_planar", "Gaussian of 5 taps on three planes of bytes"),
+    ("gauss5_u8_flipped", "on bytes with a negative pitch"),
+    ("filter3_f32_transposed", "3x3 weights on column-major floats"),
+    ("filter3_f16_nhwc", "on 128 images of 56 x 56, with 96 interleaved channels of halves"),
+    ("laplacian_c64", "`laplacian` on 8192 x 4096 complex floats"),
+    ("decimate4_i16", "101 taps at every fourth of 2²⁰ samples, with 64 interleaved channels of `int16_t`"),
+    ("dilated64_f32", "5 taps along each axis, 64 apart, on floats"),
+    ("mean9_skipping_f32", "a 9x9 mean of floats that skips the 5% which are NaN"),
+    ("rolling_variance_f64", "a user's fold that merges Welford's moments over 1000 of 2²⁶ doubles"),
+]
+
 MATCHES = [
     ("ssd8_u8", "8x8 on bytes"),
     ("ssd16_u8", "16x16"),
@@ -131,6 +143,11 @@ def shapes(results: Results) -> str:
 
 def composed(results: Results) -> str:
     rows = [beside_copy(results, workload, work) for workload, work in COMPOSED]
+    return table(["Workload", "Work", "stencilkit", "Copy", "Ratio"], rows)
+
+
+def layouts(results: Results) -> str:
+    rows = [beside_copy(results, workload, work) for workload, work in LAYOUTS]
     return table(["Workload", "Work", "stencilkit", "Copy", "Ratio"], rows)
 
 
