@@ -37,14 +37,19 @@ struct channels_engine {
     using scalar = typename Source::scalar;
     using stored = typename std::decay_t<decltype(innermost(problem.sink))>::scalar;
     constexpr int count = sizeof(scalar) <= 2 && sizeof(stored) <= 4 ? 8 : 4;
+    if (!fills_device(planner, problem))
+      return add<1, has_reach<Stage> ? longest_run : 1>(planner, problem,
+                                                        "the call is small, so threads do little each");
     if constexpr (sizeof(scalar) <= 8 && sizeof(stored) <= 8)
-      if (fills_device(planner, problem) && is_aligned(problem.source.memory, count, sizeof(scalar)) &&
+      if (is_aligned(problem.source.memory, count, sizeof(scalar)) &&
           is_aligned(innermost(problem.sink), count, sizeof(stored)))
         return add<count>(planner, problem, "the channels lie side by side, so a thread takes several in each access");
-    return add<1>(planner, problem, "the channels lie side by side, but are too few or too ragged for wide accesses");
+    return add<1>(planner, problem, "the channels lie side by side, but are too ragged for wide accesses");
   }
 
  private:
+  static constexpr int longest_run = 8;
+
   // A small call takes as long as one thread does.
   template <class Planner, class Problem>
   static bool fills_device(const Planner& planner, const Problem& problem) {
@@ -78,7 +83,8 @@ struct channels_engine {
     return rows;
   }
 
-  template <int Count, class Planner, bool IsSpaced, class Stage, class Sink, class Source>
+  template <int Count, int MostOutputs = longest_run, class Planner, bool IsSpaced, class Stage, class Sink,
+            class Source>
   static verdict add(const Planner& planner, const channels_problem<IsSpaced, Stage, Sink, Source>& problem,
                      const char* reason) {
     const index_t groups = problem.source.memory.channel_count / Count;
@@ -91,7 +97,7 @@ struct channels_engine {
           proposal<channel_windows_work>{launch_for(work.grid, 1, rows, reason), work}, problem.stage, problem.sink,
           list_of(problem.source));
     } else {
-      constexpr int length = clamp(256 / (Count * int{sizeof(typename Stage::state)}), 1, 8);
+      constexpr int length = clamp(256 / (Count * int{sizeof(typename Stage::state)}), 1, MostOutputs);
       const margins reach = problem.stage.reach;
       const bool is_column = reach.width() == 1 && reach.height() > 1;
       const Source source = is_column ? problem.source.transposed() : problem.source;

@@ -105,7 +105,9 @@ struct channel_folds_kernel {
   static STENCILKIT_INLINE void add_row(typename Fold::state (&sums)[Length * Count], const Fold& fold,
                                         const channel_folds_work& work, margins reach, int dy, const Source& source,
                                         point first, int channel) {
-    constexpr int batch = Fold::has_long_step ? 2 : 4;  // of loads that are in flight together
+    constexpr int batch = Fold::has_long_step   ? 2
+                          : Count * Length == 1 ? 8
+                                                : 4;  // of loads that are in flight together
     using group = channel_group<typename Source::scalar, Count>;
     const int taps = reach.width(), last_start = (Length - 1) * work.tap_step, values = last_start + taps;
     const char* const row =

@@ -156,14 +156,15 @@ class fold_run {
   }
 
   // add_taps for a fold that merges, given total() from each multiple of Length. What all windows have in common comes
-  // from those, and the rest from a line that skips it.
+  // from those, and the rest from a line that skips it. The first taps save a merge, which is dear for a struct.
   template <class Line>
-  STENCILKIT_INLINE void add_taps(const Fold& fold, Line in, const run_totals<sums>& totals, int run, int count) {
+  STENCILKIT_INLINE void add_taps(const Fold& fold, Line in, const run_totals<sums>& totals, int run, int count,
+                                  bool are_first) {
     const int skipped = stencilkit::max(count / Length - 1, 0);
     sums common = nothing<Line>(fold);
     totals.merge_into(common, fold, run + 1, skipped);
     const line_with_gap<Line> ends{in, Length, skipped * Length};
-    if (count >= Length) share<Length>(fold, ends, count - skipped * Length, common);
+    if (count >= Length) share<Length>(fold, ends, count - skipped * Length, common, are_first && sizeof(sums) > 8);
     else if (count >= load_group) share<load_group>(fold, in, count, common);
     else share_nothing(fold, in, count);
   }
@@ -250,7 +251,7 @@ class fold_run {
   //       s s s m m m m m m p            So an output costs three steps and its share of the middle,
   //         s s m m m m m m p p          and nothing is ever subtracted.
   template <int Count, class Line>
-  STENCILKIT_INLINE void share(const Fold& fold, Line in, int count, const sums& skipped) {
+  STENCILKIT_INLINE void share(const Fold& fold, Line in, int count, const sums& skipped, bool overwrites = false) {
     constexpr int sets = Length / Count;
     const int whole = count / load_group * load_group;
     sums middles[sets];
@@ -266,10 +267,10 @@ class fold_run {
         for (const auto& value : values) fold.step(middles[set], value, {});
       }
     }
-    if (count - whole == 0) add_prefixes<Count, 0>(fold, in.from(whole), middles);
-    else if (count - whole == 1) add_prefixes<Count, 1>(fold, in.from(whole), middles);
-    else if (count - whole == 2) add_prefixes<Count, 2>(fold, in.from(whole), middles);
-    else add_prefixes<Count, 3>(fold, in.from(whole), middles);
+    if (count - whole == 0) add_prefixes<Count, 0>(fold, in.from(whole), middles, overwrites);
+    else if (count - whole == 1) add_prefixes<Count, 1>(fold, in.from(whole), middles, overwrites);
+    else if (count - whole == 2) add_prefixes<Count, 2>(fold, in.from(whole), middles, overwrites);
+    else add_prefixes<Count, 3>(fold, in.from(whole), middles, overwrites);
 
     typename Line::value values[Length];
     in.template load<Length>(values, 0);
@@ -284,7 +285,7 @@ class fold_run {
 
   // The line starts with the last Rest values of the first middle.
   template <int Count, int Rest, class Line>
-  STENCILKIT_INLINE void add_prefixes(const Fold& fold, Line in, sums (&middles)[Length / Count]) {
+  STENCILKIT_INLINE void add_prefixes(const Fold& fold, Line in, sums (&middles)[Length / Count], bool overwrites) {
     typename Line::value values[Length + load_group];
     in.template load<(Rest > 1 ? Length + load_group : Length)>(values, 0);
     STENCILKIT_UNROLL
@@ -293,7 +294,8 @@ class fold_run {
       for (int last = 0; last < Rest; ++last)
         if (i % Count == 0) fold.step(middles[i / Count], values[i + last], {});
       if (i % Count != 0) fold.step(middles[i / Count], values[i + Rest - 1], {});
-      fold.merge(sums_[i], middles[i / Count]);
+      if (overwrites) sums_[i] = middles[i / Count];
+      else fold.merge(sums_[i], middles[i / Count]);
     }
   }
 

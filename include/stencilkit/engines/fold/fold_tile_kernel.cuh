@@ -72,7 +72,7 @@ struct fold_tile_kernel {
         if (first) runs[thread].init(fold, along<direction>(corner.from(reach.left - taps.left, reach.up - taps.top)));
         if (!adds) return;
         if constexpr (uses_totals<Fold>)
-          runs[thread].add_taps(fold, along<direction>(corner), totals, x / length, taps.width);
+          runs[thread].add_taps(fold, along<direction>(corner), totals, x / length, taps.width, first);
         else runs[thread].template add_band<direction>(fold, corner, taps);
       });
       taps = adds ? band_after(taps, work, reach) : band_at(0, 0, work, reach);

@@ -98,11 +98,13 @@ constexpr fold_tile_shape fold_tile(const fold_traits& traits, stage_part part, 
     return along_rows(length, any_grid);
   // Runs that follow each other in one row meet in the same banks, unless they are an odd number of chunks long.
   // A merge needs a long run to share its work, so it may keep larger sums in registers.
+  const bool merges_structs = traits.merges && traits.sum_bytes > 8;
   const int bytes =
       greatest(traits.input_bytes * traits.stride,
-               traits.merges && traits.sum_bytes > 8 ? greatest(traits.sum_bytes / 4, 8) : traits.sum_bytes,
-               traits.result_bytes / 2);
-  return {axis::x, run_length(bytes, 8) - 4, 1, any_grid};
+               merges_structs ? greatest(traits.sum_bytes / 4, 8) : traits.sum_bytes, traits.result_bytes / 2);
+  const int run = run_length(bytes, 8) - 4;
+  // Each of its steps waits for the last, so a fourth block gains more than a few spilled sums cost.
+  return {axis::x, run, 1, any_grid, merges_structs && run * traits.sum_bytes <= 72 * word_bytes ? 4 : 0};
 }
 
 template <class Shape>
