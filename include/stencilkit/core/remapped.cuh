@@ -11,6 +11,7 @@ namespace detail {
 struct same_frame {
   static constexpr int x_axis = 0;  // the functor's x is this axis of the kernel, and the other way round
   static constexpr bool keeps_channels = true;
+  static constexpr bool keeps_offsets = true;  // between any two positions, beyond the edges too
 
   static STENCILKIT_INLINE point position(point own) { return own; }
   static STENCILKIT_INLINE int channel(point /*own*/, int own_channel) { return own_channel; }
@@ -116,7 +117,7 @@ auto stage_in_frame(const Stage& whole, [[maybe_unused]] const Frame& frame) {
     else if constexpr (is_lambda_functor<kind>)
       return lambda_functor<typename remapped<kind, Frame>::reach, remapped<kind, Frame>, kind::whole_pixel>{
           {stage, frame}};
-    else if constexpr (is_window_pair<kind> && !swaps)
+    else if constexpr (is_window_pair<kind> && !swaps && Frame::keeps_offsets)
       return window_pair<decltype(stage_in_frame(stage.row, frame)), decltype(stage_in_frame(stage.column, frame))>{
           stage_in_frame(stage.row, frame), stage_in_frame(stage.column, frame)};
     else return remapped<kind, Frame>{stage, frame};

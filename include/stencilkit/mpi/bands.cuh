@@ -20,6 +20,7 @@ namespace detail {
 
 // Where a view's row 0 lies in the field. A halo that came round a wrapped edge keeps its place at the far side.
 struct field_place : same_frame {
+  static constexpr bool keeps_offsets = false;
   int rank;
   index_t first_row, rows;
 
