@@ -36,9 +36,10 @@ int expect_layouts(int cases, triple most, axis_order usual, const std::vector<i
     const auto [from, to] = pair_of_layouts(each.dice, usual);
     const scattered<In> src(each.dice, input, from);
     const scattered<Out> dst(each.dice, answer.size, channels, to);
-    sk::apply(functor, as_field(src), as_field(dst), each.border(), device());
+    const auto where = each.dice.between(0, 3) == 0 ? device_that_sees_sizes() : device();
+    sk::apply(functor, as_field(src), as_field(dst), each.border(), where);
     CHECK(dst.differs_from(answer) == "");
-    used += uses(sk::plan(functor, as_field(src), as_field(dst), each.border(), device()), engine);
+    used += uses(sk::plan(functor, as_field(src), as_field(dst), each.border(), where), engine);
   });
   return used;
 }
@@ -177,6 +178,14 @@ TEST_CASE("mdspans are sources and destinations, in any order of their own") {
   sk::adjacent_difference(sk::with_channels(planes, 0), sk::with_channels(samples, 1), sk::difference::backward,
                           device());
   CHECK(out.result().values == numbers{1, 4, 1, 1, 1, 1});
+}
+
+TEST_CASE("an array like another has its channels too") {
+  int first[24], second[24];
+  const auto planes = sk::strided_view(&first[0], {4, 2}, {4, 16}).with_channels(3, 32);
+  const sk::strided_view<int, 2, sk::any_channels> alike(&second[0], planes);
+  CHECK(alike.channels() == 3);
+  CHECK(&alike({1, 1}, 2) == &second[21]);
 }
 
 TEST_CASE("one member of a struct may be filtered into another, and a stride of 0 repeats a row") {

@@ -29,7 +29,10 @@ TEST_CASE("decimating in chunks keeps the phase of the whole") {
   CHECK(apply({0, 6}, 0, 12, 2, sk::border::wrap) ==
         "border::wrap needs the far edge of the whole, which the piece lacks");
   CHECK(apply({0, 1}, 0, 12, 1, sk::border::reflect_101) ==
-        "the piece has 1 pixels at an edge of the whole, but the border there needs 2");
+        "the border at an edge of the whole needs 2 pixels, but the piece has 1 from its first window on");
+  const auto sparse = sk::strided(sk::box(3), 1 << 16);
+  CHECK(refusal([&] { return sk::reach_of(sparse | sparse | sk::box(3)); }) ==
+        "the chain reaches 4294967296 pixels or more, but the most is 268435456");
 }
 
 TEST_CASE("a chunk that is shorter than the window does nothing") {

@@ -118,6 +118,15 @@ TEST_CASE("real pixels become complex, and real again") {
             sk::border::replicate, where);
   CHECK(powers.result().values == numbers{45, 153, 360});
 
+  const auto power_of_sum = sk::correlate({complex(0, 1), complex(2, 0)}, sk::anchor_at<0>) | sk::map(power{});
+  const buffer<float> real(row_of({1, 2, 3}));
+  sk::apply(power_of_sum, real.view(), powers.view(), sk::border::constant(5), where);
+  CHECK(powers.result().values == numbers{17, 40, 109});
+  const buffer<float2> pairs(3, 1);
+  CHECK(refusal([&] {
+          sk::plan(sk::box(3) | sk::box(3), pairs.view(), mixed.view(), sk::border::constant(5), where);
+        }).rfind("the border's constant is one number, but", 0) == 0);
+
   sk::reduce(turned{}, mixed.view(), total.row().data(), sk::border::replicate, where);
   CHECK(total.result().values == numbers{61, 0});
 }

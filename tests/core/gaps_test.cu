@@ -37,6 +37,12 @@ long past_the_rule(const surroundings& in, const std::array<bool, 4>& ruled, std
   return to < 0 && ruled[2 * axis] ? to : (to > last && ruled[2 * axis + 1] ? to - last : 0);
 }
 
+bool is_ignored(const surroundings& in, const std::array<bool, 4>& ruled, long dx, long dy) {
+  const long y = past_the_rule(in, {true, true, true, true}, 1, dy);
+  if (y != 0 && in.sides[y < 0 ? 2 : 3].kind == reference::mode::constant) return false;
+  return past_the_rule(in, ruled, 0, dx) != 0 || past_the_rule(in, ruled, 1, dy) != 0;
+}
+
 number on_the_line(const surroundings& in, const std::array<bool, 4>& ruled, long dx,
                    long dy) {  // NOLINT(misc-no-recursion)
   const long x = past_the_rule(in, ruled, 0, dx), y = x != 0 ? 0 : past_the_rule(in, ruled, 1, dy);
@@ -57,9 +63,7 @@ rule over_present(const reference::table& taps, number mark, std::size_t least, 
             for (int i = 0; i < taps.width * taps.height; ++i) {
               const long dx = i % taps.width - taps.anchor_x, dy = i / taps.width - taps.anchor_y;
               const number value = in(dx, dy), weight = taps.values.begin()[i];
-              if (weight == 0 || value == mark || std::isnan(value) || past_the_rule(in, ruled, 0, dx) != 0 ||
-                  past_the_rule(in, ruled, 1, dy) != 0)
-                continue;
+              if (weight == 0 || value == mark || std::isnan(value) || is_ignored(in, ruled, dx, dy)) continue;
               weights.push_back(weight);
               values.push_back(value);
             }
@@ -88,10 +92,6 @@ void expect_skipping(int cases, number mark, number tolerance, const Make& make)
     const auto [stage, taps, of] = make(each);
     std::array<bool, 4> ruled{};
     const auto border = with_rule(each, sk::border::ignore, ruled);
-    // Where a constant meets an ignored side, the rule for constants would decide.
-    if (std::any_of(each.sides.begin(), each.sides.begin() + 4,
-                    [](auto side) { return side.kind == reference::mode::constant; }))
-      return;
     volume input = each.values(0, 200);
     const long share = each.dice.between(1, 9);
     for (number& value : input.rows.values) value = each.dice.between(0, 9) < share ? mark : value;
@@ -180,6 +180,21 @@ TEST_CASE("a slope keeps its value at an extrapolated edge") {
   sk::reduce(sk::sobel_x{}, ramp.view(), total.row().data(), sk::border::extrapolate,
              device().with(sk::strategy::grid_stride));
   CHECK(total.result().values == numbers{8 * 240});
+}
+
+TEST_CASE("a line may leave the range of the pixels, and its sums the range that those need") {
+  image spike = flat(40, 40, 0);
+  spike.values[0] = 65535;
+  CHECK(result_of<std::uint16_t, int>(sk::box(37), spike, sk::border::extrapolate).values[0] == 1728133);
+  CHECK(result_of<std::uint16_t, int>(sk::box({2, 1}), row_of({0, 10}), sk::border::extrapolate).values ==
+        numbers{-5, 5});
+  CHECK(result_of<u8, int>(sk::dilate(std::vector{1, 0, 0}, {3, 1}), row_of({0, 10}), sk::border::extrapolate).values ==
+        numbers{-10, 0});
+}
+
+TEST_CASE("in a corner, a constant of a later axis counts") {
+  const auto border = sk::border::ignore.y(sk::border::constant(7));
+  CHECK(result_of<u8, float>(sk::box({3, 3}), flat(2, 2, 0), border).values == numbers(4, 3));
 }
 
 TEST_CASE("weights of any size see the line through each edge") {

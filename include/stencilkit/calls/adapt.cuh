@@ -9,12 +9,14 @@ namespace detail {
 
 template <class Fields>
 struct field_kinds {
-  static constexpr bool any_complex = false, any_count = false;
+  static constexpr bool any_complex = false, any_count = false, any_real_channels = false;
 };
 template <class... Fields>
 struct field_kinds<std::tuple<Fields...>> {
   static constexpr bool any_complex = (is_complex<typename Fields::element> || ...);
   static constexpr bool any_count = (Fields::has_any_count || ...);
+  static constexpr bool any_real_channels =
+      ((!is_complex<typename Fields::element> && channels_of<typename Fields::as_field::value> != 1) || ...);
   using kinds = list<kind_of_value<typename Fields::element>*...>;
   using pixels = list<typename Fields::as_field::value...>;
 };
@@ -76,7 +78,9 @@ struct adapter {
 
   // A lone stage on real fields reads no complex constant.
   static borders border(const borders& own) {
-    return field_kinds<Sources>::any_complex || (is_complex && is_chain<Functor>) ? as_complex(own) : own;
+    return field_kinds<Sources>::any_complex || (is_complex && is_chain<Functor>)
+               ? as_complex(own, field_kinds<Sources>::any_real_channels)
+               : own;
   }
 };
 

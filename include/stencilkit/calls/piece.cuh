@@ -60,7 +60,8 @@ inline void require_border_within(const border_side& side, bool is_ruled, index_
                              ? overshoot
                              : (mode == border_mode::reflect_101 ? overshoot + 1 : (is_ruled ? 2 : 1));
   if (length < needed)
-    refuse("the piece has ", length, " pixels at an edge of the whole, but the border there needs ", needed);
+    refuse("the border at an edge of the whole needs ", needed, " pixels, but the piece has ", length,
+           " from its first window on");
 }
 
 struct stage_geometry {

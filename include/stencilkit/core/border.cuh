@@ -27,6 +27,14 @@ class border_side {
     else store<std::uint64_t>(held_as::unsigned_integer, value);
   }
 
+  // A call with complex numbers turns a real constant into two channels. It still suits a field of one.
+  [[nodiscard]] border_side as_complex() const {
+    border_side parts(pixel<double, 2>{{value<double>(0), 0}});
+    parts.held_as_ = held_as::real_as_complex;
+    return parts;
+  }
+  [[nodiscard]] bool suits_one_channel() const { return channels_ == 1 || held_as_ == held_as::real_as_complex; }
+
   [[nodiscard]] STENCILKIT_INLINE border_mode mode() const { return mode_; }
 
   /// 1 if the constant stands for every channel.
@@ -49,7 +57,7 @@ class border_side {
   }
 
  private:
-  enum class held_as : unsigned char { unsigned_integer, signed_integer, real };
+  enum class held_as : unsigned char { unsigned_integer, signed_integer, real, real_as_complex };
 
   template <class Wide, class T, int N>
   STENCILKIT_INLINE void store(held_as kind, const pixel<T, N>& value) {
@@ -146,7 +154,7 @@ namespace detail {
 template <class Scalar, int Channels>
 void require_constant_fits(const char* name, const border_side& side) {
   if (side.mode() != border_mode::constant) return;
-  if (side.channels() != 1 && side.channels() != Channels)
+  if (side.channels() != 1 && side.channels() != Channels && !(Channels == 1 && side.suits_one_channel()))
     refuse(name, " has ", side.channels(), " channels, but src has ", Channels);
   if constexpr (std::is_integral_v<Scalar> && sizeof(Scalar) <= 8)
     for (int c = 0; c < side.channels(); ++c)

@@ -159,11 +159,15 @@ auto on_parts(const list<Kinds*...>* /*kinds*/, const list<Pixels...>* taken, co
 }
 
 // A real constant has no imaginary part. 0 is left as it is, since it suits real fields too.
-inline borders as_complex(borders border) {
+inline borders as_complex(borders border, bool has_real_channels) {
   for (border_side* side : {&border.left, &border.right, &border.top, &border.bottom, &border.front, &border.back})
-    if (const auto real = side->value<double>(0);
-        side->mode() == border_mode::constant && side->channels() == 1 && real != 0)
-      *side = border_side(pixel<double, 2>{{real, 0}});
+    if (side->mode() == border_mode::constant && side->channels() == 1 && side->value<double>(0) != 0) {
+      if (has_real_channels)
+        refuse(
+            "the border's constant is one number, but the call has both complex numbers and pixels of several "
+            "channels; give it for each channel");
+      *side = side->as_complex();
+    }
   return border;
 }
 

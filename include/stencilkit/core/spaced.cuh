@@ -65,11 +65,23 @@ margins reach_in_field([[maybe_unused]] const Stage& stage, [[maybe_unused]] std
 template <class... Stages>
 margins reach_of(const chain<Stages...>& all) {
   margins reach;
-  spacing stride;
+  point stride(1, 1, 1);
   const auto add = [&](const auto& stage) {
-    const spacing own = strides_of(stage);
-    reach = reach + reach_of(stage) * stride;
-    stride = {stride.x * own.x, stride.y * own.y, stride.z * own.z};
+    constexpr index_t farthest = 1 << 28, past_an_int = index_t{1} << 32;
+    const auto extend = [](int& side, int by, index_t step) {
+      if (side + by * step > farthest)
+        refuse("the chain reaches ", by * step, " pixels or more, but the most is ", +farthest);
+      side += static_cast<int>(by * step);
+    };
+    const margins own = reach_of(stage);
+    extend(reach.left, own.left, stride.x);
+    extend(reach.right, own.right, stride.x);
+    extend(reach.up, own.up, stride.y);
+    extend(reach.down, own.down, stride.y);
+    extend(reach.front, own.front, stride.z);
+    extend(reach.back, own.back, stride.z);
+    stride = stride * strides_of(stage);
+    for (index_t* step : {&stride.x, &stride.y, &stride.z}) *step = stencilkit::min(*step, past_an_int);
   };
   std::apply([&](const Stages&... each) { (add(each), ...); }, all.stages);
   return reach;

@@ -31,10 +31,11 @@ class strided_view {
   /// The strides are in bytes, x first.
   strided_view(T* data, stencilkit::extent<Rank> size, const detail::integer (&stride_bytes)[Rank])
       : data_(data), extent_(size) {
+    require_one_channel();
     for (int axis = 0; axis < Rank; ++axis) strides_[axis] = stride_bytes[axis].value;
   }
 
-  template <class U, std::enable_if_t<detail::views_as<U, T>, int> = 0>
+  template <class U, std::enable_if_t<detail::views_as<U, T> && Channels == 1, int> = 0>
   strided_view(const view<U, Rank>& rows)
       : data_(rows.data()), extent_(rows.extent()), strides_{sizeof(T), rows.pitch(), rows.slice_pitch()} {}
 
@@ -45,7 +46,14 @@ class strided_view {
   /// Another array with the extent and the strides of `like`, such as another member of its structs.
   template <class U, int Others>
   strided_view(T* data, const strided_view<U, Rank, Others>& like)
-      : data_(data), extent_(like.extent_), strides_{like.strides_[0], like.strides_[1], like.strides_[2]} {}
+      : data_(data), extent_(like.extent_), strides_{like.strides_[0], like.strides_[1], like.strides_[2]} {
+    if constexpr (Channels == Others) {
+      channels_ = like.channels_;
+      channel_stride_ = like.channel_stride_;
+    } else {
+      require_one_channel();
+    }
+  }
 
   /// The last extent is x.
   template <class Mdspan,
@@ -54,7 +62,8 @@ class strided_view {
 
   /// The same, but it leaves out one dimension, where the index stays 0.
   template <class Mdspan, class = detail::mdspan_element<Mdspan>>
-  strided_view(const Mdspan& mdspan, std::size_t left_out) : data_(mdspan.data_handle()) {
+  strided_view(const Mdspan& mdspan, std::size_t left_out) : data_(detail::first_element(mdspan)) {
+    require_one_channel();
     index_t sizes[] = {1, 1, 1};
     for (std::size_t axis = 0, dimension = Mdspan::rank(); axis < Rank; ++axis) {
       dimension -= dimension - 1 == left_out ? 2 : 1;
@@ -111,6 +120,10 @@ class strided_view {
  private:
   template <class, int, int>
   friend class strided_view;
+
+  static void require_one_channel() {
+    static_assert(Channels == 1, "stencilkit: channels need a stride of their own, which with_channels takes");
+  }
 
   template <class U, int Others>
   strided_view(const strided_view<U, Rank, Others>& other, index_t count, index_t stride_bytes)

@@ -31,6 +31,17 @@ STENCILKIT_INLINE T* advance_bytes(T* pointer, index_t bytes) {
   return reinterpret_cast<T*>(reinterpret_cast<byte*>(pointer) + bytes);
 }
 
+template <class Mdspan, std::size_t... Dimensions>
+auto* first_element(const Mdspan& mdspan, std::index_sequence<Dimensions...> /*all*/) {
+  static_assert(std::is_same_v<typename Mdspan::reference, mdspan_element<Mdspan>&>,
+                "stencilkit: kernels read an mdspan's memory, so its accessor must not change the values");
+  return mdspan.data_handle() + (mdspan.size() == 0 ? 0 : mdspan.mapping()(0 * Dimensions...));
+}
+template <class Mdspan>
+auto* first_element(const Mdspan& mdspan) {
+  return first_element(mdspan, std::make_index_sequence<Mdspan::rank()>{});
+}
+
 // An axis of one element takes no step, so its stride may be anything.
 template <class Mdspan>
 index_t stride_in_bytes(const Mdspan& mdspan, std::size_t dimension) {
@@ -93,7 +104,7 @@ class view {
   /// The last extent is x. Throws unless its stride is 1.
   template <class Mdspan,
             std::enable_if_t<Mdspan::rank() == Rank && detail::views_as<detail::mdspan_element<Mdspan>, T>, long> = 0>
-  view(const Mdspan& mdspan) : data_(mdspan.data_handle()) {
+  view(const Mdspan& mdspan) : data_(detail::first_element(mdspan)) {
     extent_.width = static_cast<index_t>(mdspan.extent(Rank - 1));
     if constexpr (Rank >= 2) extent_.height = static_cast<index_t>(mdspan.extent(Rank - 2));
     if constexpr (Rank == 3) extent_.depth = static_cast<index_t>(mdspan.extent(0));

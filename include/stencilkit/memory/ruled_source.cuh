@@ -74,7 +74,7 @@ struct ignoring_source : Source {
 
   [[nodiscard]] STENCILKIT_INLINE value at(point place) const {
     const auto found = Source::at(place);
-    const int count = overshoot(*this, ruled, place) == point() ? 1 : 0;
+    const int count = is_ignored(place) ? 0 : 1;
     value all{};
     STENCILKIT_UNROLL
     for (int c = 0; c < Source::channels; ++c) all[c] = as_channel(counted{widen(found[c]), count});
@@ -82,6 +82,17 @@ struct ignoring_source : Source {
   }
 
   [[nodiscard]] STENCILKIT_INLINE ignoring_source on_plane(point step) const { return {Source::on_plane(step), ruled}; }
+
+ private:
+  // In a corner the later axis decides, as it does between two constants.
+  [[nodiscard]] STENCILKIT_INLINE bool is_ignored(point place) const {
+    const auto is_constant = [](const auto& axis, index_t at) {
+      return axis.in_low_constant(at) || axis.in_high_constant(at);
+    };
+    const point beyond = overshoot(*this, ruled, place), to = this->first_centre + place;
+    if (beyond.z != 0 || is_constant(this->image.z, to.z)) return beyond.z != 0;
+    return beyond.y != 0 || (beyond.x != 0 && !is_constant(this->image.y, to.y));
+  }
 };
 
 }  // namespace detail

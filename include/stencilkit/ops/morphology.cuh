@@ -43,12 +43,15 @@ struct masked_extreme_fold {
     find(mask);
   }
 
-  [[nodiscard]] STENCILKIT_INLINE value init(value /*centre*/) const { return unmasked::template neutral<Scalar>(); }
+  [[nodiscard]] STENCILKIT_INLINE value init(value /*centre*/) const { return unmasked::template neutral<value>(); }
   [[nodiscard]] STENCILKIT_INLINE value step(value so_far, value next, tap at) const {
     return has_tap(at) ? unmasked{}.merge(so_far, next) : so_far;
   }
   [[nodiscard]] STENCILKIT_INLINE bool has_tap(tap at) const { return widen(mask[at.index]) != 0; }
-  [[nodiscard]] STENCILKIT_INLINE value finish(value so_far) const { return so_far; }
+  // A mask with no tap gives the limit of the pixels.
+  [[nodiscard]] STENCILKIT_INLINE value finish(value so_far) const {
+    return so_far == init({}) ? unmasked::template neutral<Scalar>() : so_far;
+  }
 };
 
 template <extreme Which>

@@ -38,8 +38,9 @@ Sources moved_to(Sources sources, point output) {
   return sources;
 }
 
-// This calls use(bound) with the fold or the pair that a stage is on the input's pixels.
-template <class Input, class Planner, class Stage, class Use>
+// This calls use(bound) with the fold or the pair that a stage is on the input's pixels. Unless the values stay
+// InRange of their type, its sums are the widest that it has.
+template <class Input, bool InRange = true, class Planner, class Stage, class Use>
 void with_bound(const Planner& planner, const Stage& stage, const Use& use) {
   using first = typename Input::first_field::value;
   if constexpr (Input::count > 1) {
@@ -47,13 +48,14 @@ void with_bound(const Planner& planner, const Stage& stage, const Use& use) {
     planner.template require_runnable<bound>();
     use(bound{{stage}, reach_of(stage)});
   } else if constexpr (has_unbound_form<Stage>) {
-    with_bound<Input>(planner, stage.as_unbound(), use);
+    with_bound<Input, InRange>(planner, stage.as_unbound(), use);
   } else {
     using scalar = scalar_of<first>;
     constexpr int channels = channels_of<first>;
     [[maybe_unused]] const size_class needed = size_class_for<scalar>(stage);
     if constexpr (size_classes_of<Stage>::template has_wide<scalar>)
-      if (needed == size_class::wide) return use(detail::bind<scalar, channels, size_class::wide>(stage, planner));
+      if (needed == size_class::wide || !InRange)
+        return use(detail::bind<scalar, channels, size_class::wide>(stage, planner));
     if constexpr (size_classes_of<Stage>::template has_large<scalar>)
       if (needed == size_class::large) return use(detail::bind<scalar, channels, size_class::large>(stage, planner));
     use(detail::bind<scalar, channels>(stage, planner));

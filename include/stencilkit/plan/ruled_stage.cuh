@@ -84,7 +84,7 @@ void plan_edges(const Planner& planner, const cuboid& box, const cuboid& clear, 
     if constexpr (gathers_as_window<Input, inner>)
       plan_ring(planner, box, clear, dilation, inner_of(ruled), sink, lines);
     else
-      with_bound<Input>(planner, inner_of(ruled), [&](const auto& bound) {
+      with_bound<Input, false>(planner, inner_of(ruled), [&](const auto& bound) {
         plan_ring_of_fold<is_spaced>(planner, box, clear, dilation, bound, sink, zip_sources(lines));
       });
   }
