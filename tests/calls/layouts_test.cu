@@ -44,7 +44,8 @@ int expect_layouts(int cases, triple most, axis_order usual, const std::vector<i
   return used;
 }
 
-auto answers(const scenario& each, const std::vector<rule>& rules, triple stride = {1, 1, 1}) {
+std::function<volume(const volume&)> answers(const scenario& each, const std::vector<rule>& rules,
+                                             triple stride = {1, 1, 1}) {
   return [=, sides = each.sides](const volume& input) {
     return every_nth(reference::apply_in_turn(rules, {input}, sides), stride);
   };

@@ -78,8 +78,8 @@ int count_fused(const Chain& chain, const std::vector<rule>& model, int cases, t
     for_each_target<places::usual>([&](const auto& where) {
       expect_field<Out, Rank>(answer, each.where.dst, [&](auto dst) {
         sk::apply(chain, src.view(), dst, each.border(), where);
-        fused +=
-            sk::plan(chain, src.view(), dst, each.border(), where).launches[0].strategy == sk::strategy_kind::pipeline;
+        fused += !dst.empty() && sk::plan(chain, src.view(), dst, each.border(), where).launches[0].strategy ==
+                                     sk::strategy_kind::pipeline;
       });
     });
   });

@@ -71,6 +71,10 @@ inline constexpr bool is_lambda_functor<lambda_functor<Reach, Lambda, WholePixel
 template <class F>
 inline constexpr bool wraps_callable = is_lambda_functor<F>;
 
+// Such a functor returns what a __device__ function deduces, which nvcc's host pass takes for void.
+template <class F>
+inline constexpr bool hides_result_from_host = false;
+
 template <class Functor, class Indices, class... Pixels>
 struct sample_patches;
 template <class Functor, int... Field, class... Pixels>

@@ -104,6 +104,8 @@ template <class Functor, class Frame>
 inline constexpr bool wraps_functor<remapped<Functor, Frame>> = true;
 template <class Functor, class Frame>
 inline constexpr bool has_quick_form<remapped<Functor, Frame>> = has_quick_form<Functor>;
+template <class Functor, class Frame>
+inline constexpr bool hides_result_from_host<remapped<Functor, Frame>> = hides_result_from_host<Functor>;
 
 // Only a window has a position or a channel, and of those no map or built-in asks for them.
 template <class Stage, class Frame>

@@ -80,6 +80,10 @@ template <int Earlier, class Op, int Axis>
 inline constexpr bool wraps_callable<neighbour_difference<Earlier, Op, Axis>> = true;
 template <class Op, class Scalar, int Axis>
 inline constexpr bool wraps_callable<closed_difference<Op, Scalar, Axis>> = true;
+template <int Earlier, class Op, int Axis>
+inline constexpr bool hides_result_from_host<neighbour_difference<Earlier, Op, Axis>> = true;
+template <class Op, class Scalar, int Axis>
+inline constexpr bool hides_result_from_host<closed_difference<Op, Scalar, Axis>> = true;
 
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

@@ -57,7 +57,9 @@ struct brick_kernel {
   // Single pixels down the sides of a volume would each take a sector of their own. So bricks cover the ring of
   // border::fixed too, unless they march and have no registers to spare.
   template <class Functor, class Sink, class... Sources>
-  static constexpr bool copies_ring = !shape.marches && result_holds_centre<Functor, Sink, Sources...>;
+  static constexpr bool copies_ring =
+      !shape.marches &&
+      result_holds_centre<Functor, std::conditional_t<hides_result_from_host<Functor>, void, Sink>, Sources...>;
 
   template <class Block, class Functor, class Sink, class... Sources>
   static STENCILKIT_INLINE void run(const Block& block, const brick_work& work, const Functor& functor, Sink& sink,
