@@ -87,7 +87,8 @@ View centres_in(const View& source, const output_area& area) {
 
 // A source that is shorter than the window has no outputs under border::valid, so only an empty dst suits it.
 template <class Input, class Stages>
-void require_window_fits(const Input& input, const borders& border, const Stages& stages, int rank) {
+[[gnu::cold, gnu::noinline]] void require_window_fits(const Input& input, const borders& border, const Stages& stages,
+                                                      int rank) {
   const image_part& image = input.part;
   const margins reach = reach_of_chain(input, stages);
   if (!image.asked.empty() && inset(image.whole().asked, where_mode_is(border_mode::valid, border, reach)).empty())
@@ -98,19 +99,26 @@ void require_window_fits(const Input& input, const borders& border, const Stages
 
 // `cause` is what makes the outputs differ from the source in size.
 template <class Output>
-void require_extent(argument_name name, const Output& dst, argument_name src_name, const cuboid& asked,
-                    const output_area& area, const char* cause) {
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_extent(argument_name name, const Output& dst, argument_name src_name,
+                                                          const cuboid& asked, const output_area& area,
+                                                          const char* cause) {
   const auto& memory = dst.memory;
-  require_well_formed(name, memory);
-  if (area.empty() ? memory.empty()
-                   : memory.width() == area.width && memory.height() == area.height && memory.depth() == area.depth)
-    return;
   const std::string found = Output::size(memory.width(), memory.height(), memory.depth());
   const std::string given = Output::size(asked.width, asked.height, asked.depth);
   if (asked.empty() || point(area.width, area.height, area.depth) == point(asked.width, asked.height, asked.depth))
     refuse(name, " is ", found, ", but ", src_name, " is ", given);
   refuse(name, " is ", found, ", but ", cause, " on a ", given, " ", src_name, " gives ",
          Output::size(area.width, area.height, area.depth));
+}
+
+template <class Output>
+void require_extent(argument_name name, const Output& dst, argument_name src_name, const cuboid& asked,
+                    const output_area& area, const char* cause) {
+  const auto& memory = dst.memory;
+  require_well_formed(name, memory);
+  if (area.empty() ? !memory.empty()
+                   : memory.width() != area.width || memory.height() != area.height || memory.depth() != area.depth)
+    refuse_extent(name, dst, src_name, asked, area, cause);
 }
 
 inline void require_apart(const field_names& names, std::size_t index, const footprint& one,

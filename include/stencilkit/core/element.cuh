@@ -1,7 +1,7 @@
 // Erosion and dilation describe themselves in this way, to an engine that needs no fold for them.
 #pragma once
 
-#include <optional>
+#include <stencilkit/core/plain_optional.cuh>
 #include <stencilkit/core/reach.cuh>
 #include <type_traits>
 #include <vector>
@@ -25,7 +25,7 @@ inline constexpr bool has_element<Stage, std::void_t<decltype(std::declval<const
 
 // A built-in fold that takes an extreme of its whole rectangle sets this.
 template <class Fold>
-inline constexpr std::optional<extreme> extreme_taken_by = std::nullopt;
+inline constexpr plain_optional<extreme> extreme_taken_by = std::nullopt;
 
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

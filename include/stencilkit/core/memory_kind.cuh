@@ -4,8 +4,8 @@
 #include <cuda_runtime.h>
 #include <dlfcn.h>
 
-#include <optional>
 #include <stencilkit/core/error.cuh>
+#include <stencilkit/core/plain_optional.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -22,7 +22,7 @@ inline bool cuda_has_started() {
 }
 
 // Nothing for memory that the host can read.
-[[gnu::noinline]] inline std::optional<int> device_holding(const void* data) {
+[[gnu::noinline]] inline plain_optional<int> device_holding(const void* data) {
   cudaPointerAttributes memory{};
   if (cuda_has_started() && cudaPointerGetAttributes(&memory, data) == cudaSuccess &&
       memory.type == cudaMemoryTypeDevice)

@@ -35,7 +35,7 @@ kernel_resources resources_of(const launch_plan& plan) {
 struct spelling {
   std::string name, code;
 
-  spelling(strategy_kind kind, const variant& shape, std::optional<grid> fixed)
+  spelling(strategy_kind kind, const variant& shape, plain_optional<grid> fixed)
       : name(stencilkit::name(kind)), code("sk::strategy::" + (kind == strategy_kind::automatic ? "automatic" : name)) {
     if (shape.patch_width != 0) add("patch", {shape.patch_width, shape.patch_height, shape.patch_depth});
     if (shape.threads != 0) add("block", {shape.block_width(), shape.block_height});

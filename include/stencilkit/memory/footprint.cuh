@@ -80,7 +80,8 @@ class sums_of_steps {
   };
 
   // The smaller steps leave few multiples of the first to try, and a common divisor rules out interleaved arrays.
-  [[nodiscard]] bool include_from(int first, index_t target) const {  // NOLINT(misc-no-recursion): once for each term
+  // NOLINTNEXTLINE(misc-no-recursion): once for each term
+  [[nodiscard, gnu::cold, gnu::noinline]] bool include_from(int first, index_t target) const {
     if (first == count_) return target <= slack_;
     const index_t step = terms_[first].step;
     index_t rest = slack_, divisor = step;
@@ -107,7 +108,7 @@ class sums_of_steps {
   return distances.include(b.end() - 1 - a.begin());
 }
 
-inline bool overlap(const footprint& a, const footprint& b) {
+[[gnu::noinline]] inline bool overlap(const footprint& a, const footprint& b) {
   return !a.empty() && !b.empty() && b.begin() < a.end() && a.begin() < b.end() && share_a_byte(a, b);
 }
 

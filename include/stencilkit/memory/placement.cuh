@@ -1,9 +1,9 @@
 // The planner judges alignment from these, and never touches the memory.
 #pragma once
 
-#include <optional>
 #include <stencilkit/core/array_ref.cuh>
 #include <stencilkit/core/geometry.cuh>
+#include <stencilkit/core/plain_optional.cuh>
 #include <stencilkit/gpu/words.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -13,14 +13,14 @@ namespace detail {
 struct placement {
   std::uintptr_t address = 0;
   index_t pitch = 0;
-  int pixel_bytes = 0;                                // 0 for what touches no memory
-  std::optional<rect> clear_of_edges = std::nullopt;  // the outputs whose patches need no border, for a source
-  bool fetched = false;                               // through a texture, which needs no alignment
+  int pixel_bytes = 0;                                 // 0 for what touches no memory
+  plain_optional<rect> clear_of_edges = std::nullopt;  // the outputs whose patches need no border, for a source
+  bool fetched = false;                                // through a texture, which needs no alignment
 };
 
 // This finds the first column from `first` at which every row of every buffer is aligned for a patch's wide accesses.
-[[gnu::noinline]] inline std::optional<index_t> aligned_column(array_ref<placement> places, int patch_width,
-                                                               index_t first = 0, bool by_texture = false) {
+[[gnu::noinline]] inline plain_optional<index_t> aligned_column(array_ref<placement> places, int patch_width,
+                                                                index_t first = 0, bool by_texture = false) {
   const auto aligned_at = [&](index_t x) {
     index_t excess = 0;
     for (const placement& place : places) {

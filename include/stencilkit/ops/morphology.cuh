@@ -30,7 +30,7 @@ struct extreme_fold {
 };
 
 template <extreme Which, class Scalar>
-inline constexpr std::optional<extreme> extreme_taken_by<extreme_fold<Which, Scalar>> = Which;
+inline constexpr plain_optional<extreme> extreme_taken_by<extreme_fold<Which, Scalar>> = Which;
 
 template <extreme Which, class Scalar, class Mask>
 struct masked_extreme_fold {

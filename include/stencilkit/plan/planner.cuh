@@ -1,7 +1,7 @@
 // The planner offers a problem to the engines, and is what they add their passes through. It makes no CUDA call.
 #pragma once
 
-#include <optional>
+#include <stencilkit/core/plain_optional.cuh>
 #include <stencilkit/core/this_file.cuh>
 #include <stencilkit/core/well_formed.cuh>
 #include <stencilkit/engines/direct/copies.cuh>
@@ -61,7 +61,7 @@ struct planner : Options {
   using device_type = typename Options::device_type;
 
   call_plan& plan;
-  std::optional<grid> fixed_grid;
+  plain_optional<grid> fixed_grid;
   index_t planes = 1;  // each pass covers this many slices or items
 
   [[nodiscard]] planner for_planes(index_t count) const { return {{}, plan, fixed_grid, count}; }
@@ -118,7 +118,7 @@ struct planner : Options {
   template <class Body, stack Stack = Options::stacks, class Work, class Functor, class Sink, class Sources>
   void add(const proposal<Work>& proposed, const Functor& functor, Sink sink, const Sources& sources) const {
     kernel_launch launch = proposed.launch;  // NOLINT(misc-const-correctness): only some options change it
-    if constexpr (Options::any_grid) set_grid(launch, *fixed_grid);  // NOLINT(bugprone-unchecked-optional-access)
+    if constexpr (Options::any_grid) set_grid(launch, *fixed_grid);
     if constexpr (reads_texture<Sources>) launch.strategy = strategy_kind::texture;
     if constexpr (reduces<Sink>) innermost(sink).template reserve_totals<Body>(*this, launch);
     using body = std::conditional_t<reduces<Sink>, reducing_kernel<Body>, Body>;

@@ -1,7 +1,7 @@
 // The last argument of every call says where it runs, and with which options.
 #pragma once
 
-#include <optional>
+#include <stencilkit/core/plain_optional.cuh>
 #include <stencilkit/engines/common/variant_tag.cuh>
 #include <stencilkit/runtime/call_observer.cuh>
 #include <stencilkit/runtime/cuda_device.cuh>
@@ -36,7 +36,7 @@ struct executor {
 
   Device device;
   Grid grid;
-  std::optional<view<char, 1>> given_scratch = std::nullopt;
+  plain_optional<view<char, 1>> given_scratch = std::nullopt;
   call_observer* observer = nullptr;  // if not null, a call describes itself to it and enqueues nothing
 
   template <strategy_kind NewKind, class NewShape, class NewGrid>
@@ -61,7 +61,7 @@ struct executor {
 
   [[nodiscard]] cudaStream_t stream() const { return device.stream; }
 
-  [[nodiscard]] std::optional<stencilkit::grid> fixed_grid() const {
+  [[nodiscard]] plain_optional<stencilkit::grid> fixed_grid() const {
     if constexpr (has_grid) return grid;
     else return std::nullopt;
   }

@@ -14,7 +14,7 @@ inline rect patched_area(rect room, array_ref<placement> places, strategy_kind s
   if (shape.clear_of_edges)
     for (const placement& place : places) room = clip(place.clear_of_edges.value_or(room), room);
 
-  std::optional<index_t> aligned = aligned_column(places, shape.patch_width, room.x);
+  plain_optional<index_t> aligned = aligned_column(places, shape.patch_width, room.x);
   if (!aligned && strategy == strategy_kind::texture) aligned = aligned_column(places, shape.patch_width, room.x, true);
   if (strategy != strategy_kind::tile && (shape.in_registers ? !aligned : shape.patch_height == 1)) return {};
   index_t left = aligned.value_or(room.x), right = room.x + room.width;

@@ -1,7 +1,7 @@
 // This engine runs a separable stage in one pass, if its rows fit on chip.
 #pragma once
 
-#include <optional>
+#include <stencilkit/core/plain_optional.cuh>
 #include <stencilkit/engines/fold/march_kernel.cuh>
 #include <stencilkit/engines/fold/running_sums_engine.cuh>
 
@@ -9,8 +9,8 @@ STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 // This gives nothing if the reach does not fit on chip.
-inline std::optional<proposal<march_work>> lay_out_march(const march_shape& shape, const march_request& asked,
-                                                         index_t shared_limit, int multiprocessors) {
+inline plain_optional<proposal<march_work>> lay_out_march(const march_shape& shape, const march_request& asked,
+                                                          index_t shared_limit, int multiprocessors) {
   const int step = shape.step_rows, kept = asked.reach.height() - 1;
   if (stencilkit::max(asked.reach.width(), kept) > shared_limit) return std::nullopt;
   const int pitch =

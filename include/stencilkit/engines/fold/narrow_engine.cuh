@@ -1,7 +1,7 @@
 // This engine runs a separable stage on an image so narrow that most of a strip would lie beyond its edge.
 #pragma once
 
-#include <optional>
+#include <stencilkit/core/plain_optional.cuh>
 #include <stencilkit/engines/fold/narrow_kernel.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -9,9 +9,9 @@ namespace detail {
 
 // This gives nothing if a tile that fits on chip would be mostly halo.
 template <int Length>
-std::optional<proposal<narrow_work>> lay_out_narrow(extent<2> outputs, margins reach, const fold_traits& row,
-                                                    const fold_traits& column, index_t shared_limit,
-                                                    int multiprocessors) {
+plain_optional<proposal<narrow_work>> lay_out_narrow(extent<2> outputs, margins reach, const fold_traits& row,
+                                                     const fold_traits& column, index_t shared_limit,
+                                                     int multiprocessors) {
   using body = narrow_kernel<Length>;
   const index_t padded_width = outputs.width + reach.width() - 1, halo = reach.height() - 1;
   if (stencilkit::max(padded_width, halo) > shared_limit) return std::nullopt;

@@ -1,7 +1,7 @@
 // This engine runs a fold that has an inverse, at a cost that does not depend on its size.
 #pragma once
 
-#include <optional>
+#include <stencilkit/core/plain_optional.cuh>
 #include <stencilkit/engines/fold/running_sums_kernel.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -19,8 +19,8 @@ inline kernel_launch launch_of_strips(const running_sums_shape& shape, const til
 
 // The strips fill the device once, and are as short as any size of block allows. There are none if the halo would be
 // more than three quarters of every block.
-inline std::optional<tiling> running_strips(const running_sums_shape& shape, index_t width, index_t height,
-                                            margins reach, int sum_bytes, int multiprocessors) {
+inline plain_optional<tiling> running_strips(const running_sums_shape& shape, index_t width, index_t height,
+                                             margins reach, int sum_bytes, int multiprocessors) {
   index_t across = 0, resident = 0;
   for (int threads = 2 * warp_threads; threads <= shape.threads; threads += warp_threads) {
     const int columns = threads * shape.columns;

@@ -58,14 +58,14 @@ constexpr fitted<brick_shape> with_callers_shape(const window_traits& traits, bo
 }  // namespace brick_tuning
 
 // This gives nothing if the shape needs wide accesses, and the rows do not allow them.
-inline std::optional<proposal<brick_work>> lay_out_bricks(const brick_shape& shape, const output_area& area,
-                                                          array_ref<placement> places, bool copies_ring) {
+inline plain_optional<proposal<brick_work>> lay_out_bricks(const brick_shape& shape, const output_area& area,
+                                                           array_ref<placement> places, bool copies_ring) {
   cuboid room =
       copies_ring && !area.computed.empty() ? cuboid(0, 0, 0, area.width, area.height, area.depth) : area.computed;
   if (shape.in_registers) {
     for (const placement& place : places)
       if (place.clear_of_edges) room = clip(room, cuboid(*place.clear_of_edges, 0, area.depth));
-    const std::optional<index_t> aligned = aligned_column(places, shape.patch_width, room.x);
+    const plain_optional<index_t> aligned = aligned_column(places, shape.patch_width, room.x);
     if (!aligned) return std::nullopt;
     room.width -= *aligned - room.x;
     room.x = *aligned;

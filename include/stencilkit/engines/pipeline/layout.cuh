@@ -96,7 +96,7 @@ struct wide_columns {
   bool loads, stores;
 
   wide_columns(array_ref<placement> sources, array_ref<placement> sinks, int width, index_t first_centre) {
-    const std::optional<index_t> loaded = aligned_column(sources, width, first_centre - width + 1);
+    const plain_optional<index_t> loaded = aligned_column(sources, width, first_centre - width + 1);
     first = static_cast<int>(loaded.value_or(first_centre + aligned_column(sinks, width, 1 - width).value_or(0)));
     loads = loaded.has_value();
     stores = aligned_column(sinks, width, first - first_centre) == first - first_centre;

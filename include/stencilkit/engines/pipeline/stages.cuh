@@ -52,7 +52,7 @@ using row_pixel = passed_pixel<window_result<decltype(Pair::row), Pixel>>;
 
 // This gives nothing for a stage that cannot be fused.
 template <int Rank, bool Is3d, fold_sizes Sizes, class Stage, class Pixel>
-constexpr std::optional<pipeline_traits> traits_of_stage() {
+constexpr plain_optional<pipeline_traits> traits_of_stage() {
   constexpr bool has_a_form = has_reach<Stage> || (Sizes != fold_sizes::no_folds && !reaches_along_z<Stage>);
   if constexpr (!has_a_form || stride_of<Stage> != 1 || sizeof(scalar_of<Pixel>) > 8) {
     return std::nullopt;
