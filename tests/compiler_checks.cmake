@@ -50,7 +50,8 @@ function(stencilkit_compiles name compiler)
            ${CMAKE_CURRENT_SOURCE_DIR}/consumer/every_kernel.cu -o /dev/null)
   set_tests_properties("compiles for ${name}" PROPERTIES COST 40)  # long tests start first, so that none ends alone
 endfunction()
-stencilkit_compiles("sm_75, in C++20" ${CMAKE_CUDA_COMPILER} -arch=sm_75 -std=c++20 ${and_host})
+# `./run kernels check` generates the code for sm_75.
+stencilkit_compiles("sm_75, in C++20" ${CMAKE_CUDA_COMPILER} -arch=sm_75 -std=c++20 -fdevice-syntax-only ${and_host})
 # No code depends on a card later than sm_80, so without a second toolkit one of them goes through ptxas.
 set(older_nvcc "$ENV{STENCILKIT_OLDER_NVCC}")
 if(older_nvcc)
