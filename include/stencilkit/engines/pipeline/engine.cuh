@@ -202,7 +202,10 @@ struct pipeline_engine {
                      Setup::asked().shape.threads, Setup::asked().shape.steps, ShiftsRows>>;
 
   static bool has_faster_kernel_alone(bool iterated, int steps, const image_part& image) {
-    return iterated ? steps == 1 : window_tuning::is_small_image(image.width, image.height);
+    constexpr index_t long_side = 4096;  // from here on, few pixels of an image lie at its edges
+    if (iterated) return steps == 1;
+    return window_tuning::is_small_image(image.width, image.height) ||
+           stencilkit::min(image.width, image.height) >= long_side;
   }
 
   static constexpr const char* reason_for(bool iterated, bool is_chain) {
