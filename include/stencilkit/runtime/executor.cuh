@@ -148,7 +148,7 @@ struct on_device {
   Callable callable;
 
   template <class... Arguments>
-  __device__ __forceinline__ auto operator()(const Arguments&... arguments) const {
+  __device__ __forceinline__ auto operator()([[maybe_unused]] const Arguments&... arguments) const {
 #ifdef __NVCC__  // clang answers this as if the host were asking
     static_assert(std::is_invocable_v<const Callable&, const Arguments&...>,
                   "stencilkit: a generator takes one sk::point, and a difference's operation two numbers; both are "
