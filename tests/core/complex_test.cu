@@ -90,6 +90,7 @@ TEST_CASE("complex weights take complex pixels") {
   for_each_scenario(12, {70, 30, 1}, {}, [](scenario& each) {
     const long width = each.dice.between(1, 6), height = each.dice.between(1, 4);
     std::vector<complex> weights;
+    weights.reserve(static_cast<std::size_t>(width * height));
     for (long i = 0; i < width * height; ++i) weights.emplace_back(each.dice.between(-3, 3), each.dice.between(-3, 3));
     const rule model =
         complex_rule({(width - 1) / 2, width / 2, (height - 1) / 2, height / 2, 0, 0}, [&](const surroundings& in) {

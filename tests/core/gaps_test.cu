@@ -20,10 +20,12 @@ image result_of(const Functor& functor, const image& input, const Border& border
 }
 
 // Some sides follow the rule, and replicate as far as the reference knows.
-template <sk::edge_rule Rule>
-sk::ruled_borders<Rule> with_rule(scenario& each, sk::ruled_borders<Rule> border, std::array<bool, 4>& ruled) {
-  for (std::size_t side = 0; side < 4; ++side)
-    if ((ruled[side] = each.dice.between(0, 2) != 0)) each.sides[side] = {reference::mode::replicate};
+template <class Ruled>
+Ruled with_rule(scenario& each, Ruled border, std::array<bool, 4>& ruled) {
+  for (std::size_t side = 0; side < 4; ++side) {
+    ruled[side] = each.dice.between(0, 2) != 0;
+    if (ruled[side]) each.sides[side] = {reference::mode::replicate};
+  }
   const sk::borders own = each.border();
   if (!ruled[0]) border = border.left(own.left);
   if (!ruled[1]) border = border.right(own.right);
@@ -43,8 +45,8 @@ bool is_ignored(const surroundings& in, const std::array<bool, 4>& ruled, long d
   return past_the_rule(in, ruled, 0, dx) != 0 || past_the_rule(in, ruled, 1, dy) != 0;
 }
 
-number on_the_line(const surroundings& in, const std::array<bool, 4>& ruled, long dx,
-                   long dy) {  // NOLINT(misc-no-recursion)
+// NOLINTNEXTLINE(misc-no-recursion): once for each axis
+number on_the_line(const surroundings& in, const std::array<bool, 4>& ruled, long dx, long dy) {
   const long x = past_the_rule(in, ruled, 0, dx), y = x != 0 ? 0 : past_the_rule(in, ruled, 1, dy);
   if (x == 0 && y == 0) return in(dx, dy);
   const number edge = on_the_line(in, ruled, dx - x, dy - y);

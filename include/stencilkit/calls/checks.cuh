@@ -136,7 +136,7 @@ template <class Fields>
 void require_channels(const field_names& names, const Fields& fields, argument_name other, index_t channels,
                       bool may_have_one) {
   each_field(fields, [&](const auto& one, std::size_t index) {
-    if (const index_t own = one.memory.channels(); own != channels && !(may_have_one && own == 1))
+    if (const index_t own = one.memory.channels(); own != channels && (own != 1 || !may_have_one))
       refuse("the channel count is ", own, " for ", names[index], " and ", channels, " for ", other);
   });
 }
@@ -148,12 +148,12 @@ output_area checked_call(const field_names& from, const Sources& sources, const 
                          const std::tuple<const First&, const Rest&...>& stages) {
   const output_area area = checked_sources<Full>(from, sources, border, stages);
   const bool strides =
-      std::apply([](const auto&... each) { return !((strides_of(each) == spacing{}) && ...); }, stages);
+      !std::apply([](const auto&... each) { return ((strides_of(each) == spacing{}) && ...); }, stages);
+  const char* const cause = Full ? "border::full" : (strides ? "the stride" : "border::valid");
   each_field(outputs, [&](const auto& dst, std::size_t index) {
     if (area.empty() && !dst.memory.empty())
       require_window_fits(stage_input_of(sources), border, stages, std::decay_t<decltype(dst)>::rank);
-    require_extent(to[index], dst, from[0], std::get<0>(sources).part.asked, area,
-                   Full ? "border::full" : (strides ? "the stride" : "border::valid"));
+    require_extent(to[index], dst, from[0], std::get<0>(sources).part.asked, area, cause);
   });
   if constexpr (std::tuple_element_t<0, Outputs>::has_any_count) {
     const index_t channels = std::get<0>(outputs).memory.channels();

@@ -113,7 +113,7 @@ static launch_plan reduce_sources(const Functor& functor, const Sources& sources
 
   const field_names from{"src", std::tuple_size_v<Sources>};
   const output_area area = checked_sources<false>(from, sources, border, stages);
-  bool has_outputs = !area.empty();
+  bool has_outputs = !area.empty();  // NOLINT(misc-const-correctness): a channel count of 0 changes it
   if constexpr (first::has_any_count) {
     index_t count = 0;
     each_field(sources,

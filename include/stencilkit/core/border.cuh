@@ -154,7 +154,7 @@ namespace detail {
 template <class Scalar, int Channels>
 void require_constant_fits(const char* name, const border_side& side) {
   if (side.mode() != border_mode::constant) return;
-  if (side.channels() != 1 && side.channels() != Channels && !(Channels == 1 && side.suits_one_channel()))
+  if (Channels == 1 ? !side.suits_one_channel() : side.channels() != 1 && side.channels() != Channels)
     refuse(name, " has ", side.channels(), " channels, but src has ", Channels);
   if constexpr (std::is_integral_v<Scalar> && sizeof(Scalar) <= 8)
     for (int c = 0; c < side.channels(); ++c)

@@ -165,9 +165,11 @@ inline constexpr bool has_fold_form<Stage, std::void_t<decltype(fold_for_gaps(st
 // A window reads its taps by name, so it cannot lose any. A built-in window that can has an overload of fold_for_gaps.
 template <class Stage>
 auto as_fold(const Stage& stage) {
-  if constexpr (has_unbound_form<Stage>) return stage.as_unbound();
-  else if constexpr (has_fold_form<Stage>) return fold_for_gaps(stage);
-  else {
+  if constexpr (has_unbound_form<Stage>) {
+    return stage.as_unbound();
+  } else if constexpr (has_fold_form<Stage>) {
+    return fold_for_gaps(stage);
+  } else {
     static_assert(!has_reach<Stage>,
                   "stencilkit: sk::skipping and border::ignore need a fold, a weighted sum, a mean or a rank; a window "
                   "reads its taps by name");

@@ -22,7 +22,7 @@ STENCILKIT_INLINE Real rough_reciprocal(Real value) {
   if constexpr (std::is_same_v<Real, float>) {
     asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(value));
     return value;
-  } else
+  } else  // NOLINT(readability-inconsistent-ifelse-braces): the host has only this branch
 #endif
     return 1 / value;
 }

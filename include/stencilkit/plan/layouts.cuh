@@ -35,10 +35,9 @@ struct fields_of<stage_input<Fields...>, zip_sink<Parts...>> : field_types<typen
 
 template <class Input, class Sink, class Test>
 bool all_fields(const Input& input, const Sink& sink, const Test& test) {
-  bool all = std::apply([&](const auto&... each) { return (test(each.reader) && ...); }, input.fields);
-  if constexpr (!reduces<Sink>)
-    all = all && unpack(parts_of(sink), [&](const auto&... each) { return (test(each) && ...); });
-  return all;
+  const bool sources = std::apply([&](const auto&... each) { return (test(each.reader) && ...); }, input.fields);
+  if constexpr (reduces<Sink>) return sources;
+  else return sources && unpack(parts_of(sink), [&](const auto&... each) { return (test(each) && ...); });
 }
 
 template <class Frame, class... Stages>

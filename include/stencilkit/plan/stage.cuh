@@ -23,6 +23,7 @@ constexpr bool is_plain_window() {
 }
 
 template <bool Full, class Planner, class Input, class Sink, class Stage>
+// NOLINTNEXTLINE(readability-function-cognitive-complexity): a branch for each kind of stage, chosen at compile time
 void plan_stage(const Planner& planner, const Input& input, const borders& border, const Sink& sink,
                 const Stage& stage) {
   using reader = typename Input::first_field::reader_type;

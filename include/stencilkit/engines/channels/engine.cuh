@@ -109,7 +109,7 @@ struct channels_engine {
                 tap_step = stencilkit::min(starts, taps);
       const index_t whole = index_t{output_step} * length,
                     runs = width / whole * output_step + stencilkit::min(width % whole, output_step);
-      const channel_folds_work work{is_column ? grid_of(groups, lines, runs) : grid_of(groups, runs, lines),
+      const channel_folds_work work{grid_of(groups, is_column ? lines : runs, is_column ? runs : lines),
                                     width,
                                     fast_divisor(output_step),
                                     tap_step,

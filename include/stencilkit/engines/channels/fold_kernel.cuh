@@ -28,8 +28,10 @@ struct channel_folds_kernel {
   static constexpr launch_bounds bounds{usual_threads, Count > 1 ? 3 : 4};
 
   template <class Block, class Fold, class Sink, class Source>
+  // NOLINTNEXTLINE(readability-function-cognitive-complexity): unrolled loops over the registers of one run
   static STENCILKIT_INLINE void run(const Block& block, const channel_folds_work& work, const Fold& fold, Sink& sink,
                                     const Source& source) {
+    // NOLINTNEXTLINE(readability-function-cognitive-complexity)
     work.grid.each_thread(block, [&](const channels_grid::place& mine) {
       const index_t run = work.is_transposed ? mine.line : mine.in_line,
                     y = work.is_transposed ? mine.in_line : mine.line;
@@ -40,7 +42,7 @@ struct channel_folds_kernel {
       typename Fold::state sums[Length * Count];
       STENCILKIT_UNROLL
       for (int i = 0; i < Length * Count; ++i) {
-        typename Source::scalar centre{};
+        typename Source::scalar centre{};  // NOLINT(misc-const-correctness): some folds start from it
         if constexpr (!Fold::merges && !ignores_centre<typename Fold::fold_type>)
           centre = source.at(source.centre(column(i / Count), y), 0, 0, channel + i % Count);
         sums[i] = fold.init(to_pixel(centre));
@@ -102,6 +104,7 @@ struct channel_folds_kernel {
   }
 
   template <class Fold, class Source>
+  // NOLINTNEXTLINE(readability-function-cognitive-complexity): unrolled loops over the registers of one run
   static STENCILKIT_INLINE void add_row(typename Fold::state (&sums)[Length * Count], const Fold& fold,
                                         const channel_folds_work& work, margins reach, int dy, const Source& source,
                                         point first, int channel) {

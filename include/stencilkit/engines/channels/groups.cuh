@@ -28,7 +28,7 @@ struct channel_group {
           : "=f"(low), "=f"(high)
           : "r"(words[c / 2]));
       return c % 2 == 0 ? low : high;
-    } else
+    } else  // NOLINT(readability-inconsistent-ifelse-braces): the host has only this branch
 #endif
       return extract_as<Held, Scalar>(words, c);
   }

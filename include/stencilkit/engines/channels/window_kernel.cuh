@@ -55,6 +55,7 @@ struct channel_windows_kernel {
   static STENCILKIT_INLINE void run(const Block& block, const channel_windows_work& work, const Functor& functor,
                                     Sink& sink, const Source& source) {
     work.grid.each_thread(block, [&](const channels_grid::place& mine) {
+      // NOLINTNEXTLINE(misc-const-correctness): with several rows, the last thread steps it
       point first(mine.in_line, mine.line * Rows, 0, mine.group * Count);
       if (Rows == 1 || first.y + Rows <= work.height) {
         compute<Rows>(first, functor, sink, source);

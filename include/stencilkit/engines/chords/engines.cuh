@@ -31,7 +31,7 @@ bool assemble(Code& code, const Program& program, planar_layout layout, int tabl
               int tile_height) {
   if (program.passes.size() > Code::most_passes) return false;
   int count = 0;
-  chord_pass* next = code.passes;
+  chord_pass* next = code.passes;  // NOLINT(misc-const-correctness): the passes are written through it
   for (const table_pass& pass : program.passes) {
     const int reads = static_cast<int>(pass.reads.size());
     if (count + (reads | 1) > Code::most_reads) return false;

@@ -76,6 +76,7 @@ struct repack_kernel {
       const tile_walk::element mine = walk.at(thread);
       char* const first =
           walk.memory.address(corner[0], corner[1], corner[2]) + corner[3] * walk.memory.steps[3] + mine.in_memory;
+      // NOLINTNEXTLINE(misc-const-correctness): one direction writes there
       Element* const held = reinterpret_cast<Element*>(block.shared()) + mine.in_tile;
       STENCILKIT_UNROLL
       for (int i = 0; i < per_thread; ++i)

@@ -26,6 +26,7 @@ struct gather_march_kernel {
   static constexpr launch_bounds bounds{usual_threads, 5};
 
   template <class Block, class Row, class Column, class Sink, class Source>
+  // NOLINTNEXTLINE(readability-function-cognitive-complexity): unrolled loops over the registers of one run
   static STENCILKIT_INLINE void run(const Block& block, const gather_march_work& work,
                                     const fold_pair<Row, Column>& pair, Sink& sink, const Source& source) {
     block.each_thread([&](int thread) {
