@@ -23,7 +23,22 @@ constexpr bool is_plain_window() {
 }
 
 template <bool Full, class Planner, class Input, class Sink, class Stage>
-// NOLINTNEXTLINE(readability-function-cognitive-complexity): a branch for each kind of stage, chosen at compile time
+void plan_image_stage(const Planner& planner, const Input& input, const borders& border, const Sink& sink,
+                      const Stage& stage, const output_area& area) {
+  using reader = typename Input::first_field::reader_type;
+  constexpr bool has_one_field = Input::is_plain && !is_zip_sink<Sink>;
+  if (has_one_field && reader::channels != Sink::channels && !reduces<Sink> && area.copies())
+    refuse("border::fixed copies pixels, but src has ", reader::channels, " channels and dst has ", Sink::channels);
+  if constexpr (!has_one_field || is_plain_window<Full, typename Planner::options, Stage, reader, Sink>()) {
+    const auto sources = image_sources<Stage>(input, border, area.first_centre);
+    if constexpr (!has_one_field) require_copies_fit(area, sink, sources);
+    planner.serve(window_problem_of<Planner::rank>(area, stage, sink, sources));
+  } else {
+    plan_bound_stage<Full>(planner, stage, input.first_image(border), area, sink);
+  }
+}
+
+template <bool Full, class Planner, class Input, class Sink, class Stage>
 void plan_stage(const Planner& planner, const Input& input, const borders& border, const Sink& sink,
                 const Stage& stage) {
   using reader = typename Input::first_field::reader_type;
@@ -35,7 +50,6 @@ void plan_stage(const Planner& planner, const Input& input, const borders& borde
         outputs_of(Planner::view_rank, input.part, input.reach_of_all(stage), strides_of(stage), border, Full);
     if (area.empty()) return;
     if constexpr (has_reach<inner>) planner.template require_runnable<typename Input::template call_of<inner>>();
-    [[maybe_unused]] constexpr bool has_one_field = Input::is_plain && !is_zip_sink<Sink>;
 
     if constexpr (declared_channels<reader> == any_channels) {
       plan_channels_stage(planner.for_planes(area.depth), input, border, sink, stage, area);
@@ -48,15 +62,7 @@ void plan_stage(const Planner& planner, const Input& input, const borders& borde
       require_copies_fit(area, sink, sources);
       planner.serve(window_3d_problem{area, stage, sink, sources});
     } else {
-      if (has_one_field && reader::channels != Sink::channels && !reduces<Sink> && area.copies())
-        refuse("border::fixed copies pixels, but src has ", reader::channels, " channels and dst has ", Sink::channels);
-      if constexpr (!has_one_field || is_plain_window<Full, typename Planner::options, Stage, reader, Sink>()) {
-        const auto sources = image_sources<Stage>(input, border, area.first_centre);
-        if constexpr (!has_one_field) require_copies_fit(area, sink, sources);
-        planner.for_planes(area.depth).serve(window_problem_of<Planner::rank>(area, stage, sink, sources));
-      } else {
-        plan_bound_stage<Full>(planner.for_planes(area.depth), stage, input.first_image(border), area, sink);
-      }
+      plan_image_stage<Full>(planner.for_planes(area.depth), input, border, sink, stage, area);
     }
   }
 }

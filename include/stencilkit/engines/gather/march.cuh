@@ -26,7 +26,6 @@ struct gather_march_kernel {
   static constexpr launch_bounds bounds{usual_threads, 5};
 
   template <class Block, class Row, class Column, class Sink, class Source>
-  // NOLINTNEXTLINE(readability-function-cognitive-complexity): unrolled loops over the registers of one run
   static STENCILKIT_INLINE void run(const Block& block, const gather_march_work& work,
                                     const fold_pair<Row, Column>& pair, Sink& sink, const Source& source) {
     block.each_thread([&](int thread) {
@@ -56,22 +55,9 @@ struct gather_march_kernel {
       STENCILKIT_NO_UNROLL
       for (index_t y = corner.y; left > 0 && output.y < work.height; y += work.dilation.y) {
         typename Source::value values[Columns][Taps];
-        const auto* const row = hide_from_optimizer(image.read.address(0, image.y.resolve(y)));
-        if (const index_t ahead = y + 2 * work.dilation.y; ahead >= 0 && ahead < image.y.size) {
-          STENCILKIT_UNROLL
-          for (int i = 0; i < Columns; ++i) prefetch(image.read.address(columns[i][Taps / 2], ahead));
-        }
-        STENCILKIT_UNROLL
-        for (int i = 0; i < Columns * Taps; ++i)
-          values[i / Taps][i % Taps] =
-              decltype(image.read){row, 0}(hide_from_optimizer(columns[i / Taps][i % Taps]), 0);
-        if (rarely(beside_constant || image.y.in_low_constant(y) || image.y.in_high_constant(y))) {
-          STENCILKIT_UNROLL
-          for (int i = 0; i < Columns * Taps * Source::channels; ++i) {
-            const int c = i % Source::channels, t = i / Source::channels % Taps, which = i / Source::channels / Taps;
-            values[which][t][c] = image.y.overlay(image.x.overlay(values[which][t][c], c, column_of(which, t)), c, y);
-          }
-        }
+        load_row(values, image, columns, y, y + 2 * work.dilation.y);
+        if (rarely(beside_constant || image.y.in_low_constant(y) || image.y.in_high_constant(y)))
+          put_constants(values, image, column_of, y);
         STENCILKIT_UNROLL
         for (int i = 0; i < Columns; ++i) add_row(sums[i], pair, values[i], first_sum);
         if (--until_output != 0) continue;
@@ -85,6 +71,29 @@ struct gather_march_kernel {
   }
 
  private:
+  template <class Value, class Image>
+  static STENCILKIT_INLINE void load_row(Value (&values)[Columns][Taps], const Image& image,
+                                         const int (&columns)[Columns][Taps], index_t y, index_t ahead) {
+    const auto* const row = hide_from_optimizer(image.read.address(0, image.y.resolve(y)));
+    if (ahead >= 0 && ahead < image.y.size) {
+      STENCILKIT_UNROLL
+      for (int i = 0; i < Columns; ++i) prefetch(image.read.address(columns[i][Taps / 2], ahead));
+    }
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Columns * Taps; ++i)
+      values[i / Taps][i % Taps] = decltype(image.read){row, 0}(hide_from_optimizer(columns[i / Taps][i % Taps]), 0);
+  }
+
+  template <class Value, class Image, class ColumnOf>
+  static STENCILKIT_INLINE void put_constants(Value (&values)[Columns][Taps], const Image& image,
+                                              const ColumnOf& column_of, index_t y) {
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Columns * Taps * Image::channels; ++i) {
+      const int c = i % Image::channels, t = i / Image::channels % Taps, which = i / Image::channels / Taps;
+      values[which][t][c] = image.y.overlay(image.x.overlay(values[which][t][c], c, column_of(which, t)), c, y);
+    }
+  }
+
   template <class Sum, class Row, class Column, class Value>
   static STENCILKIT_INLINE void add_row(Sum (&sums)[Taps], const fold_pair<Row, Column>& pair,
                                         const Value (&values)[Taps], int first_sum) {
