@@ -135,11 +135,11 @@ class fold_run {
       else if (count >= load_group) share<load_group>(fold, in, count, nothing<Line>(fold));
       else share_nothing(fold, in, count);
     } else {
+      typename Line::value values[span + stretch];
       STENCILKIT_NO_UNROLL
       for (int done = 0; done < count; done += stretch) {
-        typename Line::value values[span + stretch];
         in.template load<span>(values, done);
-        slide(fold, in.from(done), values, later<Line>(first, done), count - done);
+        if (!slide(fold, in.from(done), values, later<Line>(first, done), count - done)) break;
       }
     }
   }
@@ -216,25 +216,31 @@ class fold_run {
     return {at.dx + (along_x ? by : 0), at.dy + (along_x ? 0 : by), at.index + by};
   }
 
-  // The taps from First up to End. A whole group has no test between its taps, so their loads are in flight together.
-  // This is a recursion because the compiler would give the exits of a loop one copy, with indices into memory.
+  // This takes the taps from First on, and returns whether they fill the stretch. A whole group has no test between its
+  // taps, so their loads are in flight together. The last few taps leave the loop, which keeps their many copies out of
+  // its way through the instruction cache.
+  // It is a recursion because the compiler would give the exits of a loop one copy, with indices into memory.
   template <int First = 0, class Line, class Value, int Count>
-  STENCILKIT_INLINE void slide(const Fold& fold, Line in, Value (&values)[Count], tap first, int count) {
+  STENCILKIT_INLINE bool slide(const Fold& fold, Line in, Value (&values)[Count], tap first, int count) {
+    const auto load = [&] { in.template load<load_group>(values + span + First, span + First); };
     const auto step = [&](int t) {
       STENCILKIT_UNROLL
       for (int i = 0; i < Length; ++i) fold.step(sums_[i], values[i * stride + t], later<Line>(first, t));
     };
-    in.template load<load_group>(values + span + First, span + First);
-    if (!Fold::merges && First + load_group <= count) {
-      STENCILKIT_UNROLL
-      for (int t = First; t < First + load_group; ++t) step(t);
-      if constexpr (span + First + load_group < Count)
-        if (First + load_group < count) slide<First + load_group>(fold, in, values, first, count);
-    } else {
-      step(First);
-      if (First + 1 < count) step(First + 1);
-      if (First + 2 < count) step(First + 2);
+    if (Fold::merges || rarely(First + load_group > count)) {
+      if (First < count) step(First);
+      if (First + 1 < count) {
+        load();
+        step(First + 1);
+        if (First + 2 < count) step(First + 2);
+      }
+      return false;
     }
+    load();
+    STENCILKIT_UNROLL
+    for (int t = First; t < First + load_group; ++t) step(t);
+    if constexpr (span + First + load_group < Count) return slide<First + load_group>(fold, in, values, first, count);
+    else return true;
   }
 
   // Fewer taps than a group.
