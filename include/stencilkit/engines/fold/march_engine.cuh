@@ -15,8 +15,10 @@ inline plain_optional<proposal<march_work>> lay_out_march(const march_shape& sha
   if (stencilkit::max(asked.reach.width(), kept) > shared_limit) return std::nullopt;
   const int pitch =
       plane_pitch(line_length(shape.strip_width, 1, asked.reach.width()) * asked.source_bytes + chunk_bytes);
-  const index_t rows = step + round_up(kept + 1, load_group * load_group);
-  const index_t bytes = index_t{step} * pitch + rows * plane_pitch(shape.strip_width * asked.row_result_bytes);
+  // Eight rows in turn meet no bank conflict, where the ring wraps too.
+  const index_t ring_bytes =
+      index_t{round_up(line_length(step, 1, kept + 1), 8)} * plane_pitch(shape.strip_width * asked.row_result_bytes);
+  const index_t bytes = index_t{step} * pitch + ring_bytes;
   if (bytes > stencilkit::min(shared_limit, fold_tuning::most_marching_bytes)) return std::nullopt;
 
   const index_t wave = multiprocessors * stencilkit::min(shared_limit / bytes, fold_tuning::marching_blocks(shape));
@@ -27,7 +29,7 @@ inline plain_optional<proposal<march_work>> lay_out_march(const march_shape& sha
   kernel_launch launch =
       launch_of(strategy_kind::tile, described, strips.blocks(), "both axes fit on chip, so blocks march down strips");
   launch.shared_bytes = bytes;
-  return {{launch, {strips, pitch}}};
+  return {{launch, {strips, pitch, static_cast<unsigned>(ring_bytes)}}};
 }
 
 template <class Row, class Column, bool AnyGrid>

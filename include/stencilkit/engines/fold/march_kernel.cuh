@@ -1,6 +1,6 @@
 // A separable pair in one pass. A block marches down a strip, so that no row is loaded or filtered twice.
 //
-//      source rows            row results
+//      source rows          a ring of row results
 //                           +-------------+
 //                           | kept        |  the last height - 1 rows of the step before
 //     +----------------+    +-------------+
@@ -13,6 +13,7 @@
 #include <stencilkit/core/separable.cuh>
 #include <stencilkit/engines/fold/march_strips.cuh>
 #include <stencilkit/engines/fold/raw_row.cuh>
+#include <stencilkit/engines/fold/row_ring.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -20,6 +21,7 @@ namespace detail {
 struct march_work {
   march_strips strips;
   int pitch;  // of the source rows
+  unsigned ring_bytes;
 };
 
 template <class Tuning>
@@ -31,8 +33,9 @@ struct march_kernel {
   template <class Block, class Row, class Column, class Sink, class Source>
   static STENCILKIT_INLINE void run(const Block& block, const march_work& work, const fold_pair<Row, Column>& pair,
                                     Sink& sink, const Source& source) {
-    using between = plane<typename Column::held, Column::channels>;
-    const between rows{block.shared() + step_rows * work.pitch, plane_pitch(shape.strip_width * between::pixel_bytes)};
+    using between = row_ring<typename Column::held, Column::channels>;
+    between rows{block.shared() + step_rows * work.pitch,
+                 plane_pitch(shape.strip_width * int{sizeof(typename between::value)}), work.ring_bytes, 0};
     const margins reach = pair.reach();
     const int kept = reach.height() - 1;
 
@@ -65,12 +68,13 @@ struct march_kernel {
             const int x = sharer_of(thread) / shape.threads_per_run * shape.run_length, y = row_of(thread);
             if (x < strip.width && top + y >= -kept)
               fold_row(pair.row, input(y), phases[thread], x, sharer_of(thread) % shape.threads_per_run,
-                       rows.from(x, kept + y));
+                       rows.row(kept + y).from(x, 0));
           });
           block.sync();
         }
         if (top + step_rows < strip.height) start_fetching(block, input, is_inside, top + step_rows, kept, phases);
-        if (started) fold_columns(block, pair.column, rows, sink, strip, top);
+        if (top >= 0) fold_columns(block, pair.column, rows, sink, strip, top);
+        rows = rows.from(step_rows).wrapped();
       }
     });
   }
@@ -111,7 +115,6 @@ struct march_kernel {
   }
 
   // A per-channel fold takes scalars as they come. For a narrow sink it takes four per row, which make one store.
-  // A warp owns its columns, so the block need not meet before their last rows move up for the next step.
   template <class Block, class Column, class Between, class Sink>
   static STENCILKIT_INLINE void fold_columns(const Block& block, const Column& fold, Between rows, Sink& sink,
                                              const output_tile_area& strip, int top) {
@@ -121,40 +124,25 @@ struct march_kernel {
     constexpr int per_row = !whole && step_rows == warp && Sink::pixel_bytes < word_bytes * Sink::channels ? 4 : 1;
     constexpr int channels = whole ? Column::channels : per_row,
                   length = whole ? shape.run_length : step_rows / per_row;
-    const plane<typename Column::held, channels> columns{rows.data, rows.pitch};
     const int width = whole ? strip.width : strip.width * Column::channels;
 
-    const auto each_column = [&](const auto& step) {
-      block.each_thread([&](int thread) {
-        constexpr int in_warp = warp / per_row;
-        STENCILKIT_NO_UNROLL
-        for (int x = thread / warp * in_warp + thread % in_warp; x * per_row < width; x += threads / per_row) {
-          step(x, thread % warp / in_warp);
-          if (shape.strip_width * Column::channels <= threads) break;
-        }
-      });
+    const auto fold_column = [&](int x, int y) {
+      fold_run<Column, length, channels> run;
+      run.add_all(fold, rows.template column<channels>(x).from(y));
+      decltype(run.result(fold, 0)) results[length];
+      STENCILKIT_UNROLL
+      for (int i = 0; i < length; ++i) results[i] = run.result(fold, i);
+      const int first = x * (whole ? Sink::channels : per_row);
+      sink.take_scalars(strip.corner + point(0, top + y), first, results, strip.width * Sink::channels - first,
+                        strip.height - top - y);
     };
-    each_column([&](int x, int part) {
+    block.each_thread([&](int thread) {
+      constexpr int in_warp = warp / per_row;
       STENCILKIT_NO_UNROLL
-      for (int y = part * length; y < step_rows && top >= 0; y += per_row * length) {
-        fold_run<Column, length, channels> run;
-        run.add_all(fold, along<axis::y>(columns.from(x, y)));
-        decltype(run.result(fold, 0)) results[length];
-        STENCILKIT_UNROLL
-        for (int i = 0; i < length; ++i) results[i] = run.result(fold, i);
-        const int first = x * (whole ? Sink::channels : per_row);
-        sink.take_scalars(strip.corner + point(0, top + y), first, results, strip.width * Sink::channels - first,
-                          strip.height - top - y);
-      }
-    });
-    block.sync_warp();
-    each_column([&](int x, int part) {
-      const line<axis::y, typename Column::held, channels> column{{columns.from(x, part).data, per_row * rows.pitch}};
-      STENCILKIT_NO_UNROLL
-      for (int y = 0; y * per_row < fold.reach.height() - 1; y += load_group) {
-        pixel<typename Column::held, channels> moved[load_group];
-        column.template load<load_group>(moved, y + step_rows / per_row);
-        column.from(y).template store<load_group>([&](int i) { return moved[i]; });
+      for (int x = thread / warp * in_warp + thread % in_warp; x * per_row < width; x += threads / per_row) {
+        STENCILKIT_NO_UNROLL
+        for (int y = 0; y < step_rows; y += per_row * length) fold_column(x, y + thread % warp / in_warp * length);
+        if (shape.strip_width * Column::channels <= threads) break;
       }
     });
   }
