@@ -112,6 +112,23 @@ TEST_CASE("a strip compares two bytes at a time, under any rectangle") {
   CHECK(engine_for<uchar3>(sk::erode({2, 7})) == "strip");
 }
 
+// On a GPU, a thread also stores the head of the next one's run. These rows end just inside and outside a warp.
+TEST_CASE("a strip's warps store their runs together, at every phase") {
+  require_gpu();
+  const auto try_type = [](auto zero, long run, number low, number high) {
+    using T = decltype(zero);
+    for (const long width : {32 * run - 1, 32 * run + 1, 33 * run + 1, 63 * run + 3, 64 * run + 1}) {
+      INFO(width << " scalars of " << sizeof(T) << " bytes");
+      compare<T, T, places::usual>(sk::erode(5), {reference::gather(reference::ones(5, 5, 2, 2), reference::least)},
+                                   reference::random_image(width, 19, 1, low, high, 1, 1), every_border()[2],
+                                   every_layout[1]);
+    }
+    CHECK(engine_for<T>(sk::erode(5)) == "strip");
+  };
+  try_type(u8{}, 8, 0, 255);
+  try_type(short{}, 8, -30000, 30000);
+}
+
 TEST_CASE("a strip repeats the sums of floats that are suspect") {
   const random_table<float> row(5, 1, 0.5), column(5, 1, 1), dense(3, 4, 0.5);
   const auto separable = sk::separable(row.weights, column.weights);

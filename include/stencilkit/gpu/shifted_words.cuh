@@ -82,6 +82,47 @@ STENCILKIT_INLINE void store_shifted(Scalar* to, const word* from) {
   else store_at_phase<Bytes, 3>(bytes, from);
 }
 
+// This moves the Count words that start at `byte` to the front. Registers cannot be indexed, so it goes bit by bit.
+template <class Scalar, int Count>
+STENCILKIT_INLINE void drop_bytes(word (&words)[2 * Count], unsigned byte) {
+  STENCILKIT_UNROLL
+  for (int by = Count / 2; by > 0; by /= 2) {
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Count + by; ++i) words[i] = (byte & by * word_bytes) != 0 ? words[i + by] : words[i];
+  }
+  if constexpr (sizeof(Scalar) < word_bytes) {
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Count; ++i) words[i] = funnel_shift(words[i], words[i + 1], byte * 8);
+  }
+}
+
+// This does the same where a warp's threads may hold one run after another. A store of part of a sector costs the L2
+// cache as much as a whole one, so each thread adds the head of the next run to its own tail, and stores aligned words.
+//
+//     runs      | 0 0 0 0 | 1 1 1 1 | 2 2 2 2 |
+//     stores    h h h [ 0  1 1 1 ] [ 1  2 2 2 ] t     h, t: the ends, which leave in pieces
+template <class Scalar, int Bytes>
+STENCILKIT_INLINE void store_across_warp(Scalar* to, const word* from) {
+#ifdef __CUDA_ARCH__
+  if constexpr (constexpr int count = Bytes / word_bytes; Bytes == access_width(Bytes) && sizeof(Scalar) < Bytes) {
+    const auto address = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(to)), head = -address % Bytes;
+    if (head == 0) return store_words<space::global, Bytes>(to, from);
+
+    const unsigned here = __activemask(), lane = 1U << threadIdx.x % warp_threads;
+    const unsigned followed = __ballot_sync(here, __shfl_down_sync(here, address, 1) == address + Bytes) & here >> 1;
+    word both[2 * count];
+    STENCILKIT_UNROLL
+    for (int i = 0; i < count; ++i) both[count + i] = __shfl_down_sync(here, both[i] = from[i], 1);
+    drop_bytes<Scalar, count>(both, head);
+    if ((followed & lane) != 0) store_words<space::global, Bytes>(advance_bytes(to, head), both);
+    if ((followed & followed << 1 & lane) != 0) return;
+  }
+#endif
+  store_shifted<Scalar, Bytes>(to, from);
+}
+
+enum class row_store : unsigned char { by_thread, across_warp };
+
 // Transposes Rows x Columns scalars, which turns interleaved channels into planes and back.
 template <class Scalar, int Rows, int Columns>
 STENCILKIT_INLINE void transpose_scalars(word* to, const word* from) {

@@ -54,13 +54,13 @@ struct mapped_sink {
     inner.take_scalars(at, first, changed, width, height);
   }
 
-  template <class Result, int Count>
+  template <row_store How, class Result, int Count>
   STENCILKIT_INLINE void take_row(point at, int first, const pixel<Result, 1> (&run)[Count], int count) {
     decltype(mapped(run[0])) changed[Count] = {};
     STENCILKIT_UNROLL
     for (int i = 0; i < Count; ++i)
       if (i < count) changed[i] = mapped(run[i]);
-    inner.take_row(at, first, changed, count);
+    inner.template take_row<How>(at, first, changed, count);
   }
 
   [[nodiscard]] STENCILKIT_INLINE bool is_aligned(point at) const { return inner.is_aligned(at); }

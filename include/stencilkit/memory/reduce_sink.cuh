@@ -96,7 +96,7 @@ struct reduce_sink {
         so_far[c] = join(so_far[c], as_total<Total>(block[y][x]));
     }
   }
-  template <class Result, int Count>
+  template <row_store How, class Result, int Count>
   STENCILKIT_INLINE void take_row(point at, int first, const pixel<Result, 1> (&run)[Count], int count) {
     STENCILKIT_UNROLL
     for (int i = 0; i < Count; ++i) {

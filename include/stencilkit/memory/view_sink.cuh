@@ -10,7 +10,7 @@
 //   take(at, pixel[N])      a run of results along x, starting where place() is aligned
 //   take_scalars(at, first, results[N], width, height)
 //                           a block of scalars that starts `first` after pixel `at`, as far as width and height allow
-//   take_row(at, first, results[N], count)
+//   take_row<row_store>(at, first, results[N], count)
 //                           the same for one row of `count` scalars, at any alignment
 //   is_aligned(at)          whether blocks four scalars wide are faster there than narrow ones
 //   from(corner)            the sink whose output (0, 0) is this one's `corner`
@@ -34,6 +34,21 @@ STENCILKIT_INLINE word pack_bytes(int a, int b, int c, int d) {
 #else
   const auto byte = [](int value) { return word{saturate<std::uint8_t>(value)}; };
   return byte(a) | byte(b) << 8 | byte(c) << 16 | byte(d) << 24;
+#endif
+}
+
+// Two ints, each saturated to a Short.
+template <class Short>
+STENCILKIT_INLINE word pack_shorts(int low, int high) {
+#ifdef __CUDA_ARCH__
+  word both = 0;  // NOLINT(misc-const-correctness): the asm writes it
+  // NOLINTNEXTLINE(bugprone-branch-clone): the instructions differ
+  if constexpr (std::is_signed_v<Short>) asm("cvt.pack.sat.s16.s32 %0, %1, %2;" : "=r"(both) : "r"(high), "r"(low));
+  else asm("cvt.pack.sat.u16.s32 %0, %1, %2;" : "=r"(both) : "r"(high), "r"(low));
+  return both;
+#else
+  const auto half = [](int value) { return word{static_cast<std::uint16_t>(saturate<Short>(value))}; };
+  return half(low) | half(high) << 16;
 #endif
 }
 
@@ -112,13 +127,17 @@ struct view_sink {
     } else if constexpr (is_half_float<Scalar> && std::is_same_v<Result, float>) {
       STENCILKIT_UNROLL
       for (int i = 0; i < scalars; i += 2) words[i / 2] = pack_halves<Scalar>(result(i), result(i + 1));
+    } else if constexpr (is_integer<Scalar> && sizeof(Scalar) == 2) {
+      STENCILKIT_UNROLL
+      for (int i = 0; i < scalars; i += 2)
+        words[i / 2] = pack_shorts<Scalar>(saturate<int>(result(i)), saturate<int>(result(i + 1)));
     } else {
       STENCILKIT_UNROLL
       for (int i = 0; i < scalars; ++i) insert(words, i, saturate<Scalar>(result(i)));
     }
   }
 
-  template <class Result, int Count>
+  template <row_store How, class Result, int Count>
   STENCILKIT_INLINE void take_row(point at, int first, const pixel<Result, 1> (&run)[Count], int count) const {
     Scalar* const to = address(at) + first;
     if constexpr (constexpr int bytes = Count * sizeof(Scalar);
@@ -126,7 +145,8 @@ struct view_sink {
       if (!rarely(count < Count)) {
         word words[bytes / word_bytes] = {};
         view_sink<Scalar, 1>::pack(words, run);
-        return store_shifted<Scalar, bytes>(to, words);
+        if constexpr (How == row_store::across_warp) return store_across_warp<Scalar, bytes>(to, words);
+        else return store_shifted<Scalar, bytes>(to, words);
       }
     }
     STENCILKIT_UNROLL
@@ -151,25 +171,33 @@ struct view_sink {
           view_sink<Scalar, Width>{to, 0}.take({}, run);
       }
     } else {
-      STENCILKIT_UNROLL
-      for (int y = 0; y < Height; ++y, to = advance_bytes(to, pitch))
-        store_unaligned(to, results[y], width, y < height);
+      store_unaligned(to, results, width, height);
     }
   }
 
   // Narrow scalars leave in pieces as wide as the address allows.
-  template <class Result, int Width>
-  static STENCILKIT_INLINE void store_unaligned(Scalar* to, const pixel<Result, Width>& row, int width,
-                                                bool is_wanted) {
-    if constexpr (sizeof(Scalar) < word_bytes) {
-      pixel<Result, 1> run[Width];
+  template <class Result, int Width, int Height>
+  STENCILKIT_INLINE void store_unaligned(Scalar* to, const pixel<Result, Width> (&rows)[Height], int width,
+                                         int height) const {
+    constexpr bool is_packed = sizeof(Scalar) < word_bytes && Width * sizeof(Scalar) % word_bytes == 0;
+    if constexpr (is_packed) {
+      if (!rarely(width < Width)) {
+        STENCILKIT_UNROLL
+        for (int y = 0; y < Height; ++y, to = advance_bytes(to, pitch)) {
+          if (y >= height) return;
+          word words[Width * sizeof(Scalar) / word_bytes] = {};
+          const pixel<Result, Width> run[] = {rows[y]};
+          view_sink<Scalar, Width>::pack(words, run);
+          store_shifted<Scalar, sizeof words>(to, words);
+        }
+        return;
+      }
+    }
+    STENCILKIT_UNROLL
+    for (int y = 0; y < Height; ++y, to = advance_bytes(to, pitch)) {
       STENCILKIT_UNROLL
-      for (int x = 0; x < Width; ++x) run[x][0] = row[x];
-      if (is_wanted) view_sink{to, 0}.take_row({}, 0, run, width);
-    } else {
-      STENCILKIT_UNROLL
-      for (int x = 0; x < Width; ++x)
-        if (x < width && is_wanted) to[x] = saturate<Scalar>(row[x]);
+      for (int x = 0; x < Width - int{is_packed}; ++x)
+        if (x < width && y < height) to[x] = saturate<Scalar>(rows[y][x]);
     }
   }
 
@@ -190,7 +218,7 @@ STENCILKIT_INLINE void give_shifted(Sink& sink, point at, const Result (&run)[Co
   pixel<scalar_of<Result>, 1> scalars[Count * channels];
   STENCILKIT_UNROLL
   for (int i = 0; i < Count * channels; ++i) scalars[i][0] = run[i / channels][i % channels];
-  sink.take_row(at, 0, scalars, Count * channels);
+  sink.template take_row<row_store::by_thread>(at, 0, scalars, Count * channels);
 }
 
 template <class T, int Rank>
