@@ -126,6 +126,56 @@ TEST_CASE("long weights decimate many channels, with the bits of one channel at 
   });
 }
 
+TEST_CASE("long weights across channels keep a NaN to its own windows") {
+  int across = 0;
+  for_each_scenario(16, {90, 60, 1}, {false, false}, [&](scenario& each) {
+    const long length = each.dice.between(8, 21), rows = each.dice.between(0, 3);
+    const sk::extent<2> size = rows == 0 ? sk::extent<2>(1, length) : sk::extent<2>(length, rows);
+    std::vector<float> weights(static_cast<std::size_t>(size.width * size.height));
+    for (float& weight : weights) weight = 1 / static_cast<float>(each.dice.between(1, 99));
+    const auto filter = sk::correlate(weights, size);
+    volume input = each.values(-100, 100, 4);
+    input.rows.values[input.rows.values.size() / 2] = std::numeric_limits<number>::quiet_NaN();
+    const field<float4, 2> packed(input), filtered(input.size);
+    sk::apply(filter, packed.view(), filtered.view(), each.border(), device().with(sk::strategy::grid_stride));
+    const scattered<float> src(each.dice, input, {interleaved}), dst(each.dice, input.size, 4, {interleaved});
+    sk::apply(filter, src.channels<2>(), dst.channels<2>(), each.border(), device());
+    CHECK(dst.differs_from(filtered.read()) == "");
+    const auto last = sk::plan(filter, src.channels<2>(), dst.channels<2>(), each.border(), device()).launches.back();
+    across += last.engine == std::string("channels") && last.shared_bytes > 0;
+  });
+  CHECK(across > 2);
+}
+
+TEST_CASE("a Gaussian goes along a recording of many channels") {
+  for_each_scenario(6, {300, 1, 1}, {false, false}, [](scenario& each) {
+    const auto blur = sk::gaussian({2.0, 0.0});
+    const volume input = each.values(-100, 100, 4);
+    const field<float4, 1> packed(input), blurred(input.size);
+    sk::apply(blur, packed.view(), blurred.view(), each.border(), device().with(sk::strategy::grid_stride));
+    const scattered<float> src(each.dice, input, {interleaved}), dst(each.dice, input.size, 4, {interleaved});
+    sk::apply(blur, src.channels<1>(), dst.channels<1>(), each.border(), device());
+    CHECK(dst.differs_from(blurred.read()) == "");
+  });
+}
+
+TEST_CASE("a row sum that overflows across channels spoils only its own windows") {
+  require_gpu();
+  constexpr long height = 64, peak = 30;
+  const auto filter = sk::separable(std::vector<float>{1e35F}, std::vector<float>(9, 1));
+  image input = reference::random_image(8, height, 1, 0, 0, 1, 1);
+  input.values[peak * 8] = 32767;
+  const buffer<std::int16_t> src(input);
+  const buffer<float> dst(8, height);
+  const auto column_of = [](auto all) {
+    constexpr long bytes = sizeof(*all.data());
+    return sk::strided_view(all.data(), {1, height}, {8 * bytes, all.pitch()}).with_channels(8, bytes);
+  };
+  sk::apply(filter, column_of(src.view()), column_of(dst.view()), sk::border::replicate, device());
+  const image result = dst.result();
+  for (long y = 0; y < height; ++y) CHECK((result.values[y * 8] == 0) == (std::abs(y - peak) > 4));
+}
+
 TEST_CASE("a separable filter on floats has the same bits in every layout") {
   for_each_scenario(24, {50, 40, 1}, {false, false}, [](scenario& each) {
     const auto blur = sk::gaussian({0.3 * static_cast<double>(each.dice.between(0, 5)), 0.9});

@@ -73,6 +73,12 @@ struct channels_engine {
                      ceil_div<index_t>(grid.threads, usual_threads), reason);
   }
 
+  static weight_table_layout table_that_fits(int rows, int taps, int last_start, index_t most_values) {
+    const auto values = round_up<index_t>(index_t{taps} + last_start, +weight_table_layout::together);
+    return rows * values <= most_values ? weight_table_layout{rows, taps, static_cast<int>(values)}
+                                        : weight_table_layout{};
+  }
+
   // The taps of a window fill no more than these registers.
   template <class Reach>
   static constexpr int rows_for(int group_bytes) {
@@ -97,30 +103,43 @@ struct channels_engine {
           proposal<channel_windows_work>{launch_for(work.grid, 1, rows, reason), work}, problem.stage, problem.sink,
           list_of(problem.source));
     } else {
-      constexpr int length = clamp(256 / (Count * int{sizeof(typename Stage::state)}), 1, MostOutputs);
-      const margins reach = problem.stage.reach;
-      const bool is_column = reach.width() == 1 && reach.height() > 1;
-      const Source source = is_column ? problem.source.transposed() : problem.source;
-      const index_t width = is_column ? problem.size.height : problem.size.width,
-                    lines = is_column ? problem.size.width : problem.size.height;
-      const int taps = is_column ? reach.height() : reach.width(),
-                common = common_divisor(source.stride.x, source.dilation.x);
-      const int output_step = source.dilation.x / common, starts = source.stride.x / common,
-                tap_step = stencilkit::min(starts, taps);
-      const index_t whole = index_t{output_step} * length,
-                    runs = width / whole * output_step + stencilkit::min(width % whole, output_step);
-      const channel_folds_work work{grid_of(groups, is_column ? lines : runs, is_column ? runs : lines),
-                                    width,
-                                    fast_divisor(output_step),
-                                    tap_step,
-                                    starts - tap_step,
-                                    is_column};
-      planner.template add<channel_folds_kernel<Count, length>>(
-          proposal<channel_folds_work>{launch_for(work.grid, is_column ? 1 : length, is_column ? length : 1, reason),
-                                       work},
-          problem.stage, problem.sink, list_of(source));
+      add_fold<Count, MostOutputs>(planner, problem, groups, reason);
     }
     return verdict::accepted();
+  }
+
+  template <int Count, int MostOutputs, class Planner, bool IsSpaced, class Stage, class Sink, class Source>
+  static void add_fold(const Planner& planner, const channels_problem<IsSpaced, Stage, Sink, Source>& problem,
+                       index_t groups, const char* reason) {
+    constexpr int length = clamp(256 / (Count * int{sizeof(typename Stage::state)}), 1, MostOutputs);
+    const margins reach = problem.stage.reach;
+    const bool is_column = reach.width() == 1 && reach.height() > 1;
+    const Source source = is_column ? problem.source.transposed() : problem.source;
+    const index_t width = is_column ? problem.size.height : problem.size.width,
+                  lines = is_column ? problem.size.width : problem.size.height;
+    const int taps = is_column ? reach.height() : reach.width(),
+              common = common_divisor(source.stride.x, source.dilation.x);
+    const int output_step = source.dilation.x / common, starts = source.stride.x / common,
+              tap_step = stencilkit::min(starts, taps);
+    const index_t whole = index_t{output_step} * length,
+                  runs = width / whole * output_step + stencilkit::min(width % whole, output_step);
+    constexpr int line_bytes = length * sizeof(typename Stage::held);
+    const bool wants_table = takes_weight_table<Stage, Count> && taps > index_t{length - 1} * starts;
+    const weight_table_layout table =
+        wants_table ? table_that_fits(is_column ? 1 : reach.height(), taps, (length - 1) * tap_step,
+                                      planner.device().shared_per_block / 2 / line_bytes)
+                    : weight_table_layout{};
+    const channel_folds_work work{grid_of(groups, is_column ? lines : runs, is_column ? runs : lines),
+                                  width,
+                                  fast_divisor(output_step),
+                                  tap_step,
+                                  starts - tap_step,
+                                  is_column,
+                                  table};
+    kernel_launch launch = launch_for(work.grid, is_column ? 1 : length, is_column ? length : 1, reason);
+    launch.shared_bytes = index_t{table.rows} * table.values * line_bytes;
+    planner.template add<channel_folds_kernel<Count, length, takes_weight_table<Stage, Count>>>(
+        proposal<channel_folds_work>{launch, work}, problem.stage, problem.sink, list_of(source));
   }
 };
 
