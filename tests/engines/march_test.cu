@@ -42,7 +42,7 @@ TEST_CASE("the blocks of a march give each output once, and a small image takes 
   const auto up_to = [&](int most) { return 1 + static_cast<int>(random() % (1 + random() % most)); };
   for (int turn = 0; turn < 300; ++turn) {
     const int multiprocessors = up_to(140), wave = multiprocessors * up_to(5), side = up_to(90) - 1;
-    const march_request asked{up_to(6000), up_to(6000), {side, side, side, 0}, 3, 12, 1, turn % 3 == 0};
+    const march_request asked{up_to(6000), up_to(6000), {side, side, side, 0}, 3, 12, 1, turn % 3 == 0, turn % 2 == 0};
     INFO("case " << turn << ": " << asked.width << "x" << asked.height << " in waves of " << wave);
     const march_strips strips = strips_of(shape, asked, multiprocessors, wave);
 

@@ -110,11 +110,12 @@ struct run_totals {
 };
 
 // The sums of Length outputs. Channels is 1 where the scalars of a per-channel fold are taken as pixels.
-template <class Fold, int Length, int Channels = Fold::channels>
+// If it Rotates, each group takes the registers of the last one that was used up, and no stretch loads a value again.
+template <class Fold, int Length, int Channels = Fold::channels, bool Rotates = false>
 class fold_run {
   using sums = typename Fold::template sums<Channels>;
   static constexpr int stride = Fold::stride, span = Length * stride;
-  static constexpr int stretch = Fold::has_long_step ? 8 : 16;
+  static constexpr int stretch = Rotates ? span + load_group : (Fold::has_long_step ? 8 : 16);
   static_assert(Length % load_group == 0);
 
  public:
@@ -135,10 +136,11 @@ class fold_run {
       else if (count >= load_group) share<load_group>(fold, in, count, nothing<Line>(fold));
       else share_nothing(fold, in, count);
     } else {
-      typename Line::value values[span + stretch];
+      typename Line::value values[Rotates ? stretch : span + stretch];
+      if constexpr (Rotates) in.template load<span>(values, 0);
       STENCILKIT_NO_UNROLL
       for (int done = 0; done < count; done += stretch) {
-        in.template load<span>(values, done);
+        if constexpr (!Rotates) in.template load<span>(values, done);
         if (!slide(fold, in.from(done), values, later<Line>(first, done), count - done)) break;
       }
     }
@@ -222,10 +224,10 @@ class fold_run {
   // It is a recursion because the compiler would give the exits of a loop one copy, with indices into memory.
   template <int First = 0, class Line, class Value, int Count>
   STENCILKIT_INLINE bool slide(const Fold& fold, Line in, Value (&values)[Count], tap first, int count) {
-    const auto load = [&] { in.template load<load_group>(values + span + First, span + First); };
+    const auto load = [&] { in.template load<load_group>(values + (span + First) % Count, span + First); };
     const auto step = [&](int t) {
       STENCILKIT_UNROLL
-      for (int i = 0; i < Length; ++i) fold.step(sums_[i], values[i * stride + t], later<Line>(first, t));
+      for (int i = 0; i < Length; ++i) fold.step(sums_[i], values[(i * stride + t) % Count], later<Line>(first, t));
     };
     if (Fold::merges || rarely(First + load_group > count)) {
       if (First < count) step(First);
@@ -239,7 +241,8 @@ class fold_run {
     load();
     STENCILKIT_UNROLL
     for (int t = First; t < First + load_group; ++t) step(t);
-    if constexpr (span + First + load_group < Count) return slide<First + load_group>(fold, in, values, first, count);
+    if constexpr (!Fold::merges && First + load_group < stretch)
+      return slide<First + load_group>(fold, in, values, first, count);
     else return true;
   }
 

@@ -75,7 +75,8 @@ struct march_engine {
                               io.source.pixel_bytes,
                               traits_of_fold<column>().input_bytes,
                               sizeof(typename Problem::reader::scalar),
-                              column::merges};
+                              column::merges,
+                              io.source.image.x.size * io.source.pixel_bytes % chunk_bytes == 0};
     const auto pass =
         lay_out_march(tuned::shape, asked, planner.device().shared_per_block, planner.multiprocessors_per_plane());
     if (!pass) return verdict::declined();

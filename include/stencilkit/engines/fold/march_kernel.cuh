@@ -52,7 +52,7 @@ struct march_kernel {
       const auto near = [&](index_t y) { return static_cast<int>(clamp<index_t>(y, -kept - step_rows, strip.height)); };
       const int first_inside =
           row::has_no_fringe(source.image, origin.x, source_width) ? near(-origin.y) : strip.height;
-      const int last_inside = near(source.image.y.size - step_rows - origin.y);
+      const int last_inside = hide_from_optimizer(near(source.image.y.size - step_rows - origin.y));
       const auto is_inside = [&](int top) { return top >= first_inside && top <= last_inside; };
 
       typename Block::template per_thread<int, threads> phases{};
@@ -127,7 +127,7 @@ struct march_kernel {
     const int width = whole ? strip.width : strip.width * Column::channels;
 
     const auto fold_column = [&](int x, int y) {
-      fold_run<Column, length, channels> run;
+      fold_run<Column, length, channels, (per_row > 1 && !Column::has_long_step)> run;
       run.add_all(fold, rows.template column<channels>(x).from(y));
       decltype(run.result(fold, 0)) results[length];
       STENCILKIT_UNROLL

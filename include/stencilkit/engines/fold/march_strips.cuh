@@ -56,6 +56,7 @@ struct march_request {
   int source_bytes, row_result_bytes;  // of a pixel
   int scalar_bytes;                    // of the source
   bool merges;
+  bool is_aligned;  // The rows are whole chunks.
 };
 
 // `wave` counts the blocks that are resident at once.
@@ -69,7 +70,8 @@ inline march_strips strips_of(const march_shape& shape, const march_request& ask
   const auto at_edges = [&](index_t parts) { return strip_group::of(right, edges, 0, steps, parts); };
 
   // Many parts of a small image would be mostly halo. In one wave, every block should take equally long.
-  const index_t slow = fold_tuning::cost_of_edge_step(asked.source_bytes / asked.scalar_bytes);
+  const index_t slow =
+      fold_tuning::cost_of_edge_step(asked.source_bytes / asked.scalar_bytes, asked.scalar_bytes, asked.is_aligned);
   const index_t cost_across = fold_tuning::cost_of_inner_step * inner + slow * edges;
   if (2 * across <= wave &&
       asked.height * across <= wave * fold_tuning::tallest_in_one_wave(kept, asked.scalar_bytes, asked.merges)) {

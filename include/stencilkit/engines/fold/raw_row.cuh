@@ -175,7 +175,7 @@ class raw_row {
   STENCILKIT_INLINE void copy_chunks([[maybe_unused]] index_t down, [[maybe_unused]] int first,
                                      [[maybe_unused]] int end) const {
     if constexpr (in_memory) {
-      constexpr int unrolled = stencilkit::min(3 * scalar_bytes, 10), step = Sharers * chunk_bytes;
+      constexpr int unrolled = stencilkit::min((Sharers < 4 ? 5 : 3) * scalar_bytes, 10), step = Sharers * chunk_bytes;
       const char* const from = address_ - phase() + down * image_.read.pitch;
       STENCILKIT_NO_UNROLL
       for (; first < end; first += unrolled * step)

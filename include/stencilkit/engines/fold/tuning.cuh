@@ -129,9 +129,13 @@ inline constexpr index_t most_for_short_runs = 4096;  // outputs for each multip
 inline constexpr index_t most_marching_bytes = index_t{113} * 1024;  // two blocks on a multiprocessor
 inline constexpr int strips_per_multiprocessor = 10;
 
-// These are relative costs of a step. The fringe of a strip at an edge grows with the channels.
+// These are relative costs of a step. The fringe of a strip at an edge grows with the channels, and with the bytes
+// before a row's first chunk.
 inline constexpr int cost_of_inner_step = 10;
-constexpr int cost_of_edge_step(int channels) { return channels == 1 ? 13 : 16; }
+constexpr int cost_of_edge_step(int channels, int scalar_bytes, bool is_aligned) {
+  if (scalar_bytes == 1 && (channels == 3 || !is_aligned)) return 18;
+  return channels == 1 ? 13 : 16;
+}
 
 // The registers leave room for this many on a multiprocessor.
 constexpr int marching_blocks(const march_shape& shape) {
