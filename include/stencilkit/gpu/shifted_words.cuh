@@ -82,6 +82,20 @@ STENCILKIT_INLINE void store_shifted(Scalar* to, const word* from) {
   else store_at_phase<Bytes, 3>(bytes, from);
 }
 
+// This stores four bytes at any address. It has no branch, which suits a thread that stores several rows in turn.
+STENCILKIT_INLINE void store_four_bytes(void* to, word bytes) {
+#ifdef __CUDA_ARCH__
+  asm volatile(
+      "{ .reg .pred odd; setp.ne.u32 odd, %1, 0;"
+      "  @odd st.global.u8 [%0], %2; @odd st.global.u16 [%0 + 1], %3; @odd st.global.u8 [%0 + 3], %5;"
+      "  @!odd st.global.u16 [%0], %2; @!odd st.global.u16 [%0 + 2], %4; }" ::"l"(__cvta_generic_to_global(to)),
+      "r"(phase_of(to) & 1), "r"(bytes), "r"(bytes >> 8), "r"(bytes >> 16), "r"(bytes >> 24)
+      : "memory");
+#else
+  memcpy(to, &bytes, sizeof bytes);
+#endif
+}
+
 // This moves the Count words that start at `byte` to the front. Registers cannot be indexed, so it goes bit by bit.
 template <class Scalar, int Count>
 STENCILKIT_INLINE void drop_bytes(word (&words)[2 * Count], unsigned byte) {
@@ -96,26 +110,27 @@ STENCILKIT_INLINE void drop_bytes(word (&words)[2 * Count], unsigned byte) {
   }
 }
 
-// This does the same where a warp's threads may hold one run after another. A store of part of a sector costs the L2
-// cache as much as a whole one, so each thread adds the head of the next run to its own tail, and stores aligned words.
+// This is store_shifted where a warp's threads hold one run after another, from lane 0 on. Each thread that has a whole
+// run must call it, and `runs` counts those from its own to the end of the row. A store of part of a sector costs the
+// L2 cache as much as a whole one. So each thread adds the head of the next run to its own tail, and stores aligned
+// words.
 //
 //     runs      | 0 0 0 0 | 1 1 1 1 | 2 2 2 2 |
-//     stores    h h h [ 0  1 1 1 ] [ 1  2 2 2 ] t     h, t: the ends, which leave in pieces
+//     stores      h [ 0 0 0   1 ] [ 1 1 1   2 ] t t t     h, t: the ends, which leave in pieces
 template <class Scalar, int Bytes>
-STENCILKIT_INLINE void store_across_warp(Scalar* to, const word* from) {
+STENCILKIT_INLINE void store_across_warp(Scalar* to, const word* from, [[maybe_unused]] unsigned runs) {
 #ifdef __CUDA_ARCH__
   if constexpr (constexpr int count = Bytes / word_bytes; Bytes == access_width(Bytes) && sizeof(Scalar) < Bytes) {
-    const auto address = static_cast<unsigned>(reinterpret_cast<std::uintptr_t>(to)), head = -address % Bytes;
+    const unsigned head = -static_cast<unsigned>(phase_of(to)) % Bytes;
     if (head == 0) return store_words<space::global, Bytes>(to, from);
 
-    const unsigned here = __activemask(), lane = 1U << threadIdx.x % warp_threads;
-    const unsigned followed = __ballot_sync(here, __shfl_down_sync(here, address, 1) == address + Bytes) & here >> 1;
+    const unsigned lane = threadIdx.x % warp_threads, last = stencilkit::min(lane + runs - 1, warp_threads - 1U);
     word both[2 * count];
     STENCILKIT_UNROLL
-    for (int i = 0; i < count; ++i) both[count + i] = __shfl_down_sync(here, both[i] = from[i], 1);
+    for (int i = 0; i < count; ++i) both[count + i] = __shfl_down_sync((2U << last) - 1, both[i] = from[i], 1);
     drop_bytes<Scalar, count>(both, head);
-    if ((followed & lane) != 0) store_words<space::global, Bytes>(advance_bytes(to, head), both);
-    if ((followed & followed << 1 & lane) != 0) return;
+    if (lane != last) store_words<space::global, Bytes>(advance_bytes(to, head), both);
+    if (lane != last && lane != 0) return;
   }
 #endif
   store_shifted<Scalar, Bytes>(to, from);

@@ -145,7 +145,8 @@ struct view_sink {
       if (!rarely(count < Count)) {
         word words[bytes / word_bytes] = {};
         view_sink<Scalar, 1>::pack(words, run);
-        if constexpr (How == row_store::across_warp) return store_across_warp<Scalar, bytes>(to, words);
+        if constexpr (How == row_store::across_warp)
+          return store_across_warp<Scalar, bytes>(to, words, count / unsigned{Count});
         else return store_shifted<Scalar, bytes>(to, words);
       }
     }
@@ -179,16 +180,16 @@ struct view_sink {
   template <class Result, int Width, int Height>
   STENCILKIT_INLINE void store_unaligned(Scalar* to, const pixel<Result, Width> (&rows)[Height], int width,
                                          int height) const {
-    constexpr bool is_packed = sizeof(Scalar) < word_bytes && Width * sizeof(Scalar) % word_bytes == 0;
-    if constexpr (is_packed) {
-      if (!rarely(width < Width)) {
+    if constexpr (sizeof(Scalar) < word_bytes && Width * sizeof(Scalar) % word_bytes == 0) {
+      if (!rarely(width < Width || height < Height || !fits_int(pitch))) {
         STENCILKIT_UNROLL
-        for (int y = 0; y < Height; ++y, to = advance_bytes(to, pitch)) {
-          if (y >= height) return;
+        for (int y = 0; y < Height; ++y, to += in_scalars<Scalar>(pitch)) {
           word words[Width * sizeof(Scalar) / word_bytes] = {};
           const pixel<Result, Width> run[] = {rows[y]};
           view_sink<Scalar, Width>::pack(words, run);
-          store_shifted<Scalar, sizeof words>(to, words);
+          if constexpr (sizeof(Scalar) == 1 && Width == word_bytes && Space == space::global)
+            store_four_bytes(to, words[0]);
+          else store_shifted<Scalar, sizeof words>(to, words);
         }
         return;
       }
@@ -196,7 +197,7 @@ struct view_sink {
     STENCILKIT_UNROLL
     for (int y = 0; y < Height; ++y, to = advance_bytes(to, pitch)) {
       STENCILKIT_UNROLL
-      for (int x = 0; x < Width - int{is_packed}; ++x)
+      for (int x = 0; x < Width; ++x)
         if (x < width && y < height) to[x] = saturate<Scalar>(rows[y][x]);
     }
   }

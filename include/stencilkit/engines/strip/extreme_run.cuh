@@ -71,7 +71,7 @@ struct extreme_run {
         words[i + half] = permute_bytes(pair(2 * i), pair(2 * i + 1), 0x7632);
       }
     }
-    if (!rarely(count < Width)) return store_across_warp<Scalar, bytes>(to, words);
+    if (!rarely(count < Width)) return store_across_warp<Scalar, bytes>(to, words, count / unsigned{Width});
     STENCILKIT_UNROLL
     for (int i = 0; i < Width - 1; ++i)
       if (i < count) to[i] = saturate<Scalar>(extract<Scalar>(words, i));

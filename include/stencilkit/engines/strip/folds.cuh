@@ -83,10 +83,9 @@ struct fold_loop {
 
  private:
   // Shuffles pay only where the L2 cache is the limit, and not the fold's own instructions.
-  template <class Folds, class Sink>
+  template <class Sink>
   static constexpr row_store store_for =
-      is_fold_pair<Folds> && shape.taps <= 5 && Sink::pixel_bytes == 2 * Sink::channels ? row_store::across_warp
-                                                                                        : row_store::by_thread;
+      shape.taps <= 5 && Sink::pixel_bytes == 2 * Sink::channels ? row_store::across_warp : row_store::by_thread;
 
   template <class Fold>
   using row_of_sums = fold_sums<typename Fold::template sums<1>, width>;
@@ -115,8 +114,8 @@ struct fold_loop {
     STENCILKIT_UNROLL
     for (int i = 0; i < width; ++i) results[i] = last.finish(done.of[i]);
     assume(place.first >= 0);
-    sink.template take_row<store_for<Folds, Sink>>({0, static_cast<unsigned>(place.top + y)}, place.first, results,
-                                                   place.count);
+    sink.template take_row<store_for<Sink>>({0, static_cast<unsigned>(place.top + y)}, place.first, results,
+                                            place.count);
   }
 };
 
