@@ -123,6 +123,10 @@ struct channels_engine {
               tap_step = stencilkit::min(starts, taps);
     const index_t whole = index_t{output_step} * length,
                   runs = width / whole * output_step + stencilkit::min(width % whole, output_step);
+    // A fourth block hides the first loads of a run, but costs more than that where the sums then spill.
+    constexpr bool has_few_sums =
+        takes_weight_table<Stage, Count> && Count * length * sizeof(typename Stage::state) <= 128;
+    constexpr int resident = Count == 1 || has_few_sums ? 4 : 3;
     constexpr int line_bytes = length * sizeof(typename Stage::held);
     const bool wants_table = takes_weight_table<Stage, Count> && taps > index_t{length - 1} * starts;
     const weight_table_layout table =
@@ -138,8 +142,8 @@ struct channels_engine {
                                   table};
     kernel_launch launch = launch_for(work.grid, is_column ? 1 : length, is_column ? length : 1, reason);
     launch.shared_bytes = index_t{table.rows} * table.values * line_bytes;
-    planner.template add<channel_folds_kernel<Count, length, takes_weight_table<Stage, Count>>>(
-        proposal<channel_folds_work>{launch, work}, problem.stage, problem.sink, list_of(source));
+    planner.template add<channel_folds_kernel<Count, length, resident>>(proposal<channel_folds_work>{launch, work},
+                                                                        problem.stage, problem.sink, list_of(source));
   }
 };
 

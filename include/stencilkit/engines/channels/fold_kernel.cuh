@@ -7,15 +7,14 @@
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
-template <int Count, int Length, bool TakesTable>
+template <int Count, int Length, int ResidentBlocks>
 struct channel_folds_kernel {
-  // A fourth block hides the first loads of a run. Other folds of several channels need its registers.
-  static constexpr launch_bounds bounds{usual_threads, Count == 1 || TakesTable ? 4 : 3};
+  static constexpr launch_bounds bounds{usual_threads, ResidentBlocks};
 
   template <class Block, class Fold, class Sink, class Source>
   static STENCILKIT_INLINE void run(const Block& block, const channel_folds_work& work, const Fold& fold, Sink& sink,
                                     const Source& source) {
-    if constexpr (TakesTable) {
+    if constexpr (takes_weight_table<Fold, Count>) {
       block.each_thread([&](int thread) {
         weight_table<typename Fold::held, Length>::fill(block.shared(), thread, usual_threads, fold, work.table,
                                                         work.tap_step);
