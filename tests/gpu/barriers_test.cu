@@ -107,6 +107,16 @@ const std::vector<call>& all_calls() {
               where);
     return dst.contents();
   };
+  const auto weighing_channels = [](const auto& where) {
+    constexpr int samples = 700, channels = 8;
+    noise<u8, 1> src(samples * channels), dst(samples * channels);
+    const auto recording = [](auto& all) {
+      return sk::strided_view(all.view().data(), +samples, {channels}).with_channels(channels, 1);
+    };
+    sk::apply(sk::correlate(std::vector<float>(9, 0.125F), {9, 1}), recording(src), recording(dst), sk::border::reflect,
+              where);
+    return dst.contents();
+  };
   static const std::vector<call> calls{
       applying<int>("tiles", corners<2, 2>{}, {160, 40}, one_block),
       applying<int>("tiles of unaligned rows", corners<2, 2>{}, {139, 20}, strategy::tile),
@@ -125,6 +135,7 @@ const std::vector<call>& all_calls() {
       applying<int>("a pipeline", corners<1, 1>{} | corners<1, 1>{}, {400, 24}),
       applying<int, int, 3>("a pipeline in a volume", corners<1, 1, 1>{} | corners<1, 1, 1>{}, {40, 40, 6}),
       call_of("a packed copy", transposing, strategy::grid_stride),
+      call_of("a table of weights", weighing_channels),
       call_of("sums", summing, strategy::tile),
       call_of("sums by one block", summing, one_block),
       call_of("the best match, by one block", searching, sk::grid{1, 128}),
