@@ -46,6 +46,7 @@ set(everywhere
   examples/filter_alpha_test.cpp
   examples/match_program_test.cpp
   examples/programs_test.cpp
+  graph/random_graphs_test.cu
   measure/measure_test.cu
   measure/tune_test.cu
   memory/sources_and_sinks_test.cu
@@ -69,7 +70,7 @@ set(everywhere
   stress/windows.cu
   support/storage.cpp)
 
-add_library(reference STATIC support/field_reference.cpp support/harsh_reference.cpp support/match_reference.cpp support/reference.cpp)
+add_library(reference STATIC support/field_reference.cpp support/graph_reference.cpp support/harsh_reference.cpp support/match_reference.cpp support/reference.cpp)
 target_include_directories(reference PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(reference PRIVATE stencilkit_warnings)
 

@@ -15,6 +15,7 @@ STENCILKIT_BEGIN_LIBRARY
 #include <stencilkit/ops/gaussian.cuh>
 #include <stencilkit/ops/median.cuh>
 #include <stencilkit/ops/morphology.cuh>
+#include <stencilkit/ops/pyramid.cuh>
 #include <stencilkit/ops/separable.cuh>
 #include <stencilkit/ops/skipping.cuh>
 #include <stencilkit/ops/squared_distance.cuh>

@@ -17,7 +17,8 @@ number stored(const volume& field, triple at, int channel) {
   return field.rows.values.at(static_cast<std::size_t>(pixel * channels + (channels == 1 ? 0 : channel)));
 }
 
-// The values of(at, channel) from `first` on.
+}  // namespace
+
 volume tabulate(triple first, triple size, int channels, const std::function<number(triple, int)>& of) {
   if (size[0] <= 0 || size[1] <= 0 || size[2] <= 0) return {{0, 0, 0}, {0, 0, channels, {}}};
   volume made{size, {size[0], size[1] * size[2], channels, {}}};
@@ -27,8 +28,6 @@ volume tabulate(triple first, triple size, int channels, const std::function<num
           of({first[0] + i % size[0], first[1] + i / size[0] % size[1], first[2] + i / size[0] / size[1]}, c));
   return made;
 }
-
-}  // namespace
 
 number surroundings::of(std::size_t field, long dx, long dy, long dz) const {
   const volume& source = fields[field];

@@ -40,6 +40,8 @@ struct rule {
 volume apply(const rule& what, const std::vector<volume>& fields, const six_sides& sides);
 // The first rule has all the fields.
 volume apply_in_turn(const std::vector<rule>& rules, const std::vector<volume>& fields, const six_sides& sides);
+// The values of(at, channel) from `first` on.
+volume tabulate(triple first, triple size, int channels, const std::function<number(triple, int)>& of);
 volume crop(const volume& whole, triple first, triple size);
 
 // A window of weights that are a product of three lists, each anchored at its size / 2.

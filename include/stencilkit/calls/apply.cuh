@@ -1,9 +1,7 @@
 // `apply` checks its arguments, makes a plan and runs it. `plan` stops before the last step.
 #pragma once
 
-#include <stencilkit/calls/adapt.cuh>
-#include <stencilkit/calls/checks.cuh>
-#include <stencilkit/calls/host_probe.cuh>
+#include <stencilkit/calls/graph_call.cuh>
 #include <stencilkit/calls/piece.cuh>
 #include <stencilkit/plan/make_plan.cuh>
 #include <stencilkit/runtime/run_plan.cuh>
@@ -70,13 +68,24 @@ static launch_plan apply_to(const Functor& functor, const Sources& sources, cons
   return run_plan<Intent>(plan, where, footprints_of(sources), footprints_of(outputs));
 }
 
+template <intent Intent, bool Full, class... Arguments>
+static auto apply_graph_unless_full([[maybe_unused]] const Arguments&... arguments) {
+  static_assert(!Full, "stencilkit: a graph cannot have border::full");
+  if constexpr (Full) return launch_plan{};
+  else return apply_graph<Intent>(arguments...);
+}
+
 template <intent Intent, bool Full, bool IsAdapted = false, class Functor, class Sources, class Outputs, class Where>
 static auto apply_typed(const Functor& functor, const Sources& sources, const Outputs& outputs, const borders& border,
                         const Where& where) {
-  if constexpr (!IsAdapted && needs_adapting<Functor, Sources, Outputs>) {
+  if constexpr (names_a_graph<Functor, Sources>) {
+    return apply_graph_unless_full<Intent, Full>(functor, sources, outputs, border, where);
+  } else if constexpr (!IsAdapted && needs_adapting<Functor, Sources, Outputs>) {
     using adapted = adapter<Functor, Sources, Outputs>;
     return apply_typed<Intent, Full, true>(adapted::functor(functor), adapted::fields(sources),
                                            adapted::fields(outputs), adapted::border(border), where);
+  } else if constexpr (is_graph_of_chain<Functor, Sources>()) {
+    return apply_graph_unless_full<Intent, Full>(functor, sources, outputs, border, where);
   } else if constexpr (types_fit<unwrapped<Functor>, Full>(static_cast<Sources*>(nullptr),
                                                            static_cast<Outputs*>(nullptr))) {
     probe_functor_on_host<Where, unwrapped<Functor>, Sources>();
@@ -90,8 +99,10 @@ static auto apply_typed(const Functor& functor, const Sources& sources, const Ou
 template <intent Intent, bool Full, class Functor, class Src, class Dst, class Where>
 static auto apply_checked(const Functor& functor, const Src& src, const Dst& dst, const borders& border,
                           const Where& where) {
-  static_assert(is_destination<Dst>, "stencilkit: dst is a view, an mdspan, a batch, or a zip of those");
-  if constexpr (!is_destination<Dst>) {
+  if constexpr (also_reduces<Dst> && !is_piece<Src>) {
+    return apply_graph_unless_full<Intent, Full>(functor, inputs_of(src), outputs_in(dst), border, where);
+  } else if constexpr (!is_destination<Dst>) {
+    static_assert(never<Dst>, "stencilkit: dst is a view, an mdspan, a batch, or a zip of those");
     return launch_plan{};
   } else if constexpr (is_piece<Src>) {
     static_assert(!Full, "stencilkit: a piece cannot have border::full");
@@ -112,11 +123,26 @@ static auto apply_checked(const Functor& functor, const Src& src, const Dst& dst
   }
 }
 
-template <class Functor, int Rank>
-extent<Rank> extent_after(const Functor& functor, extent<Rank> size, const borders& border, bool full) {
-  const auto input = input_of_type<pixel<int, 1>>(image_part{size.width, size.height, {}, size.depth}.whole());
-  const image_part image = image_after_chain(Rank, input, border, full, tied_stages(functor));
-  return extent_of<Rank>(image.width, image.height, image.depth);
+template <class Functor, class Sources>
+auto extent_after_graph(const Functor& functor, const Sources& sources, const borders& border) {
+  constexpr int rank = graph_sources<Sources>::first::rank;
+  const std::tuple<> no_outputs;
+  cuboid area;
+  if constexpr (graph_fits<Functor, Sources, std::tuple<>>())
+    area = graph_call(functor, {"src", std::tuple_size_v<Sources>}, sources, {"dst", 0}, no_outputs, border).area();
+  return extent_of<rank>(area.width, area.height, area.depth);
+}
+
+template <bool Full, class Functor, int Rank>
+extent<Rank> extent_after(const Functor& functor, extent<Rank> size, const borders& border) {
+  const image_part all = image_part{size.width, size.height, {}, size.depth}.whole();
+  if constexpr (has_graph_pieces<Functor>) {
+    static_assert(!Full, "stencilkit: a graph cannot have border::full");
+    return extent_after_graph(functor, std::make_tuple(input<memory_reader<float, 1>, float, Rank>{{}, {}, all}), border);
+  } else {
+    const image_part image = image_after_chain(Rank, input_of_type<pixel<int, 1>>(all), border, Full, tied_stages(functor));
+    return extent_of<Rank>(image.width, image.height, image.depth);
+  }
 }
 
 }  // namespace detail
@@ -179,15 +205,21 @@ launch_plan plan(const Functor& /*functor*/, const Src& /*src*/, const Dst& /*ds
 /// The size of dst for a whole src of `size`. It differs with the valid border, with the full one, and with a stride.
 template <class Functor, int Rank>
 extent<Rank> output_extent(const Functor& functor, extent<Rank> size, const borders& border) {
-  return detail::extent_after(functor, size, border, false);
+  return detail::extent_after<false>(functor, size, border);
 }
 template <class Functor, int Rank>
 extent<Rank> output_extent(const Functor& functor, extent<Rank> size, const full_borders& border) {
-  return detail::extent_after(functor, size, border.outside, true);
+  return detail::extent_after<true>(functor, size, border.outside);
 }
 template <class Functor, int Rank, edge_rule Rule>
 extent<Rank> output_extent(const Functor& functor, extent<Rank> size, const ruled_borders<Rule>& border) {
-  return detail::extent_after(functor, size, border.others, false);
+  return detail::extent_after<false>(functor, size, border.others);
+}
+
+/// The same for a graph on these fields. Of the sizes that a window which upsamples can give, it is the largest.
+template <class Functor, class... Fields>
+auto output_extent(const Functor& functor, const zipped_fields<Fields...>& src, const borders& border) {
+  return detail::extent_after_graph(functor, detail::inputs_of(src), border);
 }
 
 STENCILKIT_END_NAMESPACE

@@ -66,6 +66,18 @@ struct input {
   }
 };
 
+template <class Input>
+struct bordered_input : Input {
+  borders border;
+
+  [[nodiscard]] auto moved(point by) const { return bordered_input<decltype(Input::moved(by))>{Input::moved(by), border}; }
+};
+
+template <class Input>
+inline constexpr bool has_own_border = false;
+template <class Input>
+inline constexpr bool has_own_border<bordered_input<Input>> = true;
+
 template <class T, int Rank>
 input<memory_reader_of<T>, T, Rank> input_of(const view<T, Rank>& src) {
   return {reader_of(src), src, image_part{src.width(), src.height(), {}, src.depth()}.whole()};
@@ -116,6 +128,8 @@ auto inputs_of(const Src& src) {
 }
 template <class Field>
 auto inputs_of(const shifted_field<Field>& src);
+template <class Field>
+auto inputs_of(const bordered_field<Field>& src);
 template <class... Fields>
 auto inputs_of(const zipped_fields<Fields...>& src) {
   return std::apply([](const auto&... each) { return std::tuple_cat(inputs_of(each)...); }, src.fields);
@@ -124,6 +138,17 @@ template <class Field>
 auto inputs_of(const shifted_field<Field>& src) {
   return std::apply([&](const auto&... each) { return std::make_tuple(each.moved(src.offset)...); },
                     inputs_of(src.field));
+}
+
+// A field that has a border already keeps it.
+template <class Field>
+auto inputs_of(const bordered_field<Field>& src) {
+  const auto bordered = [&](const auto& one) {
+    using kind = std::decay_t<decltype(one)>;
+    if constexpr (has_own_border<kind>) return one;
+    else return bordered_input<kind>{one, src.border};
+  };
+  return std::apply([&](const auto&... each) { return std::make_tuple(bordered(each)...); }, inputs_of(src.field));
 }
 
 template <class First, class... Rest>
@@ -146,6 +171,27 @@ template <class T, class Items>
 inline constexpr bool is_destination<batch<T, Items>> = true;
 template <class... Fields>
 inline constexpr bool is_destination<zipped_fields<Fields...>> = (is_destination<Fields> && ...);
+
+// calls/reductions.cuh sets this for what may stand in a zip beside the destinations.
+template <class To>
+inline constexpr bool is_reduction = false;
+template <class To>
+inline constexpr bool only_reduces = is_reduction<To>;
+template <class... Fields>
+inline constexpr bool only_reduces<zipped_fields<Fields...>> = (is_reduction<Fields> && ...);
+template <class Dst>
+inline constexpr bool also_reduces = false;
+template <class... Fields>
+inline constexpr bool also_reduces<zipped_fields<Fields...>> =
+    (is_reduction<Fields> || ...) && ((is_reduction<Fields> || is_destination<Fields>) && ...);
+
+template <class Dst>
+auto outputs_in(const Dst& dst) {
+  if constexpr (is_reduction<Dst>) return std::make_tuple(dst);
+  else if constexpr (also_reduces<Dst>)
+    return std::apply([](const auto&... each) { return std::tuple_cat(outputs_in(each)...); }, dst.fields);
+  else return inputs_of(dst);
+}
 
 template <class... Outputs>
 auto sink_of(const std::tuple<Outputs...>& outputs) {

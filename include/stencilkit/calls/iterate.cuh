@@ -1,9 +1,7 @@
 // Time steps between two buffers, several to each pass through memory.
 #pragma once
 
-#include <stencilkit/calls/adapt.cuh>
-#include <stencilkit/calls/checks.cuh>
-#include <stencilkit/calls/host_probe.cuh>
+#include <stencilkit/calls/graph_call.cuh>
 #include <stencilkit/plan/make_plan.cuh>
 #include <stencilkit/runtime/run_plan.cuh>
 
@@ -27,6 +25,34 @@ struct iterated {
   bool ends_in_a = true;
 };
 
+inline void require_steps(index_t steps, const borders& border, int rank) {
+  if (steps < 0) refuse("steps is ", steps, ", but may not be negative");
+  if (shrinks(border, rank))
+    refuse(
+        "iterate cannot have border::valid, which would shrink the field at each step; border::fixed keeps its edge");
+}
+
+// The result is in fields[current].
+template <intent Intent, class Executor, class Sources, class Fields>
+static iterated finish_iterating(const call_plan& plan, const Executor& where, const Sources& sources,
+                                 const std::array<Fields, 2>& fields, std::size_t current, index_t steps) {
+  if (call_observer* const observer = observer_of<Intent>(where)) {
+    describe_sources(*observer, sources, steps);
+    describe_outputs(*observer, fields[current], steps);
+    each_field(fields[1 - current],
+               [&](const auto& one, std::size_t /*index*/) { observer->overwrites(samples(one.memory)); });
+  }
+  return {run_plan<Intent>(plan, where, footprints_of(sources), footprints_of(std::tuple_cat(fields[0], fields[1]))),
+          current == 0};
+}
+
+template <class Field>
+inline constexpr bool may_take_turns = is_destination<Field>;
+template <class Field>
+inline constexpr bool may_take_turns<bordered_field<Field>> = may_take_turns<Field>;
+template <class... Fields>
+inline constexpr bool may_take_turns<zipped_fields<Fields...>> = (may_take_turns<Fields> && ...);
+
 template <intent Intent, class Functor, class Fields, class Given, class Executor>
 static iterated iterate_fields(const Functor& functor, index_t steps, const std::array<Fields, 2>& fields,
                                const Given& given, const borders& border, const Executor& where) {
@@ -35,10 +61,7 @@ static iterated iterate_fields(const Functor& functor, index_t steps, const std:
   using first = std::tuple_element_t<0, Fields>;
   constexpr std::size_t count = std::tuple_size_v<Fields>;
 
-  if (steps < 0) refuse("steps is ", steps, ", but may not be negative");
-  if (shrinks(border, first::rank))
-    refuse(
-        "iterate cannot have border::valid, which would shrink the field at each step; border::fixed keeps its edge");
+  require_steps(steps, border, first::rank);
   const bool empty =
       checked_call<false, false>({"a", count}, sources[0], {"b", count}, fields[1], border, where, stages).empty();
   checked_call<false, false>({"b", count}, sources[1], {"a", count}, fields[0], border, where, stages);
@@ -46,26 +69,63 @@ static iterated iterate_fields(const Functor& functor, index_t steps, const std:
   const std::array inputs{stage_input_of(sources[0]), stage_input_of(sources[1])};
   const std::array sinks{sink_of(fields[0]), sink_of(fields[1])};
   call_plan plan(empty ? device_model{} : where.device.model());
-  const std::size_t current = make_plan_of_steps(planner_for<Intent, first::rank, first::stacks>(plan, where), inputs,
-                                                 border, sinks, stages, empty ? 0 : steps);
-  if (call_observer* const observer = observer_of<Intent>(where)) {
-    describe_sources(*observer, sources[0], steps);
-    describe_outputs(*observer, fields[current], steps);
-    each_field(fields[1 - current],
-               [&](const auto& one, std::size_t /*index*/) { observer->overwrites(samples(one.memory)); });
+  const auto planner = planner_for<Intent, first::rank, first::stacks>(plan, where);
+  const std::size_t current = make_plan_of_steps(plan, empty ? 0 : steps, [&](std::size_t from, index_t left) {
+    return plan_one_trip(planner, inputs[from], border, sinks[1 - from], stages, left);
+  });
+  return finish_iterating<Intent>(plan, where, sources[0], fields, current, steps);
+}
+
+// A step of a graph is a pass or more. Fields that have their own borders keep them as they take turns.
+template <intent Intent, class Functor, class Sources, class Fields, class Executor>
+static iterated iterate_graph(const Functor& functor, index_t steps, const std::array<Sources, 2>& sources,
+                              const std::array<Fields, 2>& fields, const borders& border, const Executor& where) {
+  using call_type = graph_call<Functor, Sources, Fields>;
+  constexpr std::size_t count = std::tuple_size_v<Fields>;
+  require_steps(steps, border, call_type::rank);
+  call_type calls[] = {{functor, {"a", count}, sources[0], {"b", count}, fields[1], border},
+                       {functor, {"b", count}, sources[1], {"a", count}, fields[0], border}};
+  const bool empty = calls[0].area().empty();
+  for (const call_type& call : calls) call.check_memory(where, false);
+
+  call_plan plan(empty ? device_model{} : where.device.model());
+  const auto planner = planner_for<Intent, call_type::rank, call_type::stacks>(plan, where);
+  const std::size_t current = make_plan_of_steps(plan, empty ? 0 : steps, [&](std::size_t from, index_t /*left*/) {
+    calls[from].plan(planner, where);
+    return 1;
+  });
+  if (steps > 1) plan.note_split("each step of a graph has passes of its own");
+  return finish_iterating<Intent>(plan, where, sources[0], fields, current, steps);
+}
+
+template <intent Intent, class Functor, class Fields, class Given, class Where>
+static auto iterate_graph_typed(const Functor& functor, index_t steps, const Fields& a, const Fields& b,
+                                const Given& given, const borders& border, const Where& where) {
+  using sources = decltype(std::tuple_cat(a, given));
+  if constexpr (graph_fits<Functor, sources, Fields>()) {
+    using graph = graph_on<Functor, sources>;
+    probe_graph_on_host<Where, graph>(std::make_integer_sequence<int, graph::node_count>{});
+    return with_executor(where, [&](const auto& on) {
+      return iterate_graph<Intent>(functor, steps, std::array{std::tuple_cat(a, given), std::tuple_cat(b, given)},
+                                   std::array{a, b}, border, on);
+    });
+  } else {
+    return iterated{};
   }
-  return {run_plan<Intent>(plan, where, footprints_of(sources[0]), footprints_of(std::tuple_cat(fields[0], fields[1]))),
-          current == 0};
 }
 
 template <intent Intent, bool IsAdapted = false, class Functor, class Fields, class Given, class Where>
 static auto iterate_typed(const Functor& functor, index_t steps, const Fields& a, const Fields& b, const Given& given,
                           const borders& border, const Where& where) {
   using sources = decltype(std::tuple_cat(a, given));
-  if constexpr (!IsAdapted && needs_adapting<Functor, sources, Fields>) {
+  if constexpr (names_a_graph<Functor, sources>) {
+    return iterate_graph_typed<Intent>(functor, steps, a, b, given, border, where);
+  } else if constexpr (!IsAdapted && needs_adapting<Functor, sources, Fields>) {
     using adapted = adapter<Functor, sources, Fields>;
     return iterate_typed<Intent, true>(adapted::functor(functor), steps, adapted::fields(a), adapted::fields(b),
                                        adapted::fields(given), adapted::border(border), where);
+  } else if constexpr (is_graph_of_chain<Functor, sources>()) {
+    return iterate_graph_typed<Intent>(functor, steps, a, b, given, border, where);
   } else if constexpr (types_fit<unwrapped<Functor>, false>(static_cast<sources*>(nullptr),
                                                             static_cast<Fields*>(nullptr))) {
     probe_functor_on_host<Where, unwrapped<Functor>, sources>();
@@ -80,8 +140,8 @@ static auto iterate_typed(const Functor& functor, index_t steps, const Fields& a
 template <intent Intent, class Functor, class Field, class... Given, class Where>
 static auto iterate_checked(const Functor& functor, index_t steps, const Field& a, const Field& b,
                             const given_fields<Given...>& given, const borders& border, const Where& where) {
-  static_assert(is_destination<Field>, "stencilkit: a and b are views, mdspans, batches, or zips of those");
-  if constexpr (is_destination<Field>)
+  static_assert(may_take_turns<Field>, "stencilkit: a and b are views, mdspans, batches, or zips of those");
+  if constexpr (may_take_turns<Field>)
     return iterate_typed<Intent>(functor, steps, inputs_of(a), inputs_of(b), inputs_of(given.all), border, where);
   else return iterated{};
 }

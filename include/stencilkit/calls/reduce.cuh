@@ -1,84 +1,13 @@
 // Folds a stencil's outputs into one value, without storing them.
 #pragma once
 
-#include <stencilkit/calls/adapt.cuh>
-#include <stencilkit/calls/checks.cuh>
-#include <stencilkit/calls/host_probe.cuh>
 #include <stencilkit/calls/piece.cuh>
-#include <stencilkit/engines/reduce/totals.cuh>
+#include <stencilkit/calls/reductions.cuh>
 #include <stencilkit/plan/make_plan.cuh>
 #include <stencilkit/runtime/run_plan.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
-
-struct add {
-  template <class T>
-  STENCILKIT_INLINE T operator()(T a, T b) const {
-    return a + b;
-  }
-};
-
-// A NaN wins, so that a norm shows it.
-template <bool Greatest>
-struct keep_extreme {
-  template <class T>
-  STENCILKIT_INLINE T operator()(T a, T b) const {
-    return (Greatest ? a > b : a < b) || a != a ? a : b;  // NOLINT(misc-redundant-expression): true of NaN
-  }
-};
-
-// An operation's result is the type of its operands, whatever it returns.
-template <class Op>
-struct closed {
-  Op op;
-
-  template <class T>
-  STENCILKIT_INLINE T operator()(T a, T b) const {
-    return static_cast<T>(op(a, b));
-  }
-};
-
-template <class T>
-using total_of = widened<scalar_of<T>>;
-
-}  // namespace detail
-
-/// Where `reduce` leaves its answer, and how it joins two values.
-template <class T, class Op>
-struct reduction {
-  T* answer;
-  Op op;
-  detail::total_of<T> identity;
-};
-
-/// `op(a, b)` may be applied in any order and grouping, and `identity` changes nothing, however often it is joined.
-template <class T, class Op>
-reduction<T, Op> into(T* answer, Op op, detail::total_of<T> identity) {
-  return {answer, op, identity};
-}
-template <class T>
-reduction<T, detail::add> sum_into(T* answer) {
-  return {answer, {}, 0};
-}
-template <class T>
-reduction<T, detail::keep_extreme<true>> max_into(T* answer) {
-  using range = detail::limits<detail::total_of<T>>;
-  if constexpr (range::has_infinity) return {answer, {}, -range::infinity()};
-  else return {answer, {}, range::min()};
-}
-template <class T>
-reduction<T, detail::keep_extreme<false>> min_into(T* answer) {
-  using range = detail::limits<detail::total_of<T>>;
-  return {answer, {}, range::has_infinity ? range::infinity() : range::max()};
-}
-
-namespace detail {
-
-template <class To>
-inline constexpr bool is_reduction = false;
-template <class T, class Op>
-inline constexpr bool is_reduction<reduction<T, Op>> = true;
 
 // The host cannot see what a lambda returns.
 template <class T, class Input, class... Stages>
@@ -121,10 +50,8 @@ static launch_plan reduce_sources(const Functor& functor, const Sources& sources
     require_channels(from, sources, "another field", count, true);
     has_outputs &= count > 0;
   }
-  const view<T, 1> answers(to.answer, first::stacks == stack::items ? input.part.depth : 1);
+  const view<T, 1> answers = answers_at(to.answer, first::stacks == stack::items ? input.part.depth : 1);
   if (answers.empty()) return {};
-  if (to.answer == nullptr) refuse("the pointer to the answer is null");
-  require_well_formed("the answer", answers);
   require_all_reachable(from, sources, where);
   where.device.require_reachable("the answer", to.answer);
   if (call_observer* const observer = observer_of<Intent>(where)) {
@@ -137,21 +64,13 @@ static launch_plan reduce_sources(const Functor& functor, const Sources& sources
   using total = decltype(total_for<T, Op, decltype(stage_input_of(sources))>(static_cast<decltype(stages)*>(nullptr)));
   using totals = pixel<total, channels>;
   using wide = std::conditional_t<sums, grid_sum<total>, total>;
-  static_assert(
-      !rounds_floats<parameter_of<call_parameters, Op, 0>, T>,
-      "stencilkit: the operation takes integers, but the answer is a float; take floats, or end the functor with "
-      "sk::as<T> and reduce into an integer");
-  totals identity{};  // NOLINT(misc-const-correctness): it stays 0 only for a sum
-  if constexpr (!sums)
-    for (int c = 0; c < channels; ++c) identity[c] = to.identity;
-
-  const closed<decltype(callable_on(to.op, where))> join{callable_on(to.op, where)};
-  const reduce_sink<total, channels, std::decay_t<decltype(join)>> sink{join, identity};
+  static_cast<void>(operation_fits<T, Op>());
+  const auto sink = sink_for<total, channels>(to, where);
 
   call_plan plan(where.device.model());
   const auto planner = planner_for<Intent, first::rank, first::stacks>(plan, where);
   if (has_outputs) make_plan<false>(planner, input, border, sink, stages);
-  add_totals_pass<wide>(planner, answers, identity, join);
+  add_totals_pass<wide>(planner, answers.data(), answers.width(), static_cast<const totals*>(plan.block_totals.first), plan.block_totals.count, sink.so_far, sink.join);
   return run_plan<Intent>(plan, where, footprints_of(sources), std::array{footprint(answers)});
 }
 
@@ -159,7 +78,9 @@ template <intent Intent, bool IsAdapted = false, class Functor, class Sources, c
 static auto reduce_typed(const Functor& functor, const Sources& sources, const reduction<T, Op>& to,
                          const borders& border, const Where& where) {
   using answers = decltype(inputs_of(view<T, 1>{}));
-  if constexpr (!IsAdapted && needs_adapting<Functor, Sources, answers>) {
+  if constexpr (!IsAdapted && names_a_graph<Functor, Sources>) {
+    return apply_graph<Intent>(functor, sources, std::make_tuple(to), border, where, "the answer");
+  } else if constexpr (!IsAdapted && needs_adapting<Functor, Sources, answers>) {
     using adapted = adapter<Functor, Sources, answers>;
     static_assert(!is_complex<T> || std::is_same_v<Op, add>, "stencilkit: a complex answer is a sum");
     const auto on_parts = adapted::functor(functor);
@@ -168,6 +89,8 @@ static auto reduce_typed(const Functor& functor, const Sources& sources, const r
                         static_cast<decltype(tied_stages(on_parts))*>(nullptr)) == channels_of<T>,
                     "stencilkit: the answer is complex if the functor's results are, and real if they are real");
     return reduce_typed<Intent, true>(on_parts, adapted::fields(sources), to, adapted::border(border), where);
+  } else if constexpr (is_graph_of_chain<Functor, Sources>()) {
+    return apply_graph<Intent>(functor, sources, std::make_tuple(to), border, where, "the answer");
   } else if constexpr (sources_fit<unwrapped<Functor>, false>(static_cast<Sources*>(nullptr))) {
     probe_functor_on_host<Where, unwrapped<Functor>, Sources>();
     probe_call_on_host<Where, Op, total_of<T>, total_of<T>>();
@@ -178,12 +101,19 @@ static auto reduce_typed(const Functor& functor, const Sources& sources, const r
   }
 }
 
+// Only the graph kernel tells its sinks where each output lies, and takes several.
+template <intent Intent, class Functor, class Sources, class To, class Where>
+static auto reduce_typed(const Functor& functor, const Sources& sources, const To& to, const borders& border,
+                         const Where& where) {
+  return apply_graph<Intent>(functor, sources, outputs_in(to), border, where, "the answer");
+}
+
 template <intent Intent, class Functor, class Src, class To, class Where>
 static auto reduce_checked(const Functor& functor, const Src& src, const To& to, const borders& border,
                            const Where& where) {
   if constexpr (std::is_pointer_v<To>) {
     return reduce_checked<Intent>(functor, src, sum_into(to), border, where);
-  } else if constexpr (!is_reduction<To>) {
+  } else if constexpr (!only_reduces<To>) {
     static_assert(never<To>, "stencilkit: reduce takes a pointer to its answer, or sk::max_into(pointer) or the like");
     return launch_plan{};
   } else if constexpr (is_piece<Src>) {

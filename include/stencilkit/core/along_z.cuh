@@ -96,7 +96,7 @@ struct pixel_parameter<xz_stage<Stage>, Field> : pixel_parameter<Stage, Field> {
 template <class Stage, class = void>
 inline constexpr bool reaches_along_z = std::is_base_of_v<unbound_volume_stage, Stage>;
 template <class Stage>
-inline constexpr bool reaches_along_z<Stage, std::enable_if_t<has_reach<Stage>>> = Stage::reach::depth > 1;
+inline constexpr bool reaches_along_z<Stage, std::enable_if_t<has_reach<Stage>>> = Stage::reach::depth > 1 || factor_of<Stage>::z > 1;
 
 }  // namespace detail
 
@@ -104,8 +104,8 @@ inline constexpr bool reaches_along_z<Stage, std::enable_if_t<has_reach<Stage>>>
 template <class Stage>
 auto along_z(const Stage& stage) {
   using namespace detail;
-  static_assert(is_stage<Stage> && !reaches_along_z<Stage> && stride_of<Stage> == 1,
-                "stencilkit: along_z takes one stage for images, with no stride");
+  static_assert(is_stage<Stage> && !reaches_along_z<Stage> && stride_of<Stage> == 1 && !upsamples<Stage>,
+                "stencilkit: along_z takes one stage for images, with no stride and no factor");
   if constexpr (has_unbound_form<Stage>) return along_z(stage.as_unbound());
   else if constexpr (has_reach<Stage>) return xz_window<Stage>{stage};
   else return xz_stage<Stage>{{}, stage};

@@ -13,7 +13,10 @@ class array_ref {
   array_ref() = default;
   template <std::size_t Count>
   array_ref(const std::array<T, Count>& all) : first_(all.data()), count_(Count) {}
+  array_ref(const T* first, std::ptrdiff_t count) : first_(first), count_(static_cast<std::size_t>(count)) {}
 
+  [[nodiscard]] int size() const { return static_cast<int>(count_); }
+  const T& operator[](std::ptrdiff_t index) const { return first_[index]; }
   [[nodiscard]] const T* begin() const { return first_; }
   [[nodiscard]] const T* end() const { return first_ + count_; }
 

@@ -22,6 +22,8 @@ template <class Stage>
 inline constexpr bool has_quick_form<sliced<Stage>> = has_quick_form<Stage>;
 template <class Stage>
 inline constexpr bool is_linear<sliced<Stage>> = is_linear<Stage>;
+template <class Stage>
+inline constexpr bool mirrors_outputs<sliced<Stage>> = mirrors_outputs<Stage>;
 
 template <class Stage>
 bool names_its_axes([[maybe_unused]] const Stage& stage) {
@@ -40,7 +42,7 @@ void require_axes_for_volume([[maybe_unused]] const Stage& stage) {
 
 }  // namespace detail
 
-/// A stage or a chain for images, on each slice of a volume by itself.
+/// A stage, a chain or a graph for images, on each slice of a volume by itself.
 template <class Functor>
 auto by_slices(const Functor& functor) {
   using namespace detail;
@@ -48,6 +50,7 @@ auto by_slices(const Functor& functor) {
                 "stencilkit: by_slices takes stages for images, which do not reach along z");
   if constexpr (is_chain<Functor>)
     return change_stages(functor, [](const auto& each, auto /*place*/) { return by_slices(each); });
+  else if constexpr (is_graph_piece<Functor>) return functor.changed([](const auto& each) { return by_slices(each); });
   else if constexpr (is_wrapper<Functor>) return functor.around(by_slices(functor.stage));
   else if constexpr (may_name_no_axes<Functor>) return sliced<Functor>{functor};
   else return functor;

@@ -67,7 +67,7 @@ template <class F>
 using unwrapped = typename without_wrappers<F>::type;
 
 template <class F>
-struct is_functor : std::bool_constant<is_stage<F> || is_chain<F>> {};
+struct is_functor : std::bool_constant<is_stage<F> || is_chain<F> || is_graph_piece<F>> {};
 
 }  // namespace detail
 

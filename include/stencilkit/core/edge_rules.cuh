@@ -75,13 +75,27 @@ inline constexpr bool is_ruled = false;
 template <class Stage, edge_rule Rule>
 inline constexpr bool is_ruled<ruled_stage<Stage, Rule>> = true;
 
-// Only a first map can read outside, if its field is shifted.
+// Only a map that gets a source can read outside, if that is shifted.
+template <class Functor, std::size_t Place>
+constexpr bool may_get_a_source() {
+  if constexpr (Place == 0) return true;
+  else return is_graph_piece<std::tuple_element_t<Place - 1, decltype(Functor::stages)>>;
+}
+
 template <class Functor, edge_rule Rule>
 auto under_rule(const Functor& functor, const ruled_borders<Rule>& border) {
   return change_stages(functor, [&](const auto& stage, auto place) {
     using kind = std::decay_t<decltype(stage)>;
-    if constexpr (!is_stage<kind> || (is_mapping<kind> && (place != 0 || Rule == edge_rule::ignore))) return stage;
-    else return ruled_stage<kind, Rule>{{{}, stage}, border.ruled};
+    constexpr bool may_read_outside =
+        !is_mapping<kind> || (Rule != edge_rule::ignore && may_get_a_source<Functor, decltype(place)::value>());
+    if constexpr (is_graph_piece<kind>) {
+      if constexpr (kind::has_own_border) return stage;
+      else return stage.changed([&](const auto& each) { return under_rule(each, border); });
+    } else if constexpr (is_stage<kind> && may_read_outside) {
+      return ruled_stage<kind, Rule>{{{}, stage}, border.ruled};
+    } else {
+      return stage;
+    }
   });
 }
 

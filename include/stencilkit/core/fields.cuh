@@ -1,6 +1,7 @@
 // What may stand in a view's place: a batch of images, several fields, or a displaced one. They own nothing.
 #pragma once
 
+#include <stencilkit/core/border.cuh>
 #include <stencilkit/core/strided_view.cuh>
 #include <tuple>
 
@@ -69,5 +70,11 @@ template <class Field>
 shifted_field<Field> shifted(const Field& field, point offset) {
   return {field, offset};
 }
+
+template <class Field>
+struct bordered_field {
+  detail::kept_field<Field> field;
+  borders border;
+};
 
 STENCILKIT_END_NAMESPACE

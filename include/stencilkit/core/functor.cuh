@@ -46,6 +46,26 @@ constexpr int as_one_number(spacing /*stride*/) { return 0; }
 template <class F>
 inline constexpr int stride_of = as_one_number(declared_stride<F>);
 
+// `using upsample = factor<X, Y, Z>`: it has that many outputs for each input.
+template <class T>
+inline constexpr bool is_factor = false;
+template <int X, int Y, int Z>
+inline constexpr bool is_factor<factor<X, Y, Z>> = true;
+template <class F, class = void>
+inline constexpr bool upsamples = false;
+template <class F>
+inline constexpr bool upsamples<F, std::void_t<typename F::upsample>> =
+    is_factor<typename F::upsample>;  // NOLINT(readability-redundant-typename): C++17 needs it
+
+template <class F, bool = upsamples<F>>
+struct factor_of : factor<1> {};
+template <class F>
+struct factor_of<F, true> : F::upsample {};
+
+// A built-in that upsamples sets this if border::reflect_101 turns on its last output, and not on its last input.
+template <class F>
+inline constexpr bool mirrors_outputs = false;
+
 // Whether this is a wrapper of ours, whose `functor` is the user's.
 template <class Wrapper>
 inline constexpr bool wraps_functor = false;

@@ -27,6 +27,10 @@ STENCILKIT_INLINE constexpr I ceil_div(I dividend, I divisor) {
   return (dividend + divisor - 1) / divisor;
 }
 template <class I>
+STENCILKIT_INLINE constexpr I floor_div(I dividend, I divisor) {
+  return dividend / divisor - (dividend % divisor < 0 ? 1 : 0);
+}
+template <class I>
 STENCILKIT_INLINE constexpr I round_up(I number, I multiple) {
   return ceil_div(number, multiple) * multiple;
 }
@@ -63,6 +67,9 @@ struct point {
 
   friend STENCILKIT_INLINE constexpr point operator+(point a, point b) {
     return {a.x + b.x, a.y + b.y, a.z + b.z, a.item + b.item};
+  }
+  friend STENCILKIT_INLINE constexpr point operator-(point a, point b) {
+    return {a.x - b.x, a.y - b.y, a.z - b.z, a.item - b.item};
   }
   friend STENCILKIT_INLINE constexpr bool operator==(point a, point b) {
     return a.x == b.x && a.y == b.y && a.z == b.z && a.item == b.item;
@@ -149,6 +156,12 @@ STENCILKIT_INLINE constexpr extent<Rank> extent_of(index_t width, [[maybe_unused
   if constexpr (Rank == 1) return width;
   else if constexpr (Rank == 2) return {width, height};
   else return {width, height, depth};
+}
+
+STENCILKIT_INLINE constexpr point corner_of(const cuboid& area) { return {area.x, area.y, area.z}; }
+STENCILKIT_INLINE constexpr point lengths_of(const cuboid& area) { return {area.width, area.height, area.depth}; }
+STENCILKIT_INLINE constexpr cuboid cuboid_at(point corner, point lengths) {
+  return {corner.x, corner.y, corner.z, lengths.x, lengths.y, lengths.z};
 }
 
 // The part of `area` that lies in `bounds`. Even when empty, it starts within `bounds`.

@@ -28,6 +28,13 @@ struct reach {
 template <int X, int Y = 0, int Z = 0>
 using radius = reach<range<-X, X>, range<-Y, Y>, range<-Z, Z>>;
 
+/// `using upsample = factor<2, 2>` in a window: output i is centred on input i / factor, along each axis.
+template <int X, int Y = 1, int Z = 1>
+struct factor {
+  static_assert(X >= 1 && Y >= 1 && Z >= 1 && X <= 8 && Y <= 8 && Z <= 8, "stencilkit: a factor is from 1 to 8");
+  static constexpr int x = X, y = Y, z = Z;
+};
+
 namespace detail {
 
 template <class... Numbers>

@@ -35,6 +35,13 @@ inline constexpr bool is_unbound = std::is_base_of_v<unbound_stage, F>;
 template <class F>
 inline constexpr bool is_stage = has_reach<F> || is_fold<F> || is_unbound<F>;
 
+// A chain may hold these beside its stages. Each has `changed(change)`, which puts change(functor) for those inside it.
+struct graph_piece {
+  static constexpr bool has_own_border = false;
+};
+template <class F>
+inline constexpr bool is_graph_piece = std::is_base_of_v<graph_piece, F>;
+
 // Such a window has an unbound form too, which is faster once the window outgrows the registers.
 template <class F, class = void>
 inline constexpr bool has_unbound_form = false;
@@ -54,7 +61,9 @@ size_class size_class_for([[maybe_unused]] const Stage& stage) {
 
 template <class Stage>
 margins reach_of([[maybe_unused]] const Stage& stage) {
-  if constexpr (is_unbound<Stage>) return stage.reach();
+  static_assert(!is_graph_piece<Stage>, "stencilkit: reach_of, pieces and slabs take a stage or a chain, and no graph");
+  if constexpr (is_graph_piece<Stage>) return {};
+  else if constexpr (is_unbound<Stage>) return stage.reach();
   else if constexpr (is_fold<Stage>) return margins_round("the fold", stage.size(), anchor_of(stage));
   else return margins_of<typename Stage::reach>();
 }
@@ -147,7 +156,7 @@ struct stage_output {
   using result = typename decltype(detail::bind<Scalar, Channels>(std::declval<const Stage&>(), no_tables{}))::result;
   using scalar = passed_scalar<result>;
   static constexpr int channels = channels_of<result>;
-  static_assert(!is_list<result>, "stencilkit: only the last stage of a chain may give several results");
+  static_assert(!is_list<result>, "stencilkit: here a stage gives one result, and not several");
 };
 
 template <class Result>
@@ -162,7 +171,7 @@ auto pixel_after() {
     return passed_pixel<typename bound_fold_on_fields<Stage, Pixel, Others...>::result>{};
   } else {
     using result = window_result<Stage, Pixel, Others...>;
-    static_assert(!is_list<result>, "stencilkit: only the last stage of a chain may give several results");
+    static_assert(!is_list<result>, "stencilkit: here a stage gives one result, and not several");
     return passed_pixel<result>{};
   }
 }

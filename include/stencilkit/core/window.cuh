@@ -15,6 +15,14 @@ struct offset {
   [[nodiscard]] STENCILKIT_INLINE offset plus(int dx, int dy, int dz) const { return {x + dx, y + dy, z + dz}; }
 };
 
+// Only the patches of a window that upsamples have a phase.
+template <class Patch, class = void>
+struct patch_phase {
+  static constexpr int x = 0, y = 0, z = 0;
+};
+template <class Patch>
+struct patch_phase<Patch, std::void_t<typename Patch::phase>> : Patch::phase {};
+
 }  // namespace detail
 
 /// One centre of a patch. It yields a `pixel` if WholePixel, else one channel. Functors take it as a template
@@ -72,6 +80,12 @@ class window {
     static_assert(!std::is_same_v<decltype(patch_(0, 0, 0)), lanes>,
                   "stencilkit: a functor with a byte_bound computes two outputs at once, so it has no position()");
     return patch_.origin + point(x_ + moved_.x, y_ + moved_.y, moved_.z);
+  }
+
+  /// If the functor upsamples, the output's coordinate modulo the factor. `Window::phase()` is a constant expression.
+  [[nodiscard]] static STENCILKIT_INLINE constexpr point phase() {
+    using own = detail::patch_phase<patch_type>;
+    return {own::x, own::y, own::z};
   }
 
  private:

@@ -71,6 +71,46 @@ inline cuboid clip(const cuboid& area, const cuboid& bounds) {
   return {clip(area.face(), bounds.face()), slices.x, slices.width};
 }
 
+// This gives `area` as an image that starts at `origin` sees it.
+inline cuboid seen_from(point origin, const cuboid& area) {
+  return {area.x - origin.x, area.y - origin.y, area.z - origin.z, area.width, area.height, area.depth};
+}
+
+inline cuboid outset(const cuboid& area, margins by) { return inset(area, by * spacing{-1, -1, -1}); }
+
+// `inner` lies within `outer`.
+inline margins margins_between(const cuboid& outer, const cuboid& inner) {
+  const point low = corner_of(inner) - corner_of(outer), high = lengths_of(outer) - lengths_of(inner) - low;
+  const auto side = [](index_t length) { return static_cast<int>(length); };
+  return {side(low.x), side(high.x), side(low.y), side(high.y), side(low.z), side(high.z)};
+}
+
+// This is the least box that holds both.
+inline cuboid hull(const cuboid& a, const cuboid& b) {
+  if (a.empty() || b.empty()) return a.empty() ? b : a;
+  const point low(stencilkit::min(a.x, b.x), stencilkit::min(a.y, b.y), stencilkit::min(a.z, b.z));
+  return {low.x, low.y, low.z, stencilkit::max(a.x + a.width, b.x + b.width) - low.x,
+          stencilkit::max(a.y + a.height, b.y + b.height) - low.y, stencilkit::max(a.z + a.depth, b.z + b.depth) - low.z};
+}
+
+// The part of `image` that gives all of `wanted`, with what its borders mirror or wrap.
+inline cuboid pixels_behind(const cuboid& wanted, const cuboid& image, const borders& border) {
+  cuboid part = wanted;
+  const auto fold = [](index_t& first, index_t& length, index_t start, index_t size, const border_side& low,
+                       const border_side& high) {
+    const index_t end = start + size, before = start - first, after = first + length - end;
+    index_t from = first, to = first + length;
+    if (before > 0) to = low.mode() == border_mode::wrap ? end : stencilkit::max(to, start + before + 1);
+    if (after > 0) from = high.mode() == border_mode::wrap ? start : stencilkit::min(from, end - after - 1);
+    first = stencilkit::max(from, start);
+    length = stencilkit::min(to, end) - first;
+  };
+  fold(part.x, part.width, image.x, image.width, border.left, border.right);
+  fold(part.y, part.height, image.y, image.height, border.top, border.bottom);
+  fold(part.z, part.depth, image.z, image.depth, border.front, border.back);
+  return part;
+}
+
 // The part that leaves out the ring which border::fixed copies for this reach.
 inline image_part without_fixed_ring(image_part image, const borders& border, margins reach) {
   image.asked = clip(inset(image.whole().asked, where_mode_is(border_mode::fixed, border, reach)), image.asked);

@@ -21,18 +21,9 @@ struct reducing_kernel {
   template <class Block, class Work, class Functor, class Sink, class... Sources>
   static STENCILKIT_INLINE void run(const Block& block, const Work& work, const Functor& functor, Sink& sink,
                                     const Sources&... sources) {
-    constexpr int threads = reducing_threads<Body>;
-    constexpr bool one_for_all = std::is_base_of_v<host_block, Block>;  // there, the threads take turns with one sink
     Sink mine = sink;
     Body::run(block, work, functor, mine, sources...);
-    const auto &done = innermost(mine), &fresh = innermost(sink);
-    STENCILKIT_UNROLL
-    for (int c = 0; c < Sink::channels; ++c) {
-      typename Block::template per_thread<scalar_of<decltype(done.so_far)>, threads> totals;
-      block.each_thread([&](int thread) { totals[thread] = (one_for_all && thread > 0 ? fresh : done).so_far[c]; });
-      block.sync();
-      reduce<threads>(block, totals, done.join, [&](auto all) { done.of_blocks[block.index()][c] = all; });
-    }
+    innermost(mine).template leave_total<reducing_threads<Body>>(block, innermost(sink));
   }
 };
 
@@ -63,6 +54,19 @@ struct reduce_sink {
     blocks = launch.blocks;
     of_blocks = planner.template reserve_scratch<totals>(blocks * planner.planes);
     planner.plan.block_totals = {of_blocks, blocks * planner.planes};
+  }
+
+  // `fresh` is this sink before it took anything.
+  template <int Threads, class Block>
+  STENCILKIT_INLINE void leave_total(const Block& block, const reduce_sink& fresh) const {
+    constexpr bool one_for_all = std::is_base_of_v<host_block, Block>;  // there, the threads take turns with one sink
+    STENCILKIT_UNROLL
+    for (int c = 0; c < Channels; ++c) {
+      typename Block::template per_thread<Total, Threads> own;
+      block.each_thread([&](int thread) { own[thread] = (one_for_all && thread > 0 ? fresh : *this).so_far[c]; });
+      block.sync();
+      reduce<Threads>(block, own, join, [&](auto all) { of_blocks[block.index()][c] = all; });
+    }
   }
 
   static placement place() { return {}; }

@@ -16,6 +16,11 @@ struct zip_sink {
   list<First, Rest...> parts;
   unsigned in_place = 0;  // a bit for each part that is a source too, and so keeps its ring under border::fixed
 
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    find(parts);
+  }
+
   template <class Results>
   STENCILKIT_INLINE void take(point at, const Results& all) const {
     take_each<0>(at, all);

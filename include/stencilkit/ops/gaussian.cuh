@@ -1,4 +1,4 @@
-// Gaussian blur, with the weights and the default radius of scipy.ndimage, and a level of a Gaussian pyramid.
+// Gaussian blur, with the weights and the default radius of scipy.ndimage.
 #pragma once
 
 #include <cstring>
@@ -182,33 +182,5 @@ detail::gaussian_window<Taps / 2> gaussian(detail::per_axis<double> sigma) {
   return {{detail::gaussian_line<radius<Taps / 2, 0>>(sigma.x), detail::gaussian_line<radius<0, Taps / 2>>(sigma.y)},
           sigma.names_axes};
 }
-
-/// The next level of a Gaussian pyramid: weights of 1 4 6 4 1 along each axis, at every second pixel.
-struct pyramid_down {
-  using reach = radius<2, 2>;
-  static constexpr int stride = 2;
-  static constexpr bool names_axes = false;
-
-  template <class Window>
-  STENCILKIT_INLINE auto operator()(const Window& in) const {
-    if constexpr (Window::whole_pixel) {
-      return per_channel(*this, in);
-    } else {
-      using real = detail::real_for<typename Window::scalar_type>;
-      const auto blend = [](const auto& at) {
-        real sum = 0;
-        STENCILKIT_UNROLL
-        for (int i = -2; i <= 2; ++i)
-          sum = detail::multiply_add(real{i == 0 ? 0.375F : (i * i == 1 ? 0.25F : 0.0625F)}, static_cast<real>(at(i)),
-                                     sum);
-        return sum;
-      };
-      return blend([&](int dy) { return blend([&](int dx) { return in(dx, dy); }); });
-    }
-  }
-};
-
-template <>
-inline constexpr bool detail::is_linear<pyramid_down> = true;
 
 STENCILKIT_END_NAMESPACE

@@ -164,7 +164,8 @@ auto separable(std::initializer_list<T> row, std::initializer_list<T> column, st
 template <class Row, class Column, std::enable_if_t<detail::is_stage<Row>, int> = 0>
 auto separable(const Row& row, const Column& column) {
   using namespace detail;
-  static_assert(stride_of<Row> == 1 && stride_of<Column> == 1, "stencilkit: the halves of separable have no stride");
+  static_assert(stride_of<Row> == 1 && stride_of<Column> == 1 && !upsamples<Row> && !upsamples<Column>,
+                "stencilkit: the halves of separable have no stride and no factor");
   if constexpr (has_reach<Row> && has_reach<Column>) {
     return window_pair<Row, Column>{row, column};
   } else {

@@ -82,7 +82,8 @@ launch_plan summary_of(const Plan& plan, bool has_kernels = false) {
     const int threads = plan.device.cpu_threads;
     summary.launches.push_back(
         threads == 0 ? launch
-                     : kernel_launch{strategy_kind::host, {}, 0, threads, 0, 0, launch.reason, nullptr, launch.engine});
+                     : kernel_launch{strategy_kind::host, {}, 0, threads, 0, 0, launch.reason, nullptr, launch.engine,
+ launch.first_stage, launch.last_stage, launch.split});
     if (has_kernels) summary.launches.back().kernel = each.entry;
   });
   return summary;

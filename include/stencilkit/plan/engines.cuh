@@ -40,7 +40,7 @@ using all_engines = engine_list<
     serving<problem_kind::group, pipeline_engine<fold_sizes::three>, pipeline_engine<fold_sizes::five>,
             chords_chain_engine, pipeline_engine<>, planar_chain_engine>,
     serving<problem_kind::window, host_engine, texture_engine, shaped_patch_engine, small_images_engine, patch_engine,
-            tile_engine, column_engine>,
+            tile_engine, column_engine<>>,
     serving<problem_kind::window_3d, brick_engine<true>, brick_column_engine, brick_engine<false>>,
     serving<problem_kind::element, strip_extreme_engine, chords_engine>,
     serving<problem_kind::usual_stage, host_fold_engine, small_images_engine, unrolled_engine, strided_engine,
@@ -50,6 +50,13 @@ using all_engines = engine_list<
     serving<problem_kind::gather, host_gather_engine, gather_engine, gather_cells_engine>,
     serving<problem_kind::gather_pair, gather_march_engine>, serving<problem_kind::channels, channels_engine>,
     serving<problem_kind::match, host_match_engine, direct_match_engine, tensor_match_engine, tile_match_engine>>;
+
+// The stages of a graph need these only where they cannot be fused, so the list is short and compiles few kernels.
+using fallback_engines =
+    engine_list<serving<problem_kind::window, column_engine<true>>,
+                serving<problem_kind::window_3d, brick_engine<false>>,
+                serving<problem_kind::stage, running_sums_engine, scan_engine, fold_tile_engine, direct_engine>,
+                serving<problem_kind::gather, gather_cells_engine>>;
 
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

@@ -55,7 +55,6 @@ template <class Planner, class Input, class Sink, class... Stages>
 index_t plan_one_trip(const Planner& planner, const Input& input, const borders& border, const Sink& sink,
                       const std::tuple<const Stages&...>& stages, [[maybe_unused]] index_t left) {
   using fields = fields_of<Input, Sink>;
-  planner.plan.scratch.reuse();
   // The channels of a volume are planned one by one, and might not all take as many steps.
   if constexpr (!may_start_fusing<Input, Stages...> ||
                 (Planner::view_rank == 3 && (fields::any_count || fields::all_planar))) {
@@ -71,18 +70,18 @@ index_t plan_one_trip(const Planner& planner, const Input& input, const borders&
   }
 }
 
-// A trip from inputs[i] writes sinks[1 - i]. This returns the i of the buffer that holds the result.
-template <class Planner, class Input, class Sink, class Stages>
-std::size_t make_plan_of_steps(const Planner& planner, const std::array<Input, 2>& inputs, const borders& border,
-                               const std::array<Sink, 2>& sinks, const Stages& stages, index_t steps) {
+// trip(i, left) plans a trip from buffer i to the other, and returns its steps. This returns the i of the result.
+template <class Trip>
+std::size_t make_plan_of_steps(call_plan& plan, index_t steps, const Trip& trip) {
   std::size_t trips = 0;
   for (index_t left = steps; left > 0; ++trips) {
-    left -= plan_one_trip(planner, inputs[trips % 2], border, sinks[1 - trips % 2], stages, left);
+    plan.scratch.reuse();
+    left -= trip(trips % 2, left);
     if (trips != 1) continue;
     // The first trip there and back repeats while there are steps enough.
     const index_t round_trip = steps - left;
-    planner.plan.looped_passes = planner.plan.passes.size();
-    planner.plan.loops = steps / round_trip;
+    plan.looped_passes = plan.passes.size();
+    plan.loops = steps / round_trip;
     left = steps % round_trip;
   }
   return trips % 2;

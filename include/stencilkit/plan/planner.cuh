@@ -155,11 +155,7 @@ struct planner : Options {
 
   template <class Scalar, int Channels>
   [[nodiscard]] scratch_image<Scalar, Channels> reserve_image(index_t width, index_t height) const {
-    // Aligned rows are faster, but padding must not multiply the size of a narrow image.
-    const index_t row_bytes = width * index_t{sizeof(Scalar) * Channels};
-    const auto pitch = round_up<index_t>(row_bytes, row_bytes >= 2 * scratch_layout::line_bytes
-                                                        ? +scratch_layout::line_bytes
-                                                        : (row_bytes >= 2 * chunk_bytes ? +chunk_bytes : 1));
+    const index_t pitch = scratch_pitch(width * index_t{sizeof(Scalar) * Channels});
     auto* const first = reserve_scratch<Scalar>(pitch / index_t{sizeof(Scalar)} * height * planes);
     return {{first, pitch, pitch * height}, width, height};
   }

@@ -11,6 +11,7 @@
 #include <stencilkit/core/geometry.cuh>
 #include <stencilkit/core/list.cuh>
 #include <stencilkit/core/pixel.cuh>
+#include <stencilkit/gpu/words.cuh>
 #include <stencilkit/plan/small_vector.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -91,6 +92,12 @@ class scratch_layout {
   index_t next_ = 0, bytes_ = 0;
   small_vector<void*, 8> pointers_;
 };
+
+// Aligned rows are faster, but padding must not multiply the size of a narrow image.
+inline index_t scratch_pitch(index_t row_bytes) {
+  constexpr index_t line = scratch_layout::line_bytes;
+  return round_up<index_t>(row_bytes, row_bytes >= 2 * line ? line : (row_bytes >= 2 * chunk_bytes ? +chunk_bytes : 1));
+}
 
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

@@ -18,17 +18,25 @@ struct kernel_launch {
   const char* reason = "";
   const void* kernel = nullptr;  ///< as cudaFuncGetAttributes takes it; null from `plan`, which compiles none
   const char* engine = "";       ///< the name of the engine that the planner picked
+  int first_stage = 0, last_stage = 0;  ///< in a graph, those that it runs, counted from 1 as they are written
+  const char* split = nullptr;          ///< in a graph, why these stages do not run with the ones before
 };
 
 struct launch_plan {
   std::vector<kernel_launch> launches;  ///< none for an empty dst
   index_t scratch_bytes = 0;            ///< for `on(stream).scratch(...)`; most calls need none
-  const char* split = nullptr;          ///< if a chain or the steps of `iterate` are not fused, why
+  const char* split = nullptr;          ///< if a chain, a graph or the steps of `iterate` are not fused, why
 };
 
 // Templates, so that only those who print pay for <ostream>.
 template <class Traits>
 std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& out, const kernel_launch& launch) {
+  if (launch.first_stage != 0) {
+    if (launch.first_stage == launch.last_stage) out << "stage " << launch.first_stage;
+    else out << "stages " << launch.first_stage << " to " << launch.last_stage;
+    if (launch.split != nullptr) out << " (split: " << launch.split << ")";
+    out << " as ";
+  }
   out << name(launch.strategy) << ": ";
   if (launch.strategy == strategy_kind::host)
     return out << launch.threads << (launch.threads == 1 ? " thread" : " threads") << " (" << launch.engine
@@ -51,7 +59,7 @@ std::basic_ostream<char, Traits>& operator<<(std::basic_ostream<char, Traits>& o
   if (plan.launches.empty()) return out << "nothing to run (dst is empty)";
   for (const kernel_launch& launch : plan.launches) out << (&launch == plan.launches.data() ? "" : "; then ") << launch;
   if (plan.scratch_bytes != 0) out << "; " << plan.scratch_bytes << " bytes of scratch";
-  if (plan.split != nullptr) out << "; not fused: " << plan.split;
+  if (plan.split != nullptr && plan.launches.front().first_stage == 0) out << "; not fused: " << plan.split;
   return out;
 }
 

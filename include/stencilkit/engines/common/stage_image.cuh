@@ -49,7 +49,7 @@ struct stage_image {
     const point first = first_output + offset;
     const tile_span columns = computed(x, first.x, size.width), rows = computed(y, first.y, size.height);
     const remainder_2d<int> outside{size.width, size.height, columns.begin, rows.begin, columns.size(), rows.size()};
-    if (outside.size() == 0) return;
+    if (outside.size() == 0 || columns.size() == 0 || rows.size() == 0) return;
 
     const auto repeated = [](const auto& axis, index_t start, int cell, tile_span kept) {
       if (kept.contains(cell)) return cell;

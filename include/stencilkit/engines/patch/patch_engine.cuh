@@ -93,6 +93,7 @@ struct patch_engine {
 };
 
 // A thread reads a column of outputs tap by tap. That serves any window at any alignment, so it is listed last.
+template <bool IsOnlyChoice = false>
 struct column_engine {
   static constexpr const char* name = "column";
 
@@ -109,7 +110,7 @@ struct column_engine {
     using shapes = patch_shapes<Problem, Planner::any_grid>;
     const auto pass =
         lay_out_patches(problem.area, problem.places(), strategy_kind::grid_stride, shapes::column.described(),
-                        Planner::reason_or("the reach is too wide for shared memory"));
+                        Planner::reason_or(IsOnlyChoice ? "it compiles fastest" : "the reach is too wide for shared memory"));
     planner.template add<patch_kernel_for<shapes::column>>(pass, problem.functor, problem.sink,
                                                            problem.sources_in_memory());
     return verdict::accepted();

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <stencilkit/engines/common/engine.cuh>
-#include <stencilkit/memory/reduce_sink.cuh>
+#include <stencilkit/memory/locating_sink.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -20,6 +20,15 @@ struct totals_work {
   }
 };
 
+template <class Answer, class Total>
+STENCILKIT_INLINE void set_answer(Answer& answer, int channel, Total total) {
+  reinterpret_cast<scalar_of<Answer>*>(&answer)[channel] = as_answer<scalar_of<Answer>>(total);
+}
+template <class T, class Total>
+STENCILKIT_INLINE void set_answer(located<T>& answer, int /*channel*/, boxed<candidate_at<Total>> best) {
+  answer = {saturate<T>(best.value.value), {best.value.x, best.value.y, best.value.z}};
+}
+
 // A block for each answer. One that is a number takes in every channel. The blocks' totals are joined as Wide.
 template <class Wide>
 struct totals_kernel {
@@ -28,7 +37,7 @@ struct totals_kernel {
   template <class Block, class Answer, class Total, int Channels, class Join, class Unused>
   static STENCILKIT_INLINE void run(const Block& block, const totals_work<Answer, pixel<Total, Channels>>& work,
                                     const Join& join, Unused& /*sink*/) {
-    constexpr int parts = channels_of<Answer>;
+    constexpr int parts = Channels == 1 ? 1 : channels_of<Answer>;
     const index_t count = work.count / block.count() * (Channels / parts);
     const Total* const mine = reinterpret_cast<const Total*>(work.of_blocks) + block.index() * count * parts;
     for (int part = 0; part < parts; ++part) {
@@ -41,21 +50,20 @@ struct totals_kernel {
       });
       block.sync();
       reduce<bounds.threads>(block, totals, join, [&](Wide all) {
-        reinterpret_cast<scalar_of<Answer>*>(work.answers + block.index())[part] = as_answer<scalar_of<Answer>>(all);
+        set_answer(work.answers[block.index()], part, all);
       });
     }
   }
 };
 
 template <class Wide, class Planner, class Answer, class Totals, class Join>
-void add_totals_pass(const Planner& planner, const view<Answer, 1>& answers, const Totals& identity, const Join& join) {
+void add_totals_pass(const Planner& planner, Answer* answers, index_t answer_count, const Totals* of_blocks, index_t count, const Totals& identity, const Join& join) {
   constexpr int threads = totals_kernel<Wide>::bounds.threads;
-  kernel_launch launch = launch_of(strategy_kind::grid_stride, {1, 1, false, threads}, answers.width(),
+  kernel_launch launch = launch_of(strategy_kind::grid_stride, {1, 1, false, threads}, answer_count,
                                    "the blocks' totals are joined in a fixed order");
   launch.shared_bytes = reduction_bytes_for<Wide>(threads);
   launch.engine = "reduce";
-  const auto [first, count] = planner.plan.block_totals;
-  const totals_work<Answer, Totals> work{static_cast<const Totals*>(first), count, identity, answers.data()};
+  const totals_work<Answer, Totals> work{of_blocks, count, identity, answers};
   planner.template add_as_is<totals_kernel<Wide>>(launch, work, join, 0, list_of());
 }
 

@@ -1,0 +1,195 @@
+// The compiler sorts a group of nodes into levels. A barrier comes only between two of those.
+//
+//     level 0    maps of the group's inputs, and windows that read memory
+//     level k    what reads the neighbours of a value of level k - 1, and the maps that follow it
+//
+// A value reaches the nodes of its own level in registers, and those of later levels through a buffer in shared memory.
+#pragma once
+
+#include <stencilkit/engines/graph/row_steps.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+enum class route : unsigned char { none, registers, buffer, memory };
+
+// What the schedule needs to know of a node's types.
+struct node_traits {
+  int taps = 0;           // that are unrolled for each cell
+  int held_bytes = 0;     // of a column's sums
+  int between_bytes = 0;  // of the rows' results, if it has two steps
+  int row_run = 1, rows_read_ahead = 0, height = 1, factor_y = 1;
+  bool has_column_fold = false, is_dense = false;
+  bool has_row_positions = false;  // the rows of a user's separable window have them, beyond the image too
+};
+
+template <int Nodes, int Values, int Edges>
+struct tile_schedule {
+  int first, end;
+  node_traits traits[Nodes];
+  int level_of[Nodes] = {};
+  route routes[Edges] = {};
+  bool is_buffered[Values] = {}, leaves[Values] = {};
+  int runs[Nodes + 1] = {};
+  bool has_rows[Nodes + 1] = {};
+  int levels = 1, columns = 0, least_width = 1, row_alignment = 1;
+  int combine = -1;  // the node, if it has one
+  bool has_output = false, may_decline = false;
+
+  [[nodiscard]] constexpr bool makes(const value_wiring& value) const { return value.maker >= first; }
+
+  constexpr void sort(const wiring<Nodes, Values, Edges>& wired) {
+    for (int n = first; n < end; ++n) {
+      const node_wiring& node = wired.nodes[n];
+      if (!node.is_live) continue;
+      for (int e = node.first_edge; e < node.end_edge(); ++e) {
+        const value_wiring& input = wired.values[wired.edges[e].value];
+        const bool needs_barrier = !wired.edges[e].reads_centre && node.kind != node_kind::direct;
+        level_of[n] = greatest(level_of[n], (makes(input) ? level_of[input.maker] : 0) + (needs_barrier ? 1 : 0));
+      }
+      levels = greatest(levels, level_of[n] + 1);
+      if (node.kind == node_kind::combine) combine = n;
+      has_output = node.kind == node_kind::output;
+      if (n == combine || has_output) level_of[n] = levels - 1;
+      for (int v = node.first_result; v < node.first_result + node.results; ++v)
+        leaves[v] = wired.values[v].last_reader >= end;
+    }
+  }
+
+  constexpr void find_routes(const wiring<Nodes, Values, Edges>& wired) {
+    for (const bool marks : {true, false})
+      for (int n = first; n < end; ++n)
+        for (int e = wired.nodes[n].first_edge; e < wired.nodes[n].end_edge() && wired.nodes[n].is_live; ++e) {
+          const int v = wired.edges[e].value;
+          const value_wiring& input = wired.values[v];
+          if (makes(input)) routes[e] = level_of[input.maker] == level_of[n] ? route::registers : route::buffer;
+          else if (wired.nodes[n].kind == node_kind::direct) routes[e] = route::memory;
+          else if (!wired.edges[e].reads_centre) routes[e] = route::buffer;
+          else routes[e] = !marks && is_buffered[v] && level_of[n] > 0 && !input.is_shifted ? route::buffer : route::memory;
+          is_buffered[v] |= routes[e] == route::buffer;
+        }
+  }
+
+  constexpr void choose_shapes(const wiring<Nodes, Values, Edges>& wired, const int* pixel_bytes, int rank) {
+    int buffer_bytes = 0, tallest = 1;
+    for (int v = 0; v < Values; ++v) buffer_bytes += is_buffered[v] ? pixel_bytes[v] : 0;
+    for (int level = 0; level < levels; ++level) {
+      int bytes = 0, taps = 0;
+      bool has_fold = false;
+      for (int n = first; n < end; ++n) {
+        const node_wiring& node = wired.nodes[n];
+        if (!node.is_live || level_of[n] != level) continue;
+        const node_traits& own = traits[n];
+        int made = 0;
+        for (int i = 0; i < node.results; ++i) made += pixel_bytes[node.first_result + i];
+        bytes += node.kind == node_kind::map && !is_buffered[node.first_result] ? 0 : greatest(made, own.held_bytes);
+        for (int e = node.first_edge; e < node.end_edge(); ++e)
+          bytes += routes[e] == route::memory ? greatest(pixel_bytes[wired.edges[e].value], word_bytes) : 0;
+        taps += own.taps;
+        has_fold |= own.has_column_fold;
+        has_rows[level] |= own.between_bytes != 0;
+        buffer_bytes += own.between_bytes;
+        tallest = greatest(tallest, own.height);
+        least_width = greatest(least_width, own.row_run);
+        row_alignment *= own.factor_y / common_divisor(row_alignment, own.factor_y);
+        may_decline |= node.kind == node_kind::fold;
+      }
+      runs[level] = rank == 1 ? 1 : graph_tuning::column_run(bytes, taps, has_fold);
+    }
+    columns = graph_tuning::columns(rank, buffer_bytes, combine >= 0);
+    // A loop's tile has one run for each thread, and must hold a run of any other level.
+    if (combine >= 0 && rank > 1)
+      runs[levels - 1] = greatest(runs[levels - 1], graph_tuning::longest_run * columns / graph_tuning::threads);
+    runs[0] = greatest(runs[0] / row_alignment, 1) * row_alignment;
+    may_decline |= index_t{buffer_bytes} * (columns + 1) * (rank == 1 ? 1 : 16 + tallest) > graph_tuning::bytes_of_any_card;
+  }
+};
+
+struct no_stage {};
+
+// This gives a node's stage as the kernel runs it.
+template <class Graph, int Node, int Rank, class Tables, int... Input>
+auto bind_node([[maybe_unused]] const Graph& all, [[maybe_unused]] const Tables& tables, numbers<Input...> /*inputs*/) {
+  using stage = typename Graph::template stage_type<Node>;
+  using first = typename Graph::template pixel_type<number_at<0>(numbers<Input...>{})>;
+  constexpr node_wiring wires = Graph::wired.nodes[Node];
+  if constexpr (!wires.is_live || wires.kind == node_kind::output) {
+    return no_stage{};
+  } else if constexpr (wires.kind == node_kind::combine) {
+    return bound_combine<stage, typename Graph::template pixel_type<Input>...>{all.template stage<Node>()};
+  } else if constexpr (wires.kind == node_kind::fold) {
+    return steps_of_fold<Rank>(detail::bind<scalar_of<first>, channels_of<first>>(all.template stage<Node>(), tables));
+  } else {
+    tables.template require_runnable<window_call<stage, typename Graph::template pixel_type<Input>...>>();
+    if constexpr (wires.kind == node_kind::window && is_window_pair<stage> && !Graph::wired.edges[wires.first_edge].reads_centre)
+      return steps_of_pair<first>(all.template stage<Node>());
+    else return all.template stage<Node>();
+  }
+}
+
+template <class Graph, int Node, int Rank>
+using bound_node = decltype(bind_node<Graph, Node, Rank>(std::declval<const Graph&>(), no_tables{},
+                                                         typename Graph::template node_type<Node>::inputs{}));
+
+template <class Graph, int Node, int Rank>
+constexpr node_traits traits_of_node() {
+  using bound = bound_node<Graph, Node, Rank>;
+  using stage = typename Graph::template stage_type<Node>;
+  node_traits traits;
+  if constexpr (has_reach<stage>) traits.height = stage::reach::height;
+  if constexpr (has_two_steps<bound>) {
+    using columns = decltype(bound::columns);
+    traits.taps = has_reach<stage> && !has_quick_form<stage> ? traits.height : 0;
+    traits.held_bytes = columns::bytes;
+    traits.between_bytes = sizeof(typename bound::between);
+    traits.row_run = graph_tuning::row_run(Rank, decltype(bound::rows)::bytes);
+    traits.rows_read_ahead = columns::rows_read_ahead;
+    traits.has_column_fold = columns::is_fold;
+    traits.is_dense = bound::is_dense;
+    traits.has_row_positions = has_reach<stage> && !has_quick_form<stage>;
+  } else if constexpr (has_reach<bound>) {
+    using reach = typename bound::reach;
+    traits.taps = is_mapping<bound> ? 0 : stencilkit::min(reach::width * reach::height, 81) + reach::depth - 1;
+    traits.factor_y = factor_of<bound>::y;
+  }
+  return traits;
+}
+
+// The nodes from First to before End run in one kernel.
+template <class Graph, int First, int End, int Rank>
+struct tile_group {
+  using graph_type = Graph;
+  static constexpr int first = First, end = End, rank = Rank, edge_count = decltype(Graph::wired)::edge_count;
+
+  static constexpr auto scheduled() {
+    tile_schedule<Graph::node_count, Graph::value_count, edge_count> made{First, End, {}};
+    fill_traits(made.traits, std::make_integer_sequence<int, End - First>{});
+    made.sort(Graph::wired);
+    made.find_routes(Graph::wired);
+    made.choose_shapes(Graph::wired, Graph::pixel_bytes, Rank);
+    made.may_decline |= Graph::has_bordered_stages;
+    return made;
+  }
+
+ private:
+  template <int... Offset>
+  static constexpr void fill_traits(node_traits* traits, numbers<Offset...> /*nodes*/) {
+    ((traits[First + Offset] = traits_of_node<Graph, First + Offset, Rank>()), ...);
+  }
+};
+
+// Device code reads the schedule and the wiring only in constant expressions, through this.
+template <class Group>
+struct scheduled_group : Group {
+  using graph_type = typename Group::graph_type;
+  static constexpr auto schedule = Group::scheduled();
+  static constexpr auto wired = graph_type::wired;
+
+  template <int Value>
+  using pixel_type = typename graph_type::template pixel_type<Value>;
+  template <int Edge>
+  using pixel_on = pixel_type<wired.edges[Edge].value>;
+};
+
+}  // namespace detail
+STENCILKIT_END_NAMESPACE

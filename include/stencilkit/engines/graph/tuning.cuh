@@ -1,0 +1,45 @@
+// These are the shapes of the graph kernel. Every number was measured on an H100 80GB HBM3 with CUDA 13.0.
+#pragma once
+
+#include <stencilkit/core/reach.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail::graph_tuning {
+
+inline constexpr int threads = 256, longest_run = 16;
+
+// A tile has this many columns with its halo. `bytes` are those of one cell of all its buffers.
+constexpr int columns(int rank, int bytes, bool has_loop) {
+  if (rank == 1) return has_loop ? threads : 4 * threads;
+  return bytes <= 16 ? 128 : 64;
+}
+
+// A thread takes this many cells down a column. `bytes` are those that it holds for each.
+constexpr int column_run(int bytes, int taps, bool has_fold) {
+  if (taps > 49 && !has_fold) return 1;
+  if (bytes > 32 || taps > 20) return 4;
+  return bytes > 12 || taps > 0 ? 8 : longest_run;
+}
+
+// The same along a row. `bytes` are those of a value or a sum.
+constexpr int row_run(int rank, int bytes) {
+  if (rank == 1 || bytes > 16) return 4;
+  return bytes > 4 ? 8 : 16;
+}
+
+// A thread has this many loads in flight as it fills a buffer.
+constexpr int fill_run(int rank, int bytes) { return rank == 1 ? 1 : (bytes > 16 ? 4 : 8); }
+
+#ifdef SK_TUNE
+inline int knob(const char* name, int usual) { const char* v = getenv(name); return v ? atoi(v) : usual; }
+#define SK_KNOB(name, v) ::stencilkit::detail::graph_tuning::knob(name, v)
+#else
+#define SK_KNOB(name, v) v
+#endif
+inline constexpr int tallest_tile = 64;
+// Five blocks share a multiprocessor, unless the halo would then be most of the tile.
+inline constexpr index_t usual_bytes = index_t{44} * 1024, most_bytes = index_t{112} * 1024;
+inline constexpr index_t bytes_of_any_card = index_t{64} * 1024;
+
+}  // namespace detail::graph_tuning
+STENCILKIT_END_NAMESPACE

@@ -1,0 +1,159 @@
+// These work maps give each block its tiles: of one image or stack, or of a list of images of mixed sizes.
+//
+// A list is planned for one of its items. Every other is that one grown or shrunk at its right and bottom edges.
+#pragma once
+
+#include <stencilkit/core/stop.cuh>
+#include <stencilkit/core/view.cuh>
+#include <stencilkit/gpu/divisor.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+struct tiled_area {
+  cuboid area;
+  int tile_width, tile_height;
+  fast_divisor across, in_plane;  // they count tiles
+
+  [[nodiscard]] index_t count() const { return index_t{in_plane.value()} * area.depth; }
+  [[nodiscard]] STENCILKIT_INLINE point corner(int column, int row, int plane = 0) const {
+    return corner_of(area) + point(index_t{column} * tile_width, index_t{row} * tile_height, plane);
+  }
+};
+
+template <bool HasPlanes>
+struct whole_image {
+  static constexpr bool is_list = false;
+
+  struct item {
+    static constexpr bool is_listed = false;
+    index_t number;
+
+    static STENCILKIT_INLINE point growth() { return {0}; }
+  };
+
+  index_t number;
+
+  // Calls step(corner, item).
+  template <class Block, class Step>
+  STENCILKIT_INLINE void each_tile(const Block& block, const tiled_area& tiles, const Step& step) const {
+    const auto index = static_cast<int>(block.index());
+    const int plane = HasPlanes ? index / tiles.in_plane : 0, own = index - plane * tiles.in_plane.value();
+    step(tiles.corner(own % tiles.across, own / tiles.across, plane), item{number});
+  }
+};
+
+struct listed_view {
+  char* data;
+  index_t pitch;
+  int width, height;
+
+  template <class T, int Rank>
+  static STENCILKIT_INLINE listed_view of(const view<T, Rank>& image) {
+    return {const_cast<char*>(reinterpret_cast<const char*>(image.data())), image.pitch(),
+            static_cast<int>(image.width()), static_cast<int>(image.height())};
+  }
+};
+
+// Its views are the sources and then the outputs. Those of a reduction have only a size.
+template <int Fields>
+struct listed_item {
+  static constexpr bool is_listed = true;
+  listed_view views[Fields];
+  index_t number;
+  point planned;  // the size of the outputs that the plan is for
+
+  [[nodiscard]] STENCILKIT_INLINE point growth() const {
+    return {views[Fields - 1].width - planned.x, views[Fields - 1].height - planned.y};
+  }
+
+  // The item's blocks take turns at its tiles.
+  template <class Block, class Step>
+  STENCILKIT_INLINE void each_tile(const Block& block, const tiled_area& tiles, int first, int blocks,
+                                   const Step& step) const {
+    const listed_view& outputs = views[Fields - 1];
+    if (outputs.width <= 0 || outputs.height <= 0) return;
+    const point size = lengths_of(tiles.area) + growth();
+    const auto across = ceil_div<unsigned>(static_cast<unsigned>(size.x), tiles.tile_width);
+    const unsigned count = across * ceil_div<unsigned>(static_cast<unsigned>(size.y), tiles.tile_height);
+    STENCILKIT_NO_UNROLL
+    for (auto tile = static_cast<unsigned>(first); tile < count; tile += blocks) {
+      step(tiles.corner(static_cast<int>(tile % across), static_cast<int>(tile / across)), *this);
+      if (tile + blocks < count) block.sync();
+    }
+  }
+};
+
+// The views are a kernel parameter, so the launch needs no copy before it.
+template <int Fields>
+struct items_in_parameter {
+  static constexpr bool is_list = true;
+  static constexpr int capacity = 20000 / (Fields * int{sizeof(listed_view)} + int{sizeof(int)});
+
+  index_t first_number;
+  point planned;
+  int count;
+  int first_blocks[capacity + 1];
+  listed_view views[capacity][Fields];
+
+  template <class Block, class Step>
+  STENCILKIT_INLINE void each_tile(const Block& block, const tiled_area& tiles, const Step& step) const {
+    const auto index = static_cast<int>(block.index());
+    int found = 0;
+    STENCILKIT_NO_UNROLL
+    for (int span = count; span > 1; span -= span / 2)
+      if (first_blocks[found + span / 2] <= index) found += span / 2;
+    listed_item<Fields> item{{}, first_number + found, planned};
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Fields; ++i) item.views[i] = views[found][i];
+    item.each_tile(block, tiles, index - first_blocks[found], first_blocks[found + 1] - first_blocks[found], step);
+  }
+};
+
+// The host knows only a bound on the sizes, so each item gets as many blocks as that needs.
+template <int Fields, int Rank>
+struct items_in_memory {
+  static constexpr bool is_list = true;
+
+  const view<char, Rank>* lists[Fields];  // null for a reduction
+  point differences[Fields];              // from the size of the outputs
+  bool checks_sizes;
+  point planned;
+  fast_divisor blocks;
+
+  template <class Block, class Step>
+  STENCILKIT_INLINE void each_tile(const Block& block, const tiled_area& tiles, const Step& step) const {
+    const auto index = static_cast<int>(block.index());
+    listed_item<Fields> item{{}, index / blocks, planned};
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Fields; ++i)
+      if (lists[i] != nullptr) item.views[i] = read(lists[i] + item.number);
+
+    const index_t width = item.views[0].width - differences[0].x, height = item.views[0].height - differences[0].y;
+    const bool has_outputs = width > 0 && height > 0;
+    listed_view last{nullptr, 0, static_cast<int>(width), static_cast<int>(height)};
+    STENCILKIT_UNROLL
+    for (int i = 1; i < Fields; ++i) {
+      const listed_view& own = item.views[i];
+      if (lists[i] == nullptr) continue;
+      const bool fits = own.width == width + differences[i].x && own.height == height + differences[i].y;
+      if (checks_sizes && !fits && (has_outputs || (i + 1 == Fields && own.width > 0 && own.height > 0)))
+        stop("stencilkit: the views of one item of a device_list do not have the sizes that the functor needs");
+      if (i + 1 == Fields) last = own;
+    }
+    item.views[Fields - 1] = last;
+    if (item.views[0].width > 0 && item.views[0].height > 0)
+      item.each_tile(block, tiles, index % blocks, blocks.value(), step);
+  }
+
+ private:
+  // The list's views have another pixel type.
+  static STENCILKIT_INLINE listed_view read(const view<char, Rank>* listed) {
+    view<char, Rank> own;
+    memcpy(static_cast<void*>(&own), __builtin_assume_aligned(listed, alignof(view<char, Rank>)), sizeof own);
+    return listed_view::of(own);
+  }
+};
+
+}  // namespace detail
+STENCILKIT_END_NAMESPACE
