@@ -88,6 +88,7 @@ void add_match_rows();
 void add_composing_rows();
 void add_shape_rows();
 void add_layout_rows();
+void add_graph_rows();
 void add_cliff_rows();
 void add_npp_rows();
 void add_npp_match_rows();

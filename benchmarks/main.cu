@@ -15,6 +15,7 @@ int main(int argc, char** argv) {
   bench::add_composing_rows();
   bench::add_shape_rows();
   bench::add_layout_rows();
+  bench::add_graph_rows();
   bench::add_cliff_rows();
 #ifdef STENCILKIT_WITH_NPP
   bench::add_npp_rows();

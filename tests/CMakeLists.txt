@@ -19,6 +19,7 @@ set(everywhere
   calls/generate_test.cu
   calls/iterate_test.cu
   calls/layouts_test.cu
+  calls/lists_test.cu
   calls/match_batch_test.cu
   calls/piece_test.cu
   calls/reduce_test.cu
@@ -46,7 +47,10 @@ set(everywhere
   examples/filter_alpha_test.cpp
   examples/match_program_test.cpp
   examples/programs_test.cpp
+  graph/graph_calls_test.cu
+  graph/over_shifts_test.cu
   graph/random_graphs_test.cu
+  graph/resampling_test.cu
   measure/measure_test.cu
   measure/tune_test.cu
   memory/sources_and_sinks_test.cu

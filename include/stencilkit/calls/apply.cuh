@@ -1,7 +1,7 @@
 // `apply` checks its arguments, makes a plan and runs it. `plan` stops before the last step.
 #pragma once
 
-#include <stencilkit/calls/graph_call.cuh>
+#include <stencilkit/calls/apply_graph.cuh>
 #include <stencilkit/calls/piece.cuh>
 #include <stencilkit/plan/make_plan.cuh>
 #include <stencilkit/runtime/run_plan.cuh>
@@ -78,7 +78,7 @@ static auto apply_graph_unless_full([[maybe_unused]] const Arguments&... argumen
 template <intent Intent, bool Full, bool IsAdapted = false, class Functor, class Sources, class Outputs, class Where>
 static auto apply_typed(const Functor& functor, const Sources& sources, const Outputs& outputs, const borders& border,
                         const Where& where) {
-  if constexpr (names_a_graph<Functor, Sources>) {
+  if constexpr (names_a_graph<Functor, Sources> || graph_sources<Outputs>::any_list) {
     return apply_graph_unless_full<Intent, Full>(functor, sources, outputs, border, where);
   } else if constexpr (!IsAdapted && needs_adapting<Functor, Sources, Outputs>) {
     using adapted = adapter<Functor, Sources, Outputs>;

@@ -66,6 +66,44 @@ struct input {
   }
 };
 
+enum class list_kind : unsigned char { none, host, device };
+
+// As an input, it shows one item at a time.
+template <class T, int Rank, list_kind Kind, bool Shifted = false>
+struct listed_input : input<memory_reader_of<T>, T, Rank, false, Shifted> {
+  static constexpr list_kind kind = Kind;
+  const view<T, Rank>* views;
+  index_t count;
+  extent<Rank> bound;
+
+  [[nodiscard]] listed_input<T, Rank, Kind, true> moved(point by) const {
+    return {{{}, {}, {}, this->shift + by}, views, count, bound};
+  }
+
+  void show_size(extent<Rank> size) { this->part = image_part{size.width, size.height, {}, size.depth}.whole(); }
+  void show(const view<T, Rank>& item) {
+    this->reader = reader_of(item);
+    this->memory = item;
+    show_size(item.extent());
+  }
+};
+
+template <class Input, class = void>
+inline constexpr list_kind list_kind_of = list_kind::none;
+template <class Input>
+inline constexpr list_kind list_kind_of<Input, std::void_t<decltype(Input::views)>> = Input::kind;
+
+template <class T, int Rank>
+listed_input<T, Rank, list_kind::host> host_list_of(const view<T, Rank>* views, std::size_t count) {
+  return {{}, views, static_cast<index_t>(count), {}};
+}
+
+// A vector, an array or a span of views.
+template <class T, class = void>
+inline constexpr bool is_host_list = false;
+template <class T>
+inline constexpr bool is_host_list<T, std::void_t<decltype(host_list_of(std::data(std::declval<const T&>()), 0))>> = true;
+
 template <class Input>
 struct bordered_input : Input {
   borders border;
@@ -105,6 +143,10 @@ template <class T>
 input<texture_reader<scalar_of<T>, channels_of<T>>, const T, 2> input_of(const texture<T>& src) {
   return {reader_of(src), src.memory(), {src.width(), src.height(), {0, 0, src.width(), src.height()}}};
 }
+template <class T, int Rank>
+listed_input<T, Rank, list_kind::device> input_of(const device_list<T, Rank>& src) {
+  return {{}, src.views, src.count, src.bound};
+}
 template <class Reader, class T, int Rank>
 input<Reader, T, Rank> input_of(const input<Reader, T, Rank>& src) {
   return src;
@@ -117,9 +159,10 @@ inline constexpr bool is_mdspan<T, std::void_t<mdspan_element<T>>> = true;
 
 template <class Other>
 auto input_of([[maybe_unused]] const Other& src) {
-  static_assert(is_mdspan<Other>,
+  static_assert(is_mdspan<Other> || is_host_list<Other>,
                 "stencilkit: src is a view, an mdspan, a region, a batch or a texture; sk::view(...) takes a span");
   if constexpr (is_mdspan<Other>) return input_of(strided_view(src));
+  else if constexpr (is_host_list<Other>) return host_list_of(std::data(src), std::size(src));
 }
 
 template <class Src>
@@ -162,7 +205,9 @@ auto stage_input_of(const std::tuple<First, Rest...>& sources) {
 }
 
 template <class Dst>
-inline constexpr bool is_destination = is_mdspan<Dst>;
+inline constexpr bool is_destination = is_mdspan<Dst> || is_host_list<Dst>;
+template <class T, int Rank>
+inline constexpr bool is_destination<device_list<T, Rank>> = true;
 template <class T, int Rank>
 inline constexpr bool is_destination<view<T, Rank>> = true;
 template <class T, int Rank, int Channels>

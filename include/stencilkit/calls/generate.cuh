@@ -1,12 +1,8 @@
 // Outputs that depend only on their position.
 #pragma once
 
-#include <stencilkit/calls/fields.cuh>
-#include <stencilkit/calls/host_probe.cuh>
-#include <stencilkit/core/well_formed.cuh>
-#include <stencilkit/plan/packer.cuh>
+#include <stencilkit/calls/apply_graph.cuh>
 #include <stencilkit/plan/readers.cuh>
-#include <stencilkit/runtime/run_plan.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -22,6 +18,26 @@ struct from_position {
     return generator(in.position());
   }
 };
+
+// A list is its own source, which this never reads. The host cannot see what a __device__ generator returns.
+template <class Generator, class Pixel, bool IsCuda>
+struct pixel_from_position : from_position<Generator> {
+  template <class Window>
+  STENCILKIT_INLINE Pixel operator()([[maybe_unused]] const Window& in) const {
+#ifndef __CUDA_ARCH__
+    if constexpr (IsCuda) return {};
+    else
+#endif
+      return saturate<Pixel>(this->generator(in.position()));
+  }
+};
+
+template <class Generator, class Output, class Executor>
+static void generate_on_list(const Generator& generator, const Output& output, const Executor& where) {
+  using functor = pixel_from_position<Generator, pixel_of<typename Output::element>, decltype(Executor::device)::is_cuda>;
+  const auto fields = std::make_tuple(output);
+  run_graph<intent::run>(functor{{generator}}, fields, fields, "dst", {}, where);
+}
 
 template <class Generator, class Output, class Executor>
 static void generate_on(const Generator& generator, const Output& output, const Executor& where) {
@@ -63,10 +79,14 @@ static auto generate(const Generator& generator, const Dst& dst, const Where& wh
 
   probe_call_on_host<Where, Generator, point>();
   const nvtx_range range("stencilkit::generate");
+  if constexpr (list_kind_of<kind> != list_kind::none) {
+    with_executor(where, [&](const auto& on) { generate_on_list(callable_on(generator, on), output, on); });
+  } else {
   require_well_formed("dst", output.memory);
   if (output.memory.empty()) return;
   require_own_elements("dst", output.memory);
   with_executor(where, [&](const auto& on) { generate_on(callable_on(generator, on), output, on); });
+  }
 }
 
 STENCILKIT_END_NAMESPACE

@@ -1,125 +1,13 @@
-// This checks the arguments of a call on a graph, and plans it. `apply`, `iterate` and `reduce` all come here.
+// This checks the arguments of a call on a graph, and plans it.
 #pragma once
 
-#include <stencilkit/calls/adapt.cuh>
 #include <stencilkit/calls/checks.cuh>
-#include <stencilkit/calls/host_probe.cuh>
+#include <stencilkit/calls/graph_types.cuh>
 #include <stencilkit/plan/graph_plan.cuh>
-#include <stencilkit/plan/packer.cuh>
 #include <stencilkit/runtime/run_plan.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
-
-template <class Sources>
-struct graph_sources;
-template <class... Sources>
-struct graph_sources<std::tuple<Sources...>> {
-  using first = std::tuple_element_t<0, std::tuple<Sources...>>;
-  using pixels = list<typename Sources::as_field::value...>;
-  using start = graph_of_sources<typename Sources::as_field::value...>;
-  using flags = numbers<(has_own_border<Sources> ? 1 : 0) + (Sources::as_field::is_shifted ? 2 : 0)...>;
-  static constexpr bool any_own_border = (has_own_border<Sources> || ...);
-  static constexpr bool in_memory = (Sources::as_field::reader_type::in_memory && ...);
-  static constexpr bool are_alike = ((Sources::rank == first::rank && Sources::stacks == first::stacks) && ...);
-};
-
-template <class Functor, class Sources>
-using graph_on = graph_for<Functor, typename graph_sources<Sources>::start, typename graph_sources<Sources>::flags>;
-
-// The types alone make it a graph. A chain may still be one, if several fields pass between its stages.
-template <class Functor, class Sources>
-inline constexpr bool names_a_graph =
-    is_functor<Functor>::value && (has_graph_pieces<Functor> || graph_sources<Sources>::any_own_border);
-
-template <class Functor, class Sources>
-constexpr bool is_graph_of_chain() {
-  if constexpr (!is_functor<Functor>::value) return false;
-  else if constexpr (!is_chain<Functor> && std::tuple_size_v<Sources> == 1) return false;  // NOLINT(bugprone-branch-clone)
-  else
-    return passes_several(static_cast<as_chain<Functor>*>(nullptr),
-                          static_cast<typename graph_sources<Sources>::pixels*>(nullptr));
-}
-
-// One field of dst, which gets values of this pixel type. calls/reduce.cuh has the same for reductions.
-template <class Output, class Pixel, class = void>
-struct graph_output_field {
-  static constexpr bool is_stored = true;
-
-  template <class First>
-  static constexpr bool fits() {
-    constexpr int channels = channels_of<typename Output::element>;
-    if constexpr (Output::rank != First::rank) static_cast<void>(refuse_ranks<First::rank, Output::rank>{});
-    else if constexpr (Output::stacks != First::stacks)
-      static_assert(never<Output>, "stencilkit: src and dst need the same number of dimensions, and are both batches or neither");
-    else if constexpr (std::is_const_v<typename Output::element>)
-      static_assert(never<Output>, "stencilkit: dst is a view of const pixels");
-    else if constexpr (Output::has_any_count || channels != channels_of<Pixel>)
-      static_assert(never<Output>, "stencilkit: each field of dst needs as many channels as the graph gives it");
-    else return true;
-    return false;
-  }
-
-  static auto memory(const Output& own, index_t /*answers*/) { return own.memory; }
-
-  template <stack Stack, class Packer, class Executor>
-  static auto part(const Output& own, Packer& copies, const Executor& /*where*/) {
-    const auto sink = into_rows(copies, sink_of(own.memory), size_of_parent(own.part));
-    return stored_part<std::decay_t<decltype(sink)>>{sink};
-  }
-};
-
-template <class Graph, class Outputs, std::size_t Index>
-using output_field_of = graph_output_field<
-    std::tuple_element_t<Index, Outputs>,
-    typename Graph::template pixel_type<Graph::wired.edges[Graph::wired.nodes[Graph::node_count - 1].first_edge + Index].value>>;
-
-template <class Graph, class First, class Outputs, std::size_t... Index>
-constexpr bool outputs_fit(std::index_sequence<Index...> /*fields*/) {
-  return (output_field_of<Graph, Outputs, Index>::template fits<First>() && ...);
-}
-
-template <class Graph, int... Node>
-constexpr bool any_reaches_along_z(numbers<Node...> /*nodes*/) {
-  return (reaches_along_z<inner_stage<typename Graph::template stage_type<Node>>> || ...);
-}
-
-// This gives the first thing that is wrong with a call's types, and no other message.
-template <class Functor, class Sources, class Outputs>
-constexpr bool graph_fits() {
-  using sources = graph_sources<Sources>;
-  if constexpr (!is_functor<Functor>::value) {
-    return sources_fit<Functor, false>(static_cast<Sources*>(nullptr));
-  } else if constexpr (!sources::are_alike) {
-    static_assert(never<Functor>, "stencilkit: all fields need the same number of dimensions, and are all batches or none");
-  } else if constexpr (!sources::in_memory || field_kinds<Sources>::any_count) {
-    static_assert(never<Functor>, "stencilkit: a graph reads no texture, and needs channel counts that are known at compile time");
-  } else if constexpr (names_a_graph<Functor, Sources> && field_kinds<Sources>::any_complex) {
-    static_assert(never<Functor>, "stencilkit: a graph takes no complex numbers; give it their parts as two channels");
-  } else if constexpr (!std::is_same_v<graph_on<Functor, Sources>, broken_graph>) {
-    using graph = graph_on<Functor, Sources>;
-    constexpr std::size_t results = graph::wired.nodes[graph::node_count - 1].edges;
-    if constexpr (sources::first::rank != 3 && any_reaches_along_z<graph>(std::make_integer_sequence<int, graph::node_count>{}))
-      static_assert(never<Functor>, "stencilkit: a functor that reaches along z needs 3-D views");
-    else if constexpr (std::tuple_size_v<Outputs> == 0) return true;
-    else if constexpr (results != std::tuple_size_v<Outputs>)
-      static_assert(never<Functor>, "stencilkit: dst needs a field for each of the functor's results");
-    else return outputs_fit<graph, typename sources::first, Outputs>(std::make_index_sequence<results>{});
-  }
-  return false;
-}
-
-template <class Graph, int Node, int... Input>
-auto probe_node_on_host(numbers<Input...> /*inputs*/) {
-  using stage = inner_stage<typename Graph::template stage_type<Node>>;
-  using input = stage_input<field<memory_reader_of<typename Graph::template pixel_type<Input>>>...>;
-  if constexpr (is_stage<stage> && Graph::wired.nodes[Node].kind != node_kind::combine)
-    probe_stages_on_host<input>(static_cast<const chain<stage>*>(nullptr));
-}
-template <class Where, class Graph, int... Node>
-auto probe_graph_on_host(numbers<Node...> /*nodes*/) {
-  if constexpr (is_host<Where>) (probe_node_on_host<Graph, Node>(typename Graph::template node_type<Node>::inputs{}), ...);
-}
 
 // With no Outputs, it only gives the bounds.
 template <class Functor, class Sources, class Outputs>
@@ -136,10 +24,10 @@ class graph_call {
 
   graph_type graph;
 
-  // It refers to all its arguments, and checks their sizes and borders.
+  // It refers to all its arguments, and checks their sizes and borders. `number` is the image's place in a list.
   graph_call(const Functor& functor, const field_names& from, const Sources& sources, const field_names& to,
-             const Outputs& outputs, const borders& border)
-      : graph(typename graph_sources<Sources>::start{}, functor, border, rank), from_(from), to_(to), sources_(sources), outputs_(outputs) {
+             const Outputs& outputs, const borders& border, index_t number = 0)
+      : graph(typename graph_sources<Sources>::start{}, functor, border, rank), from_(from), to_(to), sources_(sources), outputs_(outputs), number_(number) {
     each_field(sources, [&](const auto& one, std::size_t index) { this->take_source(one, index); });
     for_each_index<0, graph_type::node_count>([&](auto node) { this->check_axes<decltype(node)::value>(); });
     point dst;
@@ -158,7 +46,19 @@ class graph_call {
   [[nodiscard]] const cuboid& area() const { return graph.nodes[graph_type::node_count - 1].needed; }
   [[nodiscard]] index_t answers() const { return stacks == stack::items ? std::get<0>(sources_).part.depth : 1; }
 
+  [[nodiscard]] auto read() const { return footprints_of(sources_); }
   [[nodiscard]] auto written() const { return written(fields{}); }
+  [[nodiscard]] bool writes() const {
+    bool any = false;
+    for (const footprint& each : written()) any |= !each.empty();
+    return any;
+  }
+
+  [[nodiscard]] bool resamples() const {
+    bool any = false;
+    for (const node_bounds& node : graph.nodes) any |= node.resamples();
+    return any;
+  }
 
   // Without `in_place`, no source may be an output.
   template <class Executor>
@@ -186,10 +86,17 @@ class graph_call {
     return !own.is_read_off_centre && !own.needed.empty() && !has_ring;
   }
 
-  void describe(call_observer& observer, index_t steps = 1) const {
+  template <class Describe>
+  void each_item(const Describe& describe) const {
+    describe(*this);
+  }
+  void describe_reads(call_observer& observer, index_t steps) const {
     describe_sources(observer, sources_, steps);
-    each_output([&](auto field, const auto& one) { observer.gives(samples(field.memory(one, answers())), steps); }, fields{});
     observer.computes(cells_in(area()) * steps);
+  }
+  template <class Visit>
+  void each_written(const Visit& visit) const {
+    each_output([&](auto field, const auto& one) { visit(samples(field.memory(one, answers(), number_))); }, fields{});
   }
 
   template <class Packer, class Executor>
@@ -207,17 +114,16 @@ class graph_call {
     return held;
   }
 
-  // `number` is the image's place in a list.
   template <class Planner, class Executor>
-  void plan(const Planner& planner, const Executor& where, index_t number = 0, const char* why_apart = nullptr) {
+  void plan(const Planner& planner, const Executor& where, const char* why_apart = nullptr) {
     packer copies(planner, 0);
-    image_launcher<decltype(parts(copies, where))> launcher{parts(copies, where), number, answers()};
+    image_launcher<decltype(parts(copies, where))> launcher{parts(copies, where), number_, answers()};
     if (area().empty()) {
-      if (answers() > 0) launcher.outputs.finish(planner, number, answers());
+      if (answers() > 0) launcher.outputs.finish(planner, number_, answers());
       return;
     }
     if (why_apart == nullptr)
-      why_apart = Planner::is_cpu ? "on the CPU, each stage has a faster loop of its own" : "the caller chose a strategy or a grid";
+      why_apart = Planner::is_cpu ? loops_on_cpu : "the caller chose a strategy or a grid";
     const auto held = held_sources(copies);
     graph_planner(graph, array_ref(held), launcher, planner.plan).template plan<fuses_graphs<Planner>>(planner, why_apart);
     copies.finish();
@@ -239,7 +145,7 @@ class graph_call {
 
   template <std::size_t... Index>
   [[nodiscard]] auto written(std::index_sequence<Index...> /*fields*/) const {
-    return std::array{footprint(output_field<Index>::memory(std::get<Index>(outputs_), answers()))...};
+    return std::array{footprint(output_field<Index>::memory(std::get<Index>(outputs_), answers(), number_))...};
   }
 
   template <class Packer, class Executor, std::size_t... Index>
@@ -329,35 +235,8 @@ class graph_call {
   field_names from_, to_;
   const Sources& sources_;
   const Outputs& outputs_;
+  index_t number_;
 };
-
-template <intent Intent, class Functor, class Sources, class Outputs, class Executor>
-static launch_plan run_graph(const Functor& functor, const Sources& sources, const Outputs& outputs, const char* dst_name,
-                             const borders& border, const Executor& where) {
-  using call_type = graph_call<Functor, Sources, Outputs>;
-  call_type call(functor, {"src", std::tuple_size_v<Sources>}, sources, {dst_name, std::tuple_size_v<Outputs>}, outputs, border);
-  bool writes = false;
-  for (const footprint& each : call.written()) writes |= !each.empty();
-  if (!writes) return {};
-  call.check_memory(where, true);
-  if (call_observer* const observer = observer_of<Intent>(where)) call.describe(*observer);
-
-  call_plan plan(where.device.model());
-  call.plan(planner_for<Intent, call_type::rank, call_type::stacks>(plan, where), where);
-  return run_plan<Intent>(plan, where, footprints_of(sources), call.written());
-}
-
-template <intent Intent, class Functor, class Sources, class Outputs, class Where>
-static auto apply_graph(const Functor& functor, const Sources& sources, const Outputs& outputs, const borders& border,
-                        const Where& where, [[maybe_unused]] const char* dst_name = "dst") {
-  if constexpr (graph_fits<Functor, Sources, Outputs>()) {
-    using graph = graph_on<Functor, Sources>;
-    probe_graph_on_host<Where, graph>(std::make_integer_sequence<int, graph::node_count>{});
-    return with_executor(where, [&](const auto& on) { return run_graph<Intent>(functor, sources, outputs, dst_name, border, on); });
-  } else {
-    return launch_plan{};
-  }
-}
 
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

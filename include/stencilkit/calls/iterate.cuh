@@ -1,7 +1,7 @@
 // Time steps between two buffers, several to each pass through memory.
 #pragma once
 
-#include <stencilkit/calls/graph_call.cuh>
+#include <stencilkit/calls/apply_graph.cuh>
 #include <stencilkit/plan/make_plan.cuh>
 #include <stencilkit/runtime/run_plan.cuh>
 
@@ -32,20 +32,6 @@ inline void require_steps(index_t steps, const borders& border, int rank) {
         "iterate cannot have border::valid, which would shrink the field at each step; border::fixed keeps its edge");
 }
 
-// The result is in fields[current].
-template <intent Intent, class Executor, class Sources, class Fields>
-static iterated finish_iterating(const call_plan& plan, const Executor& where, const Sources& sources,
-                                 const std::array<Fields, 2>& fields, std::size_t current, index_t steps) {
-  if (call_observer* const observer = observer_of<Intent>(where)) {
-    describe_sources(*observer, sources, steps);
-    describe_outputs(*observer, fields[current], steps);
-    each_field(fields[1 - current],
-               [&](const auto& one, std::size_t /*index*/) { observer->overwrites(samples(one.memory)); });
-  }
-  return {run_plan<Intent>(plan, where, footprints_of(sources), footprints_of(std::tuple_cat(fields[0], fields[1]))),
-          current == 0};
-}
-
 template <class Field>
 inline constexpr bool may_take_turns = is_destination<Field>;
 template <class Field>
@@ -73,20 +59,27 @@ static iterated iterate_fields(const Functor& functor, index_t steps, const std:
   const std::size_t current = make_plan_of_steps(plan, empty ? 0 : steps, [&](std::size_t from, index_t left) {
     return plan_one_trip(planner, inputs[from], border, sinks[1 - from], stages, left);
   });
-  return finish_iterating<Intent>(plan, where, sources[0], fields, current, steps);
+  if (call_observer* const observer = observer_of<Intent>(where)) {
+    describe_sources(*observer, sources[0], steps);
+    describe_outputs(*observer, fields[current], steps);
+    each_field(fields[1 - current],
+               [&](const auto& one, std::size_t /*index*/) { observer->overwrites(samples(one.memory)); });
+  }
+  return {run_plan<Intent>(plan, where, footprints_of(sources[0]), footprints_of(std::tuple_cat(fields[0], fields[1]))),
+          current == 0};
 }
 
 // A step of a graph is a pass or more. Fields that have their own borders keep them as they take turns.
 template <intent Intent, class Functor, class Sources, class Fields, class Executor>
 static iterated iterate_graph(const Functor& functor, index_t steps, const std::array<Sources, 2>& sources,
                               const std::array<Fields, 2>& fields, const borders& border, const Executor& where) {
-  using call_type = graph_call<Functor, Sources, Fields>;
+  using call_type = call_on_graph<Functor, Sources, Fields>;
   constexpr std::size_t count = std::tuple_size_v<Fields>;
   require_steps(steps, border, call_type::rank);
   call_type calls[] = {{functor, {"a", count}, sources[0], {"b", count}, fields[1], border},
                        {functor, {"b", count}, sources[1], {"a", count}, fields[0], border}};
-  const bool empty = calls[0].area().empty();
-  for (const call_type& call : calls) call.check_memory(where, false);
+  const bool empty = !calls[0].writes();
+  for (call_type& call : calls) call.check_memory(where, false);
 
   call_plan plan(empty ? device_model{} : where.device.model());
   const auto planner = planner_for<Intent, call_type::rank, call_type::stacks>(plan, where);
@@ -95,7 +88,12 @@ static iterated iterate_graph(const Functor& functor, index_t steps, const std::
     return 1;
   });
   if (steps > 1) plan.note_split("each step of a graph has passes of its own");
-  return finish_iterating<Intent>(plan, where, sources[0], fields, current, steps);
+  if (call_observer* const observer = observer_of<Intent>(where)) {
+    calls[0].each_item([&](const auto& item) { item.describe_reads(*observer, steps); });
+    calls[1 - current].each_item([&](const auto& item) { item.each_written([&](const samples& result) { observer->gives(result, steps); }); });
+    calls[current].each_item([&](const auto& item) { item.each_written([&](const samples& other) { observer->overwrites(other); }); });
+  }
+  return {run_plan<Intent>(plan, where, footprints_of(sources[0]), footprints_of(std::tuple_cat(fields[0], fields[1]))), current == 0};
 }
 
 template <intent Intent, class Functor, class Fields, class Given, class Where>
@@ -103,8 +101,7 @@ static auto iterate_graph_typed(const Functor& functor, index_t steps, const Fie
                                 const Given& given, const borders& border, const Where& where) {
   using sources = decltype(std::tuple_cat(a, given));
   if constexpr (graph_fits<Functor, sources, Fields>()) {
-    using graph = graph_on<Functor, sources>;
-    probe_graph_on_host<Where, graph>(std::make_integer_sequence<int, graph::node_count>{});
+    probe_graph_on_host<Where, Functor, sources>();
     return with_executor(where, [&](const auto& on) {
       return iterate_graph<Intent>(functor, steps, std::array{std::tuple_cat(a, given), std::tuple_cat(b, given)},
                                    std::array{a, b}, border, on);

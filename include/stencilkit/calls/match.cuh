@@ -59,7 +59,7 @@ template <bool Batch, class RequestOf, class Executor>
 std::vector<output_area> checked_matches(index_t count, const RequestOf& request_of, const match_border& border,
                                          const Executor& where) {
   std::vector<output_area> areas;
-  match_buffers buffers;
+  buffer_set<> buffers;
   for (index_t i = 0; i < count; ++i) try {
       const auto asked = request_of(i);
       areas.push_back(checked_match(asked.image, asked.pattern, asked.output, border, where, i, buffers));

@@ -1,7 +1,7 @@
 // What `match` is asked about, and the checks on it.
 #pragma once
 
-#include <algorithm>
+#include <stencilkit/calls/buffer_set.cuh>
 #include <stencilkit/calls/apply.cuh>
 #include <stencilkit/core/score.cuh>
 #include <vector>
@@ -88,45 +88,10 @@ std::string size_of_view(const view<T, Rank>& pixels) {
   return size_text(2, pixels.width(), pixels.height());
 }
 
-// The bytes that a call reads and writes.
-class match_buffers {
- public:
-  void add(const char* name, index_t item, const footprint& bytes, bool written) {
-    if (!bytes.empty()) (written ? outputs_ : inputs_).push_back({bytes, name, item});
-  }
-
-  // Outputs are sorted, so that each buffer meets only those near it.
-  void require_apart(bool batch) {
-    const auto before = [](const buffer& each, index_t start) { return each.bytes.begin() < start; };
-    std::sort(outputs_.begin(), outputs_.end(),
-              [&](const buffer& a, const buffer& b) { return before(a, b.bytes.begin()); });
-    index_t longest = 0;
-    for (const buffer& output : outputs_) longest = stencilkit::max(longest, output.bytes.end() - output.bytes.begin());
-    for (const auto* list : {&inputs_, &outputs_})
-      for (const buffer& one : *list)
-        for (auto near = std::lower_bound(outputs_.begin(), outputs_.end(), one.bytes.begin() - longest, before);
-             near != outputs_.end() && before(*near, one.bytes.end()); ++near)
-          if (&*near != &one && overlap(near->bytes, one.bytes))
-            refuse(near->text(batch), " and ", one.text(batch), " share elements");
-  }
-
- private:
-  struct buffer {
-    footprint bytes;
-    const char* name;
-    index_t item;  // or -1
-
-    [[nodiscard]] std::string text(bool batch) const {
-      return batch && item >= 0 ? name + (" of item " + std::to_string(item)) : name;
-    }
-  };
-  std::vector<buffer> inputs_, outputs_;
-};
-
 // Checks one item, and returns its outputs.
 template <class Input, class T, class Output, class Target>
 output_area checked_match(const Input& image, const masked_pattern<T>& pattern, const Output& output,
-                          const match_border& border, const Target& where, index_t item, match_buffers& buffers) {
+                          const match_border& border, const Target& where, index_t item, buffer_set<>& buffers) {
   const auto admit = [&](const char* name, const auto& pixels, bool written) {
     require_well_formed(name, pixels);
     if (!pixels.empty()) where.device.require_reachable(name, pixels.data());

@@ -1,7 +1,7 @@
 // These say what to reduce outputs to, and where the answer goes. `reduce` takes one, and so may a zip as dst.
 #pragma once
 
-#include <stencilkit/calls/graph_call.cuh>
+#include <stencilkit/calls/apply_graph.cuh>
 #include <stencilkit/engines/reduce/totals.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -148,7 +148,7 @@ struct graph_output_field<reduction<T, Op>, Pixel> {
     return has_channels && operation_fits<T, Op>();
   }
 
-  static view<T, 1> memory(const reduction<T, Op>& to, index_t answers) { return answers_at(to.answer, answers); }
+  static view<T, 1> memory(const reduction<T, Op>& to, index_t answers, index_t first) { return answers_at(to.answer + first, answers); }
 
   template <stack Stack, class Packer, class Executor>
   static auto part(const reduction<T, Op>& to, Packer& /*copies*/, const Executor& where) {
@@ -170,8 +170,8 @@ struct graph_output_field<locating_reduction<T, Greatest>, Pixel> {
     return has_one_channel;
   }
 
-  static view<index_t, 1> memory(const locating_reduction<T, Greatest>& to, index_t answers) {
-    return answers_at(reinterpret_cast<index_t*>(to.answer), answers * index_t{sizeof(located<T>) / sizeof(index_t)});
+  static view<index_t, 1> memory(const locating_reduction<T, Greatest>& to, index_t answers, index_t first) {
+    return answers_at(reinterpret_cast<index_t*>(to.answer + first), answers * index_t{sizeof(located<T>) / sizeof(index_t)});
   }
 
   template <stack Stack, class Packer, class Executor>

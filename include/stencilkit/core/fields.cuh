@@ -35,6 +35,18 @@ batch(const strided_view<T, 3, Channels>&) -> batch<T, strided_view<T, 3, Channe
 template <class Mdspan, class T = detail::mdspan_element<Mdspan>>
 batch(const Mdspan&) -> batch<T, strided_view<T, 3>>;
 
+/// `count` views that lie in device memory, and are read when the work runs. Blocks are launched for images as large as
+/// `bound`, so a tight one is faster.
+template <class T, int Rank = 2>
+struct device_list {
+  const view<T, Rank>* views;
+  index_t count;
+  extent<Rank> bound;
+
+  device_list(const view<T, Rank>* first, detail::integer items, extent<Rank> largest)
+      : views(first), count(items.value), bound(largest) {}
+};
+
 namespace detail {
 
 // A texture has one owner, so it is referred to.

@@ -38,7 +38,7 @@ constexpr bool combines(const void* /*values*/) {
   return false;
 }
 
-// Its methods take whole pixels, whether or not the fold does.
+// Its methods take whole pixels that are widened, whether or not the fold does.
 template <class Combine, class... Pixels>
 struct bound_combine {
   static constexpr bool whole_pixel = is_whole_pixel<Combine>;
@@ -48,14 +48,16 @@ struct bound_combine {
 
   Combine combine;
 
-  [[nodiscard]] STENCILKIT_INLINE state init(const Pixels&... first) const {
+  template <class... Wide>
+  [[nodiscard]] STENCILKIT_INLINE state init(const Wide&... first) const {
     state all{};
     STENCILKIT_UNROLL
     for (int c = 0; c < count; ++c) all.of[c] = init_from(places_of<Pixels...>{}, value(first, c)...);
     return all;
   }
 
-  STENCILKIT_INLINE void step(state& so_far, tap offset, const Pixels&... next) const {
+  template <class... Wide>
+  STENCILKIT_INLINE void step(state& so_far, tap offset, const Wide&... next) const {
     STENCILKIT_UNROLL
     for (int c = 0; c < count; ++c)
       so_far.of[c] = step_from(places_of<Pixels...>{}, so_far.of[c], offset, value(next, c)...);
@@ -76,8 +78,8 @@ struct bound_combine {
  private:
   template <class Pixel>
   static STENCILKIT_INLINE value_for<Combine, Pixel> value(const Pixel& whole, [[maybe_unused]] int c) {
-    if constexpr (whole_pixel) return convert<widened<scalar_of<Pixel>>>(whole);
-    else return widen(whole[channels_of<Pixel> == 1 ? 0 : c]);
+    if constexpr (whole_pixel) return whole;
+    else return whole[channels_of<Pixel> == 1 ? 0 : c];
   }
 
   template <int... Field, class... Values>

@@ -107,6 +107,11 @@ inline constexpr bool has_quick_form<remapped<Functor, Frame>> = has_quick_form<
 template <class Functor, class Frame>
 inline constexpr bool hides_result_from_host<remapped<Functor, Frame>> = hides_result_from_host<Functor>;
 
+template <class Stage>
+inline constexpr bool is_moved = false;
+template <class Functor>
+inline constexpr bool is_moved<remapped<Functor, moved_frame>> = true;
+
 // Only a window has a position or a channel, and of those no map or built-in asks for them.
 template <class Stage, class Frame>
 auto stage_in_frame(const Stage& whole, [[maybe_unused]] const Frame& frame) {
@@ -116,6 +121,8 @@ auto stage_in_frame(const Stage& whole, [[maybe_unused]] const Frame& frame) {
     if constexpr (!has_reach<kind> && swaps) return stage.transposed();
     else if constexpr (!has_reach<kind> || is_mapping<kind> || (!swaps && (has_quick_form<kind> || is_linear<kind> || gives_a_tap<kind>)))
       return stage;
+    else if constexpr (is_moved<kind> && std::is_same_v<Frame, moved_frame>)
+      return kind{stage.functor, {{}, stage.frame.origin + frame.origin}};
     else if constexpr (is_lambda_functor<kind>)
       return lambda_functor<typename remapped<kind, Frame>::reach, remapped<kind, Frame>, kind::whole_pixel>{
           {stage, frame}};

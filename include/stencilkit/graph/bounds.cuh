@@ -19,6 +19,7 @@ struct value_bounds {
   point frame;            // its size
   point phase = {0};      // where strides have put its first cell
   cuboid image, asked;    // `asked` is what the sources' regions become
+  cuboid covered = asked;  // the same, but rounded outwards at a stride, so that upsampling gives all of them back
   cuboid needed{};        // it may pass the image, if the value has its own border
   margins ring{};         // border::fixed has copied this much of the image
   point shift = {0};      // of a shifted source
@@ -59,10 +60,6 @@ struct node_bounds {
 
 inline borders mirrored_on_outputs(const borders& border) {
   return with_sides(border, where_mode_is(border_mode::reflect_101, border, {0, 1, 0, 1, 0, 1}), border_mode::reflect);
-}
-
-inline point least_of(point a, point b) {
-  return {stencilkit::min(a.x, b.x), stencilkit::min(a.y, b.y), stencilkit::min(a.z, b.z)};
 }
 
 // The caller owns the arrays. It fills in the sources, each node's first members, and each edge's reach.
@@ -126,7 +123,7 @@ struct graph_bounds {
   [[nodiscard]] value_bounds meet(int n, bool is_final) const {
     const array_ref<edge> edges = wired.edges_of(n);
     const value_bounds& first = values[edges[0].value];
-    value_bounds all{first.frame, first.phase, first.image, first.asked};
+    value_bounds all{first.frame, first.phase, first.image, first.asked, first.covered};
     all.follows_border = false;
     for (int i = 0; i < edges.size(); ++i) {
       const value_bounds& next = values[edges[i].value];
@@ -134,6 +131,7 @@ struct graph_bounds {
       all.frame = least_of(all.frame, next.frame);
       all.image = clip(next.image, all.image);
       all.asked = clip(next.asked, all.asked);
+      all.covered = clip(next.covered, all.covered);
       all.ring = all.ring | next.ring;
       all.follows_border |= next.follows_border;
     }
@@ -202,6 +200,8 @@ struct graph_bounds {
     value.phase = value.phase + node.phase;
     value.image = cuboid_at(first, {all.width, all.height, all.depth});
     value.asked = clip(outputs_centred_in(value.asked, node.phase, by), value.image);
+    const cuboid outwards = value.covered.empty() ? value.covered : outset(value.covered, {by.x - 1, 0, by.y - 1, 0, by.z - 1, 0});
+    value.covered = clip(outputs_centred_in(outwards, node.phase, by), value.image);
     note_ring(node, value);
   }
 
@@ -219,7 +219,7 @@ struct graph_bounds {
     const cuboid centres = inset(value.image, where_mode_is(border_mode::valid, node.border, node.reach));
     node.computed = finer(clip(inset(value.image, where_mode_is(border_mode::fixed, node.border, node.reach)), centres));
     value.image = finer(centres);
-    value.asked = clip(finer(value.asked), value.image);
+    value.asked = value.covered = clip(finer(value.covered), value.image);
     note_ring(node, value);
   }
 

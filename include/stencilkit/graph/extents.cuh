@@ -76,6 +76,10 @@ inline cuboid seen_from(point origin, const cuboid& area) {
   return {area.x - origin.x, area.y - origin.y, area.z - origin.z, area.width, area.height, area.depth};
 }
 
+inline point least_of(point a, point b) {
+  return {stencilkit::min(a.x, b.x), stencilkit::min(a.y, b.y), stencilkit::min(a.z, b.z)};
+}
+
 inline cuboid outset(const cuboid& area, margins by) { return inset(area, by * spacing{-1, -1, -1}); }
 
 // `inner` lies within `outer`.

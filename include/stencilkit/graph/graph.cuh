@@ -59,7 +59,7 @@ class graph<HasBorderedStages, numbers<Flags...>, list<Values...>, Nodes...> {
   static constexpr int source_count = sizeof...(Flags), node_count = sizeof...(Nodes), value_count = sizeof...(Values);
   static constexpr auto wired = connected();
   static constexpr bool has_bordered_stages = HasBorderedStages;
-  static constexpr int pixel_bytes[] = {int{sizeof(Values)}...};
+  static constexpr int pixel_bytes[] = {int{sizeof(Values)}...}, scalar_bytes[] = {int{sizeof(scalar_of<Values>)}...};
 
   template <int Value>
   using pixel_type = std::tuple_element_t<Value, std::tuple<Values...>>;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <stencilkit/core/reach.cuh>
+#include <stencilkit/core/saturate.cuh>
 #include <stencilkit/gpu/words.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -31,18 +32,38 @@ struct run_of {
   STENCILKIT_INLINE const Value& operator[](int i) const { return values[i]; }
 };
 
+// Registers hold a pixel like this.
 template <class Pixel>
-STENCILKIT_INLINE Pixel load_aligned(const void* address) {
-  aligned_pixel<Pixel> cell;
-  if constexpr (constexpr int bytes = sizeof cell; channels_of<Pixel> > 1 && bytes % word_bytes == 0)
-    cell = bit_copy<aligned_pixel<Pixel>>(*static_cast<const aligned_pixel<pixel<word, bytes / word_bytes>>*>(address));
-  else cell = *static_cast<const aligned_pixel<Pixel>*>(address);
-  return cell.value;
-}
+using wide_pixel = pixel<widened<scalar_of<Pixel>>, channels_of<Pixel>>;
 
 template <class Pixel>
-STENCILKIT_INLINE void store_aligned(void* address, const Pixel& value) {
-  *static_cast<aligned_pixel<Pixel>*>(address) = aligned_pixel<Pixel>{value};
+inline constexpr bool moves_as_words = channels_of<Pixel> > 1 && sizeof(scalar_of<Pixel>) <= 8 &&
+                                       alignof(aligned_pixel<Pixel>) > alignof(Pixel) && sizeof(Pixel) % word_bytes == 0;
+
+template <class Pixel, space Space>
+STENCILKIT_INLINE wide_pixel<Pixel> load_aligned(const void* address) {
+  wide_pixel<Pixel> wide;
+  if constexpr (moves_as_words<Pixel>) {
+    word words[sizeof(Pixel) / word_bytes];
+    load_words<Space, sizeof words>(words, address);
+    STENCILKIT_UNROLL
+    for (int c = 0; c < channels_of<Pixel>; ++c) wide[c] = extract<scalar_of<Pixel>>(words, c);
+  } else {
+    STENCILKIT_UNROLL
+    for (int c = 0; c < channels_of<Pixel>; ++c) wide[c] = widen(static_cast<const scalar_of<Pixel>*>(address)[c]);
+  }
+  return wide;
+}
+
+// The value fits a Pixel.
+template <class Pixel, class Value>
+STENCILKIT_INLINE void store_aligned(void* address, const Value& value) {
+  aligned_pixel<Pixel> cell;
+  STENCILKIT_UNROLL
+  for (int c = 0; c < channels_of<Pixel>; ++c)
+    if constexpr (is_integer<scalar_of<Pixel>>) cell.value[c] = static_cast<scalar_of<Pixel>>(value[c]);
+    else cell.value[c] = saturate_scalar<scalar_of<Pixel>>(value[c]);
+  *static_cast<aligned_pixel<Pixel>*>(address) = cell;
 }
 
 template <class Pixel, int Columns>
@@ -56,8 +77,15 @@ struct cell_tile {
   [[nodiscard]] STENCILKIT_INLINE cell_tile from(int x, int y) const {
     return {data + y * pitch + x * int{sizeof(Pixel)}};
   }
-  [[nodiscard]] STENCILKIT_INLINE Pixel load(int x, int y) const { return load_aligned<Pixel>(from(x, y).data); }
-  STENCILKIT_INLINE void store(int x, int y, const Pixel& next) const { store_aligned(from(x, y).data, next); }
+  [[nodiscard]] STENCILKIT_INLINE wide_pixel<Pixel> load(int x, int y) const { return load_aligned<Pixel, space::shared>(from(x, y).data); }
+
+  // It stores value(i) for each bit i of `cells`, down the column or along the row.
+  template <int Run, bool Down, class Value>
+  STENCILKIT_INLINE void store(unsigned cells, const Value& value_at) const {
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Run; ++i)
+      if ((cells >> i & 1) != 0) store_aligned<Pixel>(from(Down ? 0 : i, Down ? i : 0).data, value_at(i));
+  }
 
   STENCILKIT_INLINE scalar& operator()(int x, int y, int c) const {
     return reinterpret_cast<aligned_pixel<Pixel>*>(from(x, y).data)->value[c];
@@ -84,10 +112,10 @@ struct pixel_patch {
   using reach = Reach;
   static constexpr int channels = channels_of<Pixel>;
 
-  Pixel centre;
+  wide_pixel<Pixel> centre;
   point origin;
 
-  STENCILKIT_INLINE scalar operator()(int /*x*/, int /*y*/, int c) const { return centre[c]; }
+  STENCILKIT_INLINE auto operator()(int /*x*/, int /*y*/, int c) const { return centre[c]; }
 };
 
 }  // namespace detail

@@ -1,7 +1,7 @@
 // A thread moves a run of pixels down one column, between memory and its registers. Its warp lies along the row.
 #pragma once
 
-#include <stencilkit/core/patch.cuh>
+#include <stencilkit/core/bordered_image.cuh>
 #include <stencilkit/memory/cell_tile.cuh>
 #include <stencilkit/memory/view_sink.cuh>
 
@@ -52,34 +52,37 @@ STENCILKIT_INLINE bool moves_whole(const void* first, index_t pitch) {
   return alignment == alignof(Pixel) || (phase_of(first) | pitch) % alignment == 0;
 }
 
-// Unless it HasPlanes, first.z is 0.
+// The run lies in its image, its pixels move whole, and the pitch fits an int.
+template <class Pixel, int Run>
+STENCILKIT_INLINE run_of<wide_pixel<Pixel>, Run> load_column(const scalar_of<Pixel>* from, int pitch) {
+  run_of<wide_pixel<Pixel>, Run> run;
+  STENCILKIT_UNROLL
+  for (int i = 0; i < Run; ++i, from += in_scalars<scalar_of<Pixel>>(pitch)) run[i] = load_aligned<Pixel, space::writable>(from);
+  return run;
+}
+
+// The same for any run.
 template <int Run, bool HasPlanes, class Scalar, int Channels>
-STENCILKIT_INLINE auto load_column(const bordered_volume<memory_reader<Scalar, Channels>>& image, point first) {
+STENCILKIT_INLINE auto load_column_near_edge(const bordered_volume<memory_reader<Scalar, Channels>>& image, point first) {
   using value = pixel<Scalar, Channels>;
-  run_of<value, Run> run;
-  const bool in_plane = !HasPlanes || lies_within(first.z, 1, image.z.size);
-  if (!rarely(!lies_within(first.x, 1, image.x.size) || !lies_within(first.y, Run, image.y.size) || !in_plane)) {
-    const Scalar* from = advance_bytes(image.read.address(first.x, first.y), first.z * image.read.plane_pitch);
-    if (!rarely(!moves_whole<value>(from, image.read.pitch))) {
+  const auto read = image.read.on_plane({0, 0, HasPlanes ? image.z.resolve(first.z) : 0});
+  const Scalar* const top = read.address(image.x.resolve(first.x), 0);
+  run_of<wide_pixel<value>, Run> run;
+  if (lies_within(first.y, Run, image.y.size) && fits_int(read.pitch) && moves_whole<value>(top, read.pitch)) {
+    run = load_column<value, Run>(advance_bytes(top, first.y * read.pitch), static_cast<int>(read.pitch));
+  } else {
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Run; ++i) {
+      const Scalar* const own = advance_bytes(top, image.y.resolve(first.y + i) * read.pitch);
       STENCILKIT_UNROLL
-      for (int i = 0; i < Run; ++i, from = advance_bytes(from, image.read.pitch)) run[i] = load_aligned<value>(from);
-      return run;
+      for (int c = 0; c < Channels; ++c) run[i][c] = widen(own[c]);
     }
   }
-
-  index_t rows[Run];
-  STENCILKIT_UNROLL
-  for (int i = 0; i < Run; ++i) rows[i] = first.y + i;
-  if (!lies_within(first.y, Run, image.y.size)) image.y.resolve_all(rows);
-  const auto plane = image.read.on_plane({0, 0, in_plane ? first.z : image.z.resolve(first.z)});
-  const index_t x = image.x.resolve_inline(first.x);
-  STENCILKIT_UNROLL
-  for (int i = 0; i < Run; ++i) run[i] = plane(x, rows[i]);
-  if (rarely(image.x.has_constant() || image.y.has_constant() || !in_plane)) {
+  if (rarely(image.x.has_constant() || image.y.has_constant() || (HasPlanes && image.z.has_constant()))) {
     STENCILKIT_UNROLL
     for (int i = 0; i < Run * Channels; ++i) {
       const int row = i / Channels, c = i % Channels;
-      Scalar& own = run[row][c];
+      auto& own = run[row][c];
       own = image.y.overlay(image.x.overlay(own, c, first.x), c, first.y + row);
       if constexpr (HasPlanes) own = image.z.overlay(own, c, first.z);
     }
@@ -95,10 +98,11 @@ struct column_patch {
   static constexpr int channels = Channels;
 
   const Scalar* first_centre;
-  index_t pitch, plane_pitch;
+  int pitch;
+  index_t plane_pitch;
 
   STENCILKIT_INLINE Scalar operator()(int x, int y, int z, int c) const {
-    return advance_bytes(first_centre, y * pitch + z * plane_pitch)[x * Channels + c];
+    return (advance_bytes(first_centre, z * plane_pitch) + index_t{y} * in_scalars<Scalar>(pitch))[x * Channels + c];
   }
 };
 
@@ -113,23 +117,32 @@ STENCILKIT_INLINE unsigned cells_within(const cuboid& area, point first) {
 
 // result(i) gives each pixel whose bit of `cells` is set.
 template <int Run, class Sink, class Result>
-STENCILKIT_INLINE void give_column(Sink& sink, point first, unsigned cells, const Result& result) {
-  if (cells == 0) return;
+STENCILKIT_INLINE void give_cells(Sink& sink, point first, unsigned cells, const Result& result) {
   if constexpr (Sink::pixel_bytes == 0) {
     STENCILKIT_UNROLL
     for (int i = 0; i < Run; ++i)
       if ((cells >> i & 1) != 0) sink.take(first + point(0, i), result(i));
   } else {
-    using value = pixel<typename Sink::scalar, Sink::channels>;
-    auto* to = sink.address(first);
-    const auto store_each = [&](const auto& store) {
-      STENCILKIT_UNROLL
-      for (int i = 0; i < Run; ++i, to = advance_bytes(to, sink.pitch))
-        if (const auto narrow = saturate<value>(result(i)); (cells >> i & 1) != 0) store(narrow);
-    };
-    if (rarely(!moves_whole<value>(to, sink.pitch))) store_each([&](const value& one) { Sink{to, 0}.take({}, one); });
-    else store_each([&](const value& one) { store_aligned(to, one); });
+    Sink row = sink.from(first);
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Run; ++i, row.data = advance_bytes(row.data, row.pitch))
+      if ((cells >> i & 1) != 0) row.take({}, result(i));
   }
+}
+
+// The same, but faster where it stores a whole run.
+template <int Run, class Sink, class Result>
+STENCILKIT_INLINE void give_column(Sink& sink, point first, unsigned cells, const Result& result) {
+  if constexpr (Sink::pixel_bytes != 0) {
+    using value = pixel<typename Sink::scalar, Sink::channels>;
+    constexpr unsigned all = (1U << Run) - 1;
+    if (auto* to = sink.address(first); !rarely((cells & all) != all || !fits_int(sink.pitch) || !moves_whole<value>(to, sink.pitch))) {
+      STENCILKIT_UNROLL
+      for (int i = 0; i < Run; ++i, to += in_scalars<typename Sink::scalar>(sink.pitch)) store_aligned<value>(to, saturate<value>(result(i)));
+      return;
+    }
+  }
+  if (cells != 0) give_cells<Run>(sink, first, cells, result);
 }
 
 }  // namespace detail

@@ -111,15 +111,15 @@ struct items_in_parameter {
 };
 
 // The host knows only a bound on the sizes, so each item gets as many blocks as that needs.
-template <int Fields, int Rank>
+template <int Sources, int Fields, int Rank>
 struct items_in_memory {
-  static constexpr bool is_list = true;
-
-  const view<char, Rank>* lists[Fields];  // null for a reduction
+  const view<char, Rank>* lists[Fields];  // the last is null if all outputs are reduced
   point differences[Fields];              // from the size of the outputs
-  bool checks_sizes;
+  bool keeps_resolution;                  // so those hold for every item
   point planned;
   fast_divisor blocks;
+
+  static constexpr bool is_list = true;
 
   template <class Block, class Step>
   STENCILKIT_INLINE void each_tile(const Block& block, const tiled_area& tiles, const Step& step) const {
@@ -127,23 +127,21 @@ struct items_in_memory {
     listed_item<Fields> item{{}, index / blocks, planned};
     STENCILKIT_UNROLL
     for (int i = 0; i < Fields; ++i)
-      if (lists[i] != nullptr) item.views[i] = read(lists[i] + item.number);
-
-    const index_t width = item.views[0].width - differences[0].x, height = item.views[0].height - differences[0].y;
-    const bool has_outputs = width > 0 && height > 0;
-    listed_view last{nullptr, 0, static_cast<int>(width), static_cast<int>(height)};
+      item.views[i] = lists[i] != nullptr ? read(lists[i] + item.number)
+                                          : listed_view{nullptr, 0, item.views[0].width - static_cast<int>(differences[0].x),
+                                                        item.views[0].height - static_cast<int>(differences[0].y)};
+    const listed_view &first = item.views[0], &last = item.views[Fields - 1];
+    const bool has_outputs = last.width > 0 && last.height > 0;
+    bool fits = has_outputs || !keeps_resolution || first.width <= differences[0].x || first.height <= differences[0].y;
     STENCILKIT_UNROLL
-    for (int i = 1; i < Fields; ++i) {
+    for (int i = 0; i < Fields && has_outputs; ++i) {
       const listed_view& own = item.views[i];
-      if (lists[i] == nullptr) continue;
-      const bool fits = own.width == width + differences[i].x && own.height == height + differences[i].y;
-      if (checks_sizes && !fits && (has_outputs || (i + 1 == Fields && own.width > 0 && own.height > 0)))
-        stop("stencilkit: the views of one item of a device_list do not have the sizes that the functor needs");
-      if (i + 1 == Fields) last = own;
+      fits &= i < Sources && !keeps_resolution
+                  ? own.width > 0 && own.height > 0
+                  : own.width == last.width + differences[i].x && own.height == last.height + differences[i].y;
     }
-    item.views[Fields - 1] = last;
-    if (item.views[0].width > 0 && item.views[0].height > 0)
-      item.each_tile(block, tiles, index % blocks, blocks.value(), step);
+    if (!fits) stop("stencilkit: the views of an item of a device_list do not have the sizes that the functor needs");
+    item.each_tile(block, tiles, index % blocks, blocks.value(), step);
   }
 
  private:

@@ -91,7 +91,8 @@ struct float_mean_fold {
   }
   [[nodiscard]] STENCILKIT_INLINE Real merge(Real a, Real b) const { return a + b; }
   [[nodiscard]] STENCILKIT_INLINE Real finish(Real sum) const {
-    return std::fabs(sum) > saturating ? largest_like(sum) : rounded_quotient(sum, divisor, reciprocal);
+    const Real mean = rounded_quotient(sum, divisor, reciprocal);
+    return std::fabs(sum) > saturating ? largest_like(sum) : mean;
   }
   [[nodiscard]] STENCILKIT_INLINE Real finish_over(Real sum, int taps) const {
     const Real part = static_cast<Real>(taps) * scale, inverse = rough_reciprocal(part);

@@ -21,6 +21,13 @@ constexpr int next_live(const Wiring& wired, int n) {
   return n;
 }
 
+// A loop that starts the graph computes nothing itself.
+template <class Wiring>
+constexpr int first_computed(const Wiring& wired) {
+  const int first = next_live(wired, 0);
+  return wired.nodes[first].kind == node_kind::shift ? next_live(wired, first + 1) : first;
+}
+
 // This says why node `n` cannot join the group that starts at `first`, or gives null. Node `last` ends that so far.
 template <class Wiring>
 constexpr const char* why_not_joined(const Wiring& wired, int first, int last, int n) {

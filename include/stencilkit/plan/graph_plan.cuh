@@ -65,7 +65,7 @@ class graph_planner {
       constexpr int end = is_alone && writes_dst ? Graph::node_count : group.end;
       if constexpr (is_alone) plan_alone<first, writes_dst>(planner);
       else plan_group<first, end, group.stages>(planner);
-      store_.release_before(end, goes_on(end));
+      store_.release_before(end, unfinished_loop(end));
       store_.note_split(Fuses ? group.split : why_apart);
       plan<Fuses, end, Limit>(planner, why_apart);
     }
@@ -92,9 +92,9 @@ class graph_planner {
     return group_from(wired, wired.nodes[Shift].loop_end, limit, fuses).end;
   }
 
-  // Whether the nodes before `end` leave a loop unfinished.
-  [[nodiscard]] bool goes_on(int end) const {
-    return offsets_.size() != 0 && (!is_last_offset_ || end <= wired.nodes[end - 1].loop_end);
+  // This gives the start of the loop that the nodes before `end` leave unfinished, or -1.
+  [[nodiscard]] int unfinished_loop(int end) const {
+    return loop_ >= 0 && (!is_last_offset_ || end <= wired.nodes[loop_].loop_end) ? loop_ : -1;
   }
 
   template <int First, int End, class Planner>
@@ -118,6 +118,7 @@ class graph_planner {
   void start_loop() {
     constexpr node_wiring wires = wired.nodes[Shift];
     store_.held[wires.first_result] = store_.held[wired.edges[wires.first_edge].value];
+    loop_ = Shift;
   }
 
   // One launch takes many offsets if the loop is one pass. Otherwise each offset has all the passes.
@@ -135,7 +136,7 @@ class graph_planner {
       if constexpr (Fuses && group_from(wired, first, End, true).end == End) {
         take();
         if (const verdict fused = most == 1 ? verdict::declined() : offer<first, End>(planner, true); fused.is_accepted) {
-          store_.release_before(End, !is_last_offset_);
+          store_.release_before(End, unfinished_loop(End));
           store_.note_split("one launch takes up to 256 offsets");
           continue;
         }
@@ -146,6 +147,7 @@ class graph_planner {
       store_.note_split("the stages of the loop are not one pass, so each offset has its own");
     }
     offsets_ = {};
+    loop_ = -1;
   }
 
   template <int Value>
@@ -198,15 +200,23 @@ class graph_planner {
   store_type store_;
   array_ref<tap> offsets_;
   bool is_last_offset_ = true;
+  int loop_ = -1;
 };
 
 // This says why the graph is not one pass of the graph kernel whatever its sizes, or gives null.
 template <class Wiring>
 constexpr const char* why_not_one_pass(const Wiring& wired) {
-  int first = next_live(wired, 0);
-  if (wired.nodes[first].kind == node_kind::shift) first = next_live(wired, first + 1);
-  const node_group group = group_from(wired, first, Wiring::node_count, true);
+  const node_group group = group_from(wired, first_computed(wired), Wiring::node_count, true);
   return group.end == Wiring::node_count ? nullptr : group.split;
+}
+
+// Whether its sizes or borders could make it more than one.
+template <class Graph, int Rank>
+constexpr bool may_decline_whole() {
+  using whole = scheduled_group<tile_group<Graph, first_computed(Graph::wired), Graph::node_count, Rank>>;
+  bool has_inner_border = false;
+  for (int v = Graph::source_count; v < Graph::value_count; ++v) has_inner_border |= whole::schedule.is_buffered[v];
+  return whole::schedule.may_decline || whole::schedule.combine >= 0 || has_inner_border;
 }
 
 }  // namespace detail

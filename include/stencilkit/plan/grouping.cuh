@@ -1,6 +1,7 @@
 // This groups the stages of a chain into passes. It tries one pass first, and else splits the chain through scratch.
 #pragma once
 
+#include <stencilkit/core/remapped.cuh>
 #include <stencilkit/plan/stage.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -46,6 +47,36 @@ auto reserve_between(const Planner& planner, [[maybe_unused]] const Reader& sour
   else return planner.template reserve_image<scalar_of<Pixel>, channels_of<Pixel>>(size.width, size.height);
 }
 
+// This is the part of `image` that the stages need for the part that is asked. No border at its other edges reaches that.
+template <class... Stages>
+cuboid crop_for(const image_part& image, const borders& border, const std::tuple<const Stages&...>& stages) {
+  const cuboid all = image.whole().asked;
+  if (image.asked.empty() || lengths_of(image.asked) == lengths_of(all)) return all;
+  // A mirror turns a reach round, and a stride may move the edge that it turns on.
+  point halo, step(1, 1, 1);
+  const auto add = [&](const auto& stage) {
+    const margins own = reach_of(stage);
+    const spacing far{greatest(own.left, own.right), greatest(own.up, own.down), greatest(own.front, own.back)};
+    halo = least_of(halo + step * far + step * strides_of(stage) - step, lengths_of(all));
+    step = least_of(step * strides_of(stage), lengths_of(all));
+  };
+  std::apply([&](const Stages&... each) { (add(each), ...); }, stages);
+  return pixels_behind(cuboid_at(corner_of(image.asked) - halo, lengths_of(image.asked) + halo + halo), all, border);
+}
+
+template <class... Stages>
+auto stages_on_crop(int rank, const std::tuple<const Stages&...>& stages, image_part whole, image_part crop, const borders& border) {
+  const auto place = [&](const auto& stage) {
+    const moved_frame frame{{}, corner_of(whole.asked) - corner_of(crop.asked)};
+    if (lengths_of(whole.whole().asked) != lengths_of(crop.whole().asked))
+      for (image_part* image : {&whole, &crop}) *image = image_after(rank, *image, reach_of(stage), strides_of(stage), border, false);
+    else crop = whole;
+    return stage_in_frame(stage, frame);
+  };
+  // Braces make the calls in order.
+  return std::apply([&](const Stages&... each) { return chain<decltype(place(each))...>{{place(each)...}}; }, stages);
+}
+
 // If AsBytes, the first stage runs alone and stores bytes.
 template <bool Full, fusing Fuse, bool AsBytes = false, class Planner, class Input, class Sink, class... Stages>
 void plan_in_two_parts(const Planner& planner, const Input& input, const borders& border, const Sink& sink,
@@ -71,11 +102,18 @@ void plan_in_two_parts(const Planner& planner, const Input& input, const borders
         margins{})  // the fixed ring is the head's, and plan_stages could not leave it out
       made.asked = outputs_of(Planner::view_rank, input.part, reach, stride, border, Full).computed;
 
+  // The parts meet in a crop that has a halo round the region, so the tail's windows are told where that lies.
+  const cuboid crop = Full ? made.whole().asked : crop_for(made, border, tail);
+  const image_part kept{crop.width, crop.height, seen_from(corner_of(crop), made.asked), crop.depth};
+  const auto placed = stages_on_crop(Planner::view_rank, tail, made, kept, border);
+  image_part needed = all_in_phase(input.part, reach, stride, border);
+  if (!Full && !crop.empty())
+    needed.asked = centres_of(crop, outputs_of(Planner::view_rank, needed, reach, stride, border, false).first_centre, stride);
+
   using passed = pixel_before<AsBytes ? 0 : length, Input, Stages...>;
-  const auto between = reserve_between<passed>(planner.for_planes(made.depth), std::get<0>(input.fields).reader, made);
-  plan_stages<Full, parts>(planner, Input{input.fields, all_in_phase(input.part, reach, stride, border)}, border,
-                           between.sink, head);
-  plan_stages<Full, parts>(planner.after_texture(), plain_input(between.reader(), made), border, sink, tail);
+  const auto between = reserve_between<passed>(planner.for_planes(kept.depth), std::get<0>(input.fields).reader, kept);
+  plan_stages<Full, parts>(planner, Input{input.fields, needed}, border, between.sink, head);
+  plan_stages<Full, parts>(planner.after_texture(), plain_input(between.reader(), kept), border, sink, tied_stages(placed));
 }
 
 template <bool Full, fusing Fuse, class Planner, class Input, class Sink, class... Stages>
@@ -117,6 +155,7 @@ void plan_stages(const Planner& planner, const Input& whole, const borders& bord
     } else if constexpr (last == 0) {
       plan_stage<Full>(planner, input, border, sink, std::get<0>(stages));
     } else {
+      if (Planner::is_cpu) planner.plan.note_split(loops_on_cpu);
       planner.plan.note_split(fused.why_not != nullptr ? fused.why_not : group::unserved);
       plan_in_two_parts<Full, Fuse>(planner, input, border, sink, stages);
     }

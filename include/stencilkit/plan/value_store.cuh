@@ -28,17 +28,16 @@ class value_store {
   // The launches of one loop all get the same.
   void* reserve_sums(index_t bytes) { return sums_ != nullptr ? sums_ : sums_ = take(sums, bytes); }
 
-  // The nodes before `end` are planned. In a loop that `goes_on`, they will be again.
-  void release_before(int end, bool goes_on) {
+  // The nodes before `end` are planned. Unless `loop` is -1, the loop that starts at that node goes on.
+  void release_before(int end, int loop) {
     const wiring_ref& wired = bounds_.wired;
-    const int loop = goes_on ? wired.nodes[end - 1].loop_start : -1;
     for (int v = 0; v < Values; ++v) {
       const value_wiring& value = wired.values[v];
       if (value.maker < 0 || value.maker <= loop || last_use(v) >= end) continue;
       held[v] = {};
       taken_[v] = {};
     }
-    if (!goes_on) {
+    if (loop < 0) {
       taken_[sums] = {};
       sums_ = nullptr;
     }

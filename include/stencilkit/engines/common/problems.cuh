@@ -28,6 +28,8 @@ inline constexpr bool couples_slices =
 // stays linear.
 enum class fusing : unsigned char { nothing, windows, anything };
 
+inline constexpr const char* loops_on_cpu = "on the CPU, each stage has a faster loop of its own";
+
 // These stages are to run in one pass. If Iterated, the pass takes up to `steps` time steps.
 template <bool Iterated, fusing Fuse, class Input, class Sink, class... Stages>
 struct group_problem {

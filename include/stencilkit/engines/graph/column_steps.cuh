@@ -14,12 +14,22 @@ template <class Group, int Node>
 using node_results = decltype(pixels_from<Group, Group::wired.nodes[Node].first_result>(
     std::make_integer_sequence<int, Group::wired.nodes[Node].results>{}));
 
-template <class... Pixels, class Result>
-STENCILKIT_INLINE list<Pixels...> passed_on(const list<Pixels...>* /*kinds*/, const Result& result) {
-  if constexpr (is_list<Result>)
-    return unpack(result, [](const auto&... each) { return list_of(saturate<Pixels>(each)...); });
-  else return list_of(saturate<Pixels>(result)...);
+// Registers hold a result widened, once it has been narrowed to the type that is passed on.
+template <class Pixel, class Result>
+STENCILKIT_INLINE wide_pixel<Pixel> as_passed(const Result& result) {
+  return convert<widened<scalar_of<Pixel>>>(saturate<Pixel>(result));
 }
+template <class... Pixels, class Result>
+STENCILKIT_INLINE list<wide_pixel<Pixels>...> passed_on(const list<Pixels...>* /*kinds*/, const Result& result) {
+  if constexpr (is_list<Result>) return unpack(result, [](const auto&... each) { return list_of(as_passed<Pixels>(each)...); });
+  else return list_of(as_passed<Pixels>(result)...);
+}
+template <class Pixels>
+struct held_results;
+template <class... Pixels>
+struct held_results<list<Pixels...>> {
+  using type = list<wide_pixel<Pixels>...>;
+};
 
 template <int X, int Y, int Z>
 struct phase_constant {
@@ -31,11 +41,12 @@ struct phased_patch : centred_patch<Patch> {
   using phase = Phase;
 };
 
-template <class Tile, int Level, class Nodes = std::make_integer_sequence<int, Tile::group::end - Tile::group::first>>
+template <class Tile, int Level, class Nodes = std::make_integer_sequence<int, Tile::group::end - Tile::group::first>,
+ class Edges = std::make_integer_sequence<int, Tile::group::edge_count>>
 class column_task;
 
-template <class Tile, int Level, int... Offset>
-class column_task<Tile, Level, numbers<Offset...>> {
+template <class Tile, int Level, int... Offset, int... AnyEdge>
+class column_task<Tile, Level, numbers<Offset...>, numbers<AnyEdge...>> {
   using group = typename Tile::group;
 
  public:
@@ -43,8 +54,17 @@ class column_task<Tile, Level, numbers<Offset...>> {
   template <int Node>
   static constexpr bool has_node = group::wired.nodes[Node].is_live && group::schedule.level_of[Node] == Level;
 
+  template <int Edge>
+  static constexpr bool loads = group::schedule.level_loading[Edge] == Level;
+
   // The run starts at cell (x, y). Another run has done those of its cells whose bit of `fresh` is not set.
-  STENCILKIT_INLINE column_task(const Tile& tile, int x, int y, unsigned fresh) : tile_(tile), x_(x), y_(y), fresh_(fresh) {}
+  STENCILKIT_INLINE column_task(const Tile& tile, int x, int y, unsigned fresh) : tile_(tile), x_(x), y_(y), fresh_(fresh) {
+    // All the loads from memory are in flight together.
+    for_each_index<0, group::edge_count>([&](auto each) {
+      constexpr int e = decltype(each)::value, value = group::wired.edges[e].value;
+      if constexpr (loads<e>) item<e>(loaded_) = tile.template load<value, run>(item<e>(tile.work.unbuffered), x, y);
+    });
+  }
 
   template <int Node, class Stage>
   STENCILKIT_INLINE void compute(const Stage& stage) {
@@ -61,6 +81,7 @@ class column_task<Tile, Level, numbers<Offset...>> {
     constexpr int first_edge = group::wired.nodes[Node].first_edge;
     const auto step = [&](const auto&... values) {
       if (rarely(tile_.offset.index == 0)) {
+        keep_branch();
         STENCILKIT_UNROLL
         for (int i = 0; i < run; ++i) sums[i] = fold.init(values[i]...);
       }
@@ -119,7 +140,7 @@ class column_task<Tile, Level, numbers<Offset...>> {
     const tiled_area& tiles = tile_.work.layout.tiles;
     constexpr bool has_halo = Level + 1 < group::schedule.levels;
     const unsigned in_tile = has_halo ? cells_within<run>({0, 0, tiles.tile_width, tiles.tile_height}, {x_, y_}) : ~0U;
-    return fresh_ & in_tile & cells_within<run>(area, tile_.in_frame(x_, y_));
+    return fresh_ & in_tile & (tile_.is_inner ? ~0U : cells_within<run>(area, tile_.in_frame(x_, y_)));
   }
 
   template <int Value>
@@ -127,12 +148,8 @@ class column_task<Tile, Level, numbers<Offset...>> {
     using pixel_type = typename group::template pixel_type<Value>;
     constexpr bool is_buffered = group::schedule.is_buffered[Value];
     if constexpr (is_buffered)
-      if (tile_.work.layout.buffers[Value].is_used) {
-        const auto buffer = tile_.template buffer<Value>().from(x_, y_);
-        STENCILKIT_UNROLL
-        for (int i = 0; i < run; ++i)
-          if ((fresh_ >> i & 1) != 0) buffer.store(0, i, value_at<Value>(i));
-      }
+      if (tile_.work.layout.buffers[Value].is_used)
+        tile_.template buffer<Value>().from(x_, y_).template store<run, true>(fresh_, [&](int i) { return this->value_at<Value>(i); });
     if constexpr (constexpr bool leaves = group::schedule.leaves[Value]; is_buffered || leaves)
       if (const held_image& spill = tile_.work.layout.spills[Value]; rarely(spill.data != nullptr)) {
         auto sink = spill.template sink<pixel_type>();
@@ -146,9 +163,9 @@ class column_task<Tile, Level, numbers<Offset...>> {
     constexpr int value = group::wired.edges[Edge].value;
     constexpr route way = group::schedule.routes[Edge];
     if constexpr (way == route::memory) {
-      return tile_.template load<value, run>(item<Edge>(tile_.work.unbuffered), x_, y_);
+      return item<Edge>(loaded_);
     } else {
-      run_of<typename group::template pixel_type<value>, run> all;
+      run_of<wide_pixel<typename group::template pixel_type<value>>, run> all;
       STENCILKIT_UNROLL
       for (int i = 0; i < run; ++i)
         if constexpr (way == route::registers) all[i] = value_at<value>(i);
@@ -165,7 +182,7 @@ class column_task<Tile, Level, numbers<Offset...>> {
   }
 
   template <class Reach, class Pixel>
-  static STENCILKIT_INLINE pixel_patch<Pixel, Reach> patch_at(const run_of<Pixel, run>& values, int i, point position) {
+  static STENCILKIT_INLINE pixel_patch<Pixel, Reach> patch_at(const run_of<wide_pixel<Pixel>, run>& values, int i, point position) {
     return {values[i], position};
   }
   template <class Reach, class Pixel, int Columns>
@@ -201,7 +218,7 @@ class column_task<Tile, Level, numbers<Offset...>> {
       if constexpr (channels_of<result> == channels_of<decltype(centre(field, 0))>) {
         STENCILKIT_UNROLL
         for (int i = 0; i < run; ++i)
-          if ((ring >> i & 1) != 0) item<place>(this->results<Node>()[i]) = saturate<result>(centre(field, i));
+          if ((ring >> i & 1) != 0) item<place>(this->results<Node>()[i]) = as_passed<result>(centre(field, i));
       }
     });
   }
@@ -213,7 +230,7 @@ class column_task<Tile, Level, numbers<Offset...>> {
     const auto operands = list_of(operand<first_edge + Field>()...);
     const auto all = run_of_results<run, on_floats>(stage, [&](const auto& form, int i) {
       return evaluate(form, 0, 0,
-                      patch_at<reach_for<Stage, Field>>(item<Field>(operands), i, this->position<Node, Field, Stage>(i))...);
+                      patch_at<reach_for<Stage, Field>, typename group::template pixel_on<first_edge + Field>>(item<Field>(operands), i, this->position<Node, Field, Stage>(i))...);
     });
     STENCILKIT_UNROLL
     for (int i = 0; i < run; ++i) set<Node>(i, all[i]);
@@ -229,7 +246,7 @@ class column_task<Tile, Level, numbers<Offset...>> {
     return values[i];
   }
   template <class Pixel, int Columns>
-  static STENCILKIT_INLINE Pixel centre_of(cell_tile<Pixel, Columns> first, int i) {
+  static STENCILKIT_INLINE auto centre_of(cell_tile<Pixel, Columns> first, int i) {
     return first.load(0, i);
   }
 
@@ -275,13 +292,15 @@ class column_task<Tile, Level, numbers<Offset...>> {
 
     const auto images = list_of(tile_.template as_seen<std::integral_constant<int, group::wired.edges[first_edge + Field].value>::value>(
         item<first_edge + Field>(tile_.work.unbuffered))...);
-    if ((is_clear<reach_for<Stage, Field>, rows>(item<Field>(images), centre) && ...))
+    if ((fits_int(item<Field>(images).image.read.pitch) && ...) &&
+        (tile_.is_inner || (is_clear<reach_for<Stage, Field>, rows>(item<Field>(images), centre) && ...)))
       compute_phases<Node>(stage, phase, fields, inner_patch<reach_for<Stage, Field>>(item<Field>(images), centre)...);
     else compute_phases<Node>(stage, phase, fields, outer_patch<reach_for<Stage, Field>, rows>(item<Field>(images), centre)...);
 
     keep_ring<Node>([&](auto field, int i) {
       const auto& placed = item<decltype(field)::value>(images);
-      return load_column<1, Tile::has_planes>(placed.image, centre - placed.corner + point(0, i / up::y * stride))[0];
+      const point at = centre - placed.corner + point(0, i / up::y * stride);
+      return load_column_near_edge<1, Tile::has_planes>(placed.image, at)[0];
     });
   }
 
@@ -297,7 +316,7 @@ class column_task<Tile, Level, numbers<Offset...>> {
       const placed_image<pixel<Scalar, Channels>>& placed, point centre) {
     const point at = centre - placed.corner;
     const auto& read = placed.image.read;
-    return {read.on_plane({0, 0, Tile::has_planes ? at.z : 0}).address(at.x, at.y), read.pitch, read.plane_pitch};
+    return {read.on_plane({0, 0, Tile::has_planes ? at.z : 0}).address(at.x, at.y), static_cast<int>(read.pitch), read.plane_pitch};
   }
   template <class Reach, int Rows, class Pixel>
   static STENCILKIT_INLINE auto outer_patch(const placed_image<Pixel>& placed, point centre) {
@@ -307,8 +326,9 @@ class column_task<Tile, Level, numbers<Offset...>> {
   const Tile& tile_;
   int x_, y_;
   unsigned fresh_;
-  list<std::conditional_t<has_node<group::first + Offset>, run_of<node_results<group, group::first + Offset>, run>, unused>...>
+  list<std::conditional_t<has_node<group::first + Offset>, run_of<typename held_results<node_results<group, group::first + Offset>>::type, run>, unused>...>
       results_;
+  list<std::conditional_t<loads<AnyEdge>, run_of<wide_pixel<typename group::template pixel_on<AnyEdge>>, run>, unused>...> loaded_;
 };
 
 }  // namespace detail

@@ -63,20 +63,32 @@ class graph_engine {
         graph_, planner, typename graph_type::template node_type<Group::first + Offset>::inputs{})...);
   }
 
+  // This is the part of a value that a reader who wants `image` can read.
+  [[nodiscard]] cuboid readable(int value, const cuboid& image) const {
+    const held_image& held = store_.held[value];
+    if (held.data == nullptr) return image;
+    return wired.values[value].has_own_border ? held.area : clip(held.area, image);
+  }
+
   // A value that the pass makes itself is not read from memory, but has its borders from this too.
   template <class Pixel>
-  [[nodiscard]] placed_image<Pixel> place(int value, cuboid image, borders border, bool mirrors_outputs = false) const {
+  [[nodiscard]] placed_image<Pixel> place(int value, const cuboid& wanted, borders border, bool mirrors_outputs = false) const {
     const value_bounds& own = graph_.values[value];
-    const held_image& held = store_.held[value];
-    if (wired.values[value].has_own_border) {
-      image = held.data == nullptr ? own.image : held.area;
-      if (own.own_border != nullptr) border = mirrors_outputs ? mirrored_on_outputs(*own.own_border) : *own.own_border;
-    } else if (held.data != nullptr) {
-      image = clip(held.area, image);
-    }
-    const auto reader = held.template reader_from<Pixel>(corner_of(image));
+    const cuboid image = readable(value, wanted);
+    if (own.own_border != nullptr) border = mirrors_outputs ? mirrored_on_outputs(*own.own_border) : *own.own_border;
+    const auto reader = store_.held[value].template reader_from<Pixel>(corner_of(image));
     return {with_depth(with_borders(reader, image.width, image.height, border), image.depth, border),
             corner_of(image) - own.shift};
+  }
+
+  [[nodiscard]] const node_bounds& reader_of(int edge_number) const {
+    int reader = Group::first;
+    while (wired.nodes[reader].end_edge() <= edge_number) ++reader;
+    return graph_.nodes[reader];
+  }
+  [[nodiscard]] const cuboid& image_on(int edge_number) const {
+    const int value = wired.edges[edge_number].value;
+    return wired.values[value].has_own_border ? graph_.values[value].image : reader_of(edge_number).inputs;
   }
 
   template <int Value>
@@ -88,14 +100,47 @@ class graph_engine {
 
   template <int Edge>
   [[nodiscard]] auto unbuffered() const {
-    if constexpr (schedule.routes[Edge] != route::memory) {
-      return unused{};
-    } else {
-      int reader = Group::first;
-      while (wired.nodes[reader].end_edge() <= Edge) ++reader;
-      const node_bounds& node = graph_.nodes[reader];
-      return place<typename Group::template pixel_on<Edge>>(wired.edges[Edge].value, node.inputs, node.border, node.mirrors_outputs);
+    if constexpr (schedule.routes[Edge] != route::memory) return unused{};
+    else
+      return place<typename Group::template pixel_on<Edge>>(wired.edges[Edge].value, image_on(Edge), reader_of(Edge).border, reader_of(Edge).mirrors_outputs);
+  }
+
+  // These are the cells that read a value within `image`, however it is shifted.
+  [[nodiscard]] cuboid cells_inside(int value, const cuboid& image) const {
+    const value_bounds& own = graph_.values[value];
+    const cuboid moved = seen_from(own.shift + point(own.offsets.x, own.offsets.y), readable(value, image));
+    return cuboid_at(corner_of(moved), lengths_of(moved) - point(own.offsets.width - 1, own.offsets.height - 1));
+  }
+
+  template <class Layout>
+  [[nodiscard]] cuboid inner_corners(const Layout& layout, bool is_list) const {
+    const int first = layout.first_level, last = layout.last_level;
+    const cuboid none(0, 0, 0, 0, 0, 0);
+    cuboid inner = layout.tiles.area;
+    const auto keep = [&](const cuboid& cells, margins halo) { inner = clip(inset(cells, halo), inner); };
+    for (int v = 0; v < graph_type::value_count; ++v) {
+      const bool is_filled = layout.buffers[v].is_filled;
+      const margins overshoot = is_filled ? overshoot_of_fill(graph_type::scalar_bytes[v], graph_type::pixel_bytes[v]) : margins{};
+      if (is_filled || layout.buffers[v].gets_border)
+        keep(cells_inside(v, passes_.borders_of[v].image), layout.halos[greatest(first - 1, 0)] + overshoot);
+      if (layout.spills[v].data != nullptr) keep(layout.spills[v].area, {});
     }
+    for (int n = Group::first; n < Group::end; ++n) {
+      const node_bounds& node = graph_.nodes[n];
+      const int level = schedule.level_of[n];
+      if (!wired.nodes[n].is_live || level < first || level > last) continue;
+      // The items of a list grow alike only at one resolution.
+      if (is_list && node.resamples()) return none;
+      for (int e = wired.nodes[n].first_edge; e < wired.nodes[n].end_edge(); ++e) {
+        if (wired.nodes[n].kind == node_kind::output) keep(layout.outputs, layout.rings[e]);
+        if (schedule.routes[e] != route::memory) continue;
+        const cuboid centres = inset(cells_inside(wired.edges[e].value, image_on(e)), graph_.bounds().reaches[e]);
+        if (centres.empty()) return none;
+        const cuboid cells = node.stride == spacing{} ? centres : outputs_centred_in(centres, node.phase, node.stride);
+        keep(cuboid_at(corner_of(cells) * node.factor, lengths_of(cells) * node.factor), layout.halos[level]);
+      }
+    }
+    return inner.empty() ? none : inset(inner, {0, layout.tiles.tile_width - 1, 0, layout.tiles.tile_height - 1});
   }
 
   template <int... Value, int... Edge>
@@ -114,6 +159,7 @@ class graph_engine {
     const bool ends_group = last + 1 == schedule.levels;
     for (int v = 0; v < graph_type::value_count; ++v)
       if (passes_.outlives(v, first, last)) work.layout.spills[v] = store_.reserve(v);
+    work.layout.inner = inner_corners(layout, Launcher::is_list);
 
     if constexpr (schedule.combine >= 0) {
       using sums = run_of<typename type_at<schedule.combine - Group::first, Stages>::state, schedule.runs[schedule.levels - 1]>;

@@ -10,6 +10,7 @@
 #include <stencilkit/engines/graph/column_steps.cuh>
 #include <stencilkit/gpu/host_block.cuh>
 #include <stencilkit/gpu/launch_bounds.cuh>
+#include <stencilkit/memory/cell_fill.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -29,7 +30,7 @@ STENCILKIT_INLINE void each_column_run(int thread, tile_extent size, margins hal
 
 template <class Group, stack Stack>
 struct graph_kernel {
-  static constexpr launch_bounds bounds{graph_tuning::threads};
+  static constexpr launch_bounds bounds{graph_tuning::threads, Group::schedule.resident_blocks};
   static constexpr int levels = Group::schedule.levels, columns = Group::schedule.columns;
   static constexpr int combine = Group::schedule.combine, last_run = Group::schedule.runs[levels - 1];
   static constexpr int values = Group::graph_type::value_count;
@@ -41,7 +42,10 @@ struct graph_kernel {
     items.each_tile(block, work.layout.tiles, [&](point corner, const auto& item) {
       using tile = graph_tile<Group, Stack, std::decay_t<decltype(item)>>;
       if constexpr (Items::is_list) aim_at(mine, item);
-      run_tile(block, tile{work, block.shared(), corner, size_at(work, corner, item.growth()), item, {}}, stages, mine);
+      const tiled_area& tiles = work.layout.tiles;
+      const bool is_inner = cuboid_at(corner_of(work.layout.inner), lengths_of(work.layout.inner) + item.growth()).contains(corner);
+      const tile_extent size = is_inner ? tile_extent{tiles.tile_width, tiles.tile_height} : size_at(work, corner, item.growth());
+      run_tile(block, tile{work, hide_shared_from_optimizer(block.shared()), corner, size, is_inner, item, {}}, stages, mine);
     });
     if (work.layout.last_level + 1 == levels && work.offsets.is_last)
       for_each_index<0, Sinks::size>([&](auto part) {
@@ -76,9 +80,6 @@ struct graph_kernel {
   template <class Block, class Tile, class Stages, class Sinks>
   static STENCILKIT_INLINE void run_tile(const Block& block, Tile tile, const Stages& stages, Sinks& sinks) {
     const auto& layout = tile.work.layout;
-    const cuboid clear = tile.grown(layout.clear);
-    const bool meets_edge = !lies_within(tile.corner.x - clear.x, tile.size.width, clear.width) ||
-                            !lies_within(tile.corner.y - clear.y, tile.size.height, clear.height);
     typename Block::template per_thread<decltype(sums_for(stages)), graph_tuning::threads> sums;
     if constexpr (combine >= 0)
       if (tile.work.offsets.first_index != 0 && layout.last_level + 1 == levels)
@@ -88,11 +89,14 @@ struct graph_kernel {
     for (int i = 0; i < tile.work.offsets.count; ++i) {
       tile.offset = tile.work.offsets[i];
       if (i > 0 && layout.syncs_between_offsets) block.sync();
-      block.each_thread([&](int thread) { fill_buffers(thread, tile); });
+      block.each_thread([&](int thread) {
+        if (combine < 0 && tile.is_inner) prefetch_later_loads(thread, tile);
+        fill_buffers(thread, tile, i == 0);
+      });
       for_each_index<0, levels>([&](auto each) {
         constexpr int level = decltype(each)::value;
         if (levels > 1 && (level < layout.first_level || level > layout.last_level)) return;
-        if constexpr (level > 0) prepare<level>(block, tile, stages, meets_edge);
+        if constexpr (level > 0) prepare<level>(block, tile, stages);
         block.each_thread([&](int thread) {
           each_column_run<column_task<Tile, level>::run, columns>(
               thread, tile.size, layout.halos[level], [&](int x, int y, unsigned fresh) {
@@ -119,21 +123,42 @@ struct graph_kernel {
     return static_cast<sums*>(tile.work.offsets.sums)[block.index() * graph_tuning::threads + thread];
   }
 
+  // A thread would else wait for memory once in each of its runs.
   template <class Tile>
-  static STENCILKIT_INLINE void fill_buffers([[maybe_unused]] int thread, const Tile& tile) {
+  static STENCILKIT_INLINE void prefetch_later_loads([[maybe_unused]] int thread, const Tile& tile) {
+    for_each_index<0, Group::edge_count>([&](auto each) {
+      constexpr int e = decltype(each)::value;
+      if constexpr (levels > 1 && Group::rank > 1 && Group::schedule.loads_first[e]) {
+        constexpr int value = Group::wired.edges[e].value, level = Group::schedule.level_loading[e];
+        constexpr int in_line = greatest(128 / Group::graph_type::pixel_bytes[value], 1), lines = ceil_div(columns, in_line);
+        const auto& layout = tile.work.layout;
+        const margins halo = layout.halos[level];
+        const int x = stencilkit::min(thread % lines * in_line, tile.size.width - 1), y = thread / lines - halo.up;
+        if (y < tile.size.height + halo.down && level >= layout.first_level && level <= layout.last_level)
+          prefetch(tile.address(tile.template as_seen<value>(item<e>(tile.work.unbuffered)), tile.corner, x, y));
+      }
+    });
+  }
+
+  template <class Tile>
+  static STENCILKIT_INLINE void fill_buffers([[maybe_unused]] int thread, const Tile& tile, [[maybe_unused]] bool is_first_offset) {
     for_each_index<0, values>([&](auto each) {
       constexpr int value = decltype(each)::value;
       if constexpr (Group::schedule.is_buffered[value]) {
         constexpr int run = graph_tuning::fill_run(Group::rank, Group::graph_type::pixel_bytes[value]);
         const auto& layout = tile.work.layout;
-        if (!layout.buffers[value].is_filled) return;
+        constexpr bool follows_offsets = Group::wired.values[value].follows_offsets;
+        if (!layout.buffers[value].is_filled || !(is_first_offset || follows_offsets)) return;
+        const margins halo = layout.halos[greatest(layout.first_level - 1, 0)];
+        const auto placed = tile.template as_seen<value>(item<value>(tile.work.buffered));
+        if (!rarely(!tile.is_inner || !tile.is_plain(placed)))
+          return fill_cells<graph_tuning::threads>(thread, tile.template buffer<value>().from(-halo.left, -halo.up),
+                                                   tile.address(placed, tile.corner, -halo.left, -halo.up), static_cast<int>(placed.image.read.pitch),
+                                                   tile.size.width + halo.width() - 1, tile.size.height + halo.height() - 1);
         each_column_run<run, columns>(
-            thread, tile.size, layout.halos[greatest(layout.first_level - 1, 0)], [&](int x, int y, unsigned fresh) {
-              const auto loaded = tile.template load<value, run>(item<value>(tile.work.buffered), x, y);
-              const auto buffer = tile.template buffer<value>().from(x, y);
-              STENCILKIT_UNROLL
-              for (int i = 0; i < run; ++i)
-                if ((fresh >> i & 1) != 0) buffer.store(0, i, loaded[i]);
+            thread, tile.size, halo, [&](int x, int y, unsigned fresh) {
+              const auto loaded = load_column_near_edge<run, Tile::has_planes>(placed.image, tile.in_frame(x, y) - placed.corner);
+              tile.template buffer<value>().from(x, y).template store<run, true>(fresh, [&](int i) { return loaded[i]; });
             });
       }
     });
@@ -141,10 +166,10 @@ struct graph_kernel {
 
   // This waits for the level before, gives its values their borders, and filters the rows.
   template <int Level, class Block, class Tile, class Stages>
-  static STENCILKIT_INLINE void prepare(const Block& block, const Tile& tile, [[maybe_unused]] const Stages& stages,
-                                        bool meets_edge) {
+  static STENCILKIT_INLINE void prepare(const Block& block, const Tile& tile, [[maybe_unused]] const Stages& stages) {
+    if (Level == greatest(tile.work.layout.first_level, 1)) finish_copies();
     block.sync();
-    if (rarely(meets_edge))
+    if (rarely(!tile.is_inner))
       for_each_index<0, values>([&](auto each) {
         constexpr int value = decltype(each)::value, maker = Group::wired.values[value].maker;
         if constexpr (Group::schedule.is_buffered[value] && maker >= Group::first)
@@ -195,9 +220,7 @@ struct graph_kernel {
         centre.y = clamp(tile.corner.y + y, outputs.y - node.rows_up, outputs.y + outputs.height - 1 + node.rows_down);
         return tile.template position<value>(node, centre);
       });
-      STENCILKIT_UNROLL
-      for (int i = 0; i < run; ++i)
-        if (i >= repeated) results.from(x, y).store(i, 0, all[i]);
+      results.from(x, y).template store<run, false>(~0U << repeated, [&](int i) { return all[i]; });
     }
   }
 

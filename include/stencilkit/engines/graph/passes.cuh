@@ -110,7 +110,8 @@ class pass_splitter {
     each_edge([&](int /*n*/, int e, int v) { readers[v] += schedule_.routes[e] == route::buffer ? 1 : 0; });
     for (int v = 0; v < Values; ++v) borders_of[v].image = bounds_.values[v].image;
     each_edge([&](int n, int e, int v) {
-      if (schedule_.routes[e] != route::buffer || wired_.edges[e].reads_centre || wired_.values[v].has_own_border) return;
+      const bool reads_outside = !wired_.edges[e].reads_centre || (level_made(v) < 0 && schedule_.fills_buffer(wired_, n, e));
+      if (schedule_.routes[e] != route::buffer || !reads_outside || wired_.values[v].has_own_border) return;
       const node_bounds& node = bounds_.nodes[n];
       shared_border& own = borders_of[v];
       agree &= own.border == nullptr || same_outside(*own.border, node.border);
@@ -182,12 +183,12 @@ class pass_splitter {
     layout.last_level = last;
     if (!find_halos(layout)) return false;
     const margins halo = layout.halos[greatest(first - 1, 0)];
-    const int widest = (schedule_.columns - (halo.width() - 1)) / 8 * 8;
+    const int widest = (schedule_.columns - (halo.width() - 1)) / 4 * 4;
     if (widest < greatest(schedule_.columns / 4, schedule_.least_width)) return false;
 
     // The tiles across are about as wide as each other.
     const index_t across = ceil_div<index_t>(stencilkit::max(area.width, 1), widest);
-    const int width = greatest(static_cast<int>(round_up<index_t>(ceil_div(area.width, across), 8)), schedule_.least_width);
+    const int width = greatest(static_cast<int>(round_up<index_t>(ceil_div(area.width, across), 4)), schedule_.least_width);
     const int height = choose_height(layout, halo, across * area.depth * items, area.height);
     if (height == 0) return false;
 
@@ -197,33 +198,57 @@ class pass_splitter {
     layout.tiles = {area, width, height, fast_divisor(static_cast<int>(across)), fast_divisor(static_cast<int>(in_plane))};
     made.shared_bytes = place_buffers(layout, height);
     made.is_efficient = SK_KNOB("EFF", 4) * (halo.width() - 1) <= schedule_.columns &&
-                        (halo.height() - 1 <= height || made.shared_bytes <= graph_tuning::usual_bytes / 2);
-    place_nodes(layout, halo);
+                        (halo.height() - 1 <= height || area.height <= height) && blocks_that_fit(made.shared_bytes) >= 2;
+    place_nodes(layout);
     return true;
   }
 
-  // It is 0 if no tile fits.
+  // It is 0 if no tile fits. Of the heights that leave room for enough blocks, it takes the one that computes least.
   int choose_height(layout_type& layout, margins halo, index_t tiles_in_a_row, index_t image_height) const {
-    const int run = schedule_.runs[layout.last_level], alignment = schedule_.row_alignment;
-    const int step = run / common_divisor(run, alignment) * alignment;
-    int least = bounds_.rank == 1 ? 1 : graph_tuning::fill_run(bounds_.rank, 0);
-    for (int level = layout.first_level; level <= layout.last_level; ++level)
+    const int alignment = schedule_.row_alignment, first = layout.first_level, last = layout.last_level;
+    int least = graph_tuning::fill_run(bounds_.rank, 0);
+    for (int level = first; level <= last; ++level)
       least = greatest(least, schedule_.runs[level] - (layout.halos[level].height() - 1));
     layout.least_height = least;
 
-    const bool combines = schedule_.combine >= 0 && layout.last_level + 1 == schedule_.levels;
-    const int one_run_each = run * greatest(graph_tuning::threads / schedule_.columns, 1);
-    const int tallest = combines ? one_run_each : SK_KNOB("TALL", graph_tuning::tallest_tile);
-    int height = round_up(least, step);
-    if (combines && height > tallest) return 0;
-    if (place_buffers(layout, height) > stencilkit::min(device_.shared_per_block, graph_tuning::most_bytes)) return 0;
-    for (; height < image_height && height + step <= tallest; height += step) {
-      const bool is_mostly_halo = height < SK_KNOB("HALO", 2) * (halo.height() - 1);
-      const index_t room = stencilkit::min(device_.shared_per_block, is_mostly_halo ? graph_tuning::most_bytes : SK_KNOB("BYTES", graph_tuning::usual_bytes));
-      const index_t tiles = device_.outputs_per_multiprocessor(tiles_in_a_row * ceil_div<index_t>(image_height, height + step));
-      if (place_buffers(layout, height + step) > room || (height >= one_run_each && tiles < SK_KNOB("WAVES", 8))) break;
+    const int one_run_each = schedule_.runs[last] * greatest(graph_tuning::threads / schedule_.columns, 1);
+    const bool combines = schedule_.combine >= 0 && last + 1 == schedule_.levels;
+    const int tallest = combines ? one_run_each : greatest(last == 0 ? one_run_each : graph_tuning::tallest_tile, round_up(least, alignment));
+    const index_t first_bytes = place_buffers(layout, least), row_bytes = place_buffers(layout, least + 8) - first_bytes;
+    int best = 0;
+    double least_cost = 0;
+    for (int height = round_up(least, alignment); height <= tallest; height += alignment) {
+      const index_t bytes = first_bytes + ceil_div<index_t>(row_bytes * (height - least), 8);
+      const index_t down = ceil_div<index_t>(stencilkit::max(image_height, 1), height);
+      const double cost = static_cast<double>(down) * rows_computed(layout, halo, height) *
+                          graph_tuning::slowdown(stencilkit::min(blocks_that_fit(bytes), +schedule_.resident_blocks),
+                                                 static_cast<double>(stencilkit::max(tiles_in_a_row, 1) * down) * static_cast<double>(device_.size_factor) / device_.multiprocessors);
+      if (bytes > device_.shared_per_block - 1024) break;
+      if (best == 0 || cost < least_cost) best = height, least_cost = cost;
+      if (height >= image_height) break;
     }
-    return height;
+#ifdef SK_TUNE
+    if (SK_KNOB("HEIGHT", 0) != 0 && best != 0) best = greatest(least, stencilkit::min(SK_KNOB("HEIGHT", 0), tallest));
+#endif
+    return best != 0 && place_buffers(layout, best) <= device_.shared_per_block ? best : 0;
+  }
+
+  [[nodiscard]] int blocks_that_fit(index_t bytes) const {
+    return static_cast<int>((device_.shared_per_block + 1024) / (bytes + 1024));
+  }
+
+  // A level computes whole runs, and its threads wait for those that have one more.
+  [[nodiscard]] double rows_computed(const layout_type& layout, margins halo, int height) const {
+    const int groups = greatest(graph_tuning::threads / schedule_.columns, 1);
+    const auto rows_of = [&](margins own, int run) {
+      const int runs = ceil_div(height + own.height() - 1, run);
+      return run * (3 * runs + round_up(runs, groups)) / 4.0;
+    };
+    double rows = graph_tuning::rows_to_start_a_block + (layout.last_level > 0 ? rows_of(halo, 8) / 2 : 0);
+    for (int level = greatest(layout.first_level, layout.last_level > 0 ? 1 : 0); level <= layout.last_level; ++level)
+      rows += rows_of(layout.halos[level], schedule_.runs[level]) +
+              (schedule_.has_rows[level] ? height + layout.halos[level - 1].height() - 1 : 0);
+    return rows;
   }
 
   // This returns the bytes that they take.
@@ -247,9 +272,11 @@ class pass_splitter {
       for (int v = 0; v < Values; ++v) {
         const int level = greatest(level_made(v), filled), end = time == 2 * level ? last_read(v, last) : -1;
         if (end <= time) continue;
-        layout.buffers[v] = {place(v, pixel_bytes_[v], layout.halos[level], 0, end), true, level_made(v) < first,
+        // A loop fills a buffer only once, unless the offsets move it.
+        const bool stays = schedule_.combine >= 0 && level_made(v) < first && !wired_.values[v].follows_offsets;
+        layout.buffers[v] = {place(v, pixel_bytes_[v], layout.halos[level], 0, stays ? 2 * last : end), true, level_made(v) < first,
                              gets_border(v, first, last)};
-        if (level == filled) first_written[v] = live[v];
+        if (level == filled && !stays) first_written[v] = live[v];
       }
       for (int n = schedule_.first; n < schedule_.end; ++n) {
         const node_traits& traits = schedule_.traits[n];
@@ -269,15 +296,11 @@ class pass_splitter {
     return total;
   }
 
-  void place_nodes(layout_type& layout, margins halo) const {
-    constexpr index_t far = index_t{1} << 60;
-    cuboid clear(-far, -far, 2 * far, 2 * far);
+  void place_nodes(layout_type& layout) const {
     for (int v = 0; v < Values; ++v) {
       layout.shifts[v] = bounds_.values[v].shift;
       layout.sizes[v] = bounds_.values[v].frame;
-      if (layout.buffers[v].gets_border) clear = clip(inset(borders_of[v].image.face(), halo), clear);
     }
-    layout.clear = clear.face();
     layout.wraps_x = wraps_.left != 0;
     layout.wraps_y = wraps_.up != 0;
     each_edge([&](int n, int e, int v) {

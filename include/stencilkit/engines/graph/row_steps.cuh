@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stencilkit/engines/common/fold_run.cuh>
+#include <stencilkit/engines/graph/merged_run.cuh>
 #include <stencilkit/engines/graph/tuning.cuh>
 #include <stencilkit/graph/graph.cuh>
 #include <stencilkit/memory/cell_tile.cuh>
@@ -9,10 +10,10 @@
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
-// A fold_run reads this.
-template <axis Axis, class Held, class Tile>
+// A run of a fold reads this. If it is of OneChannel, `start` is moved to that.
+template <axis Axis, class Held, class Tile, bool OneChannel>
 struct cell_line {
-  using value = pixel<Held, Tile::channels>;
+  using value = pixel<Held, OneChannel ? 1 : Tile::channels>;
   static constexpr axis direction = Axis;
 
   Tile start;
@@ -20,7 +21,10 @@ struct cell_line {
   [[nodiscard]] STENCILKIT_INLINE cell_line from(int i) const {
     return {Axis == axis::x ? start.from(i, 0) : start.from(0, i)};
   }
-  STENCILKIT_INLINE value operator[](int i) const { return convert<Held>(from(i).start.load(0, 0)); }
+  STENCILKIT_INLINE value operator[](int i) const {
+    using scalars = pixel<typename Tile::scalar, channels_of<value>>;
+    return convert<Held>(load_aligned<scalars, space::shared>(from(i).start.data));
+  }
 
   template <int Count>
   STENCILKIT_INLINE void load(value* to, int first) const {
@@ -65,8 +69,12 @@ struct window_line {
 template <class Fold, bool IsDense>
 struct fold_line {
   using result = passed_pixel<typename Fold::result>;
-  static constexpr int bytes = greatest(int{sizeof(typename Fold::held)} * Fold::channels, int{sizeof(typename Fold::state)});
-  static constexpr int rows_read_ahead = load_group;
+  // Three channels load one by one anyway, and taking turns needs a third of the registers.
+  static constexpr bool takes_turns = Fold::channels == 3 && !Fold::whole_pixel;
+  static constexpr int together = takes_turns ? 1 : Fold::channels;
+  static constexpr int bytes =
+      greatest(int{sizeof(typename Fold::held)} * Fold::channels, int{sizeof(typename Fold::state)}) * (Fold::merges || sizeof(typename Fold::sum) * together <= 4 ? 1 : 2);
+  static constexpr int rows_read_ahead = Fold::merges ? 0 : load_group;
   static constexpr bool is_fold = true;
 
   Fold fold;
@@ -78,23 +86,39 @@ struct fold_line {
 
   template <axis Axis, int Run, class Tile, class Position>
   [[nodiscard]] STENCILKIT_INLINE auto along(Tile first, const Position& /*position*/) const {
-    using line = cell_line<Axis, typename Fold::held, Tile>;
-    const margins reach = fold.reach;
-    fold_run<Fold, Run> sums;
-    if constexpr (IsDense) {
-      sums.init(fold, line{first});
-      tap left{-reach.left, -reach.up, 0};
-      STENCILKIT_NO_UNROLL
-      for (; left.dy <= reach.down; ++left.dy, left.index += reach.width())
-        sums.add_taps(fold, line{first.from(left.dx, left.dy)}, left, reach.width());
-      sums.redo_suspects(fold, [&](int i, int dx, int dy) { return line{first.from(dx, dy)}[i]; });
-    } else {
-      sums.add_all(fold, line{first.from(-reach.left, -reach.up)});
-    }
     run_of<result, Run> run;
     STENCILKIT_UNROLL
-    for (int i = 0; i < Run; ++i) run[i] = saturate<result>(sums.result(fold, i));
+    for (int turn = 0; turn < (takes_turns ? Fold::channels : 1); ++turn) {
+      const auto sums = sums_along<Axis, Run>(Tile{first.data + turn * int{sizeof(typename Tile::scalar)}});
+      STENCILKIT_UNROLL
+      for (int i = 0; i < Run; ++i)
+        if constexpr (takes_turns) run[i][turn] = saturate_scalar<scalar_of<result>>(sums.result(fold, i)[0]);
+        else run[i] = saturate<result>(sums.result(fold, i));
+    }
     return run;
+  }
+
+ private:
+  template <axis Axis, int Run, class Tile>
+  [[nodiscard]] STENCILKIT_INLINE auto sums_along(Tile first) const {
+    using line = cell_line<Axis, typename Fold::held, Tile, takes_turns>;
+    const margins reach = fold.reach;
+    if constexpr (Fold::merges) {
+      return merged_run<Fold, Run, line>(fold, line{first.from(-reach.left, -reach.up)}, Axis == axis::x ? reach.width() : reach.height());
+    } else {
+      fold_run<Fold, Run, together> sums;
+      if constexpr (IsDense) {
+        sums.init(fold, line{first});
+        tap left{-reach.left, -reach.up, 0};
+        STENCILKIT_NO_UNROLL
+        for (; left.dy <= reach.down; ++left.dy, left.index += reach.width())
+          sums.add_taps(fold, line{first.from(left.dx, left.dy)}, left, reach.width());
+        sums.redo_suspects(fold, [&](int i, int dx, int dy) { return line{first.from(dx, dy)}[i]; });
+      } else {
+        sums.add_all(fold, line{first.from(-reach.left, -reach.up)});
+      }
+      return sums;
+    }
   }
 };
 
@@ -106,7 +130,7 @@ struct copied_line {
 
   template <axis Axis, int Run, class Tile, class Position>
   [[nodiscard]] static STENCILKIT_INLINE auto along(Tile first, const Position& /*position*/) {
-    run_of<Pixel, Run> run;
+    run_of<wide_pixel<Pixel>, Run> run;
     STENCILKIT_UNROLL
     for (int i = 0; i < Run; ++i) run[i] = first.load(0, i);
     return run;

@@ -29,14 +29,23 @@ struct tile_schedule {
   node_traits traits[Nodes];
   int level_of[Nodes] = {};
   route routes[Edges] = {};
+  int level_loading[Edges] = {};  // -1 unless the edge's centres come from memory
+  bool loads_first[Edges] = {};   // no edge before it loads the same value
   bool is_buffered[Values] = {}, leaves[Values] = {};
   int runs[Nodes + 1] = {};
   bool has_rows[Nodes + 1] = {};
-  int levels = 1, columns = 0, least_width = 1, row_alignment = 1;
+  int levels = 1, columns = 0, resident_blocks = 0, least_width = 1, row_alignment = 1;
   int combine = -1;  // the node, if it has one
   bool has_output = false, may_decline = false;
 
   [[nodiscard]] constexpr bool makes(const value_wiring& value) const { return value.maker >= first; }
+
+  // A loop reads its inputs again for each offset, which costs fewer instructions from a buffer.
+  template <class Wiring>
+  [[nodiscard]] constexpr bool fills_buffer(const Wiring& wired, int n, int e) const {
+    const node_wiring& node = wired.nodes[n];
+    return node.kind != node_kind::direct && (!wired.edges[e].reads_centre || (node.loop_end > n && node.loop_end < end));
+  }
 
   constexpr void sort(const wiring<Nodes, Values, Edges>& wired) {
     for (int n = first; n < end; ++n) {
@@ -44,7 +53,7 @@ struct tile_schedule {
       if (!node.is_live) continue;
       for (int e = node.first_edge; e < node.end_edge(); ++e) {
         const value_wiring& input = wired.values[wired.edges[e].value];
-        const bool needs_barrier = !wired.edges[e].reads_centre && node.kind != node_kind::direct;
+        const bool needs_barrier = makes(input) ? !wired.edges[e].reads_centre : fills_buffer(wired, n, e);
         level_of[n] = greatest(level_of[n], (makes(input) ? level_of[input.maker] : 0) + (needs_barrier ? 1 : 0));
       }
       levels = greatest(levels, level_of[n] + 1);
@@ -57,6 +66,7 @@ struct tile_schedule {
   }
 
   constexpr void find_routes(const wiring<Nodes, Values, Edges>& wired) {
+    for (int& level : level_loading) level = -1;
     for (const bool marks : {true, false})
       for (int n = first; n < end; ++n)
         for (int e = wired.nodes[n].first_edge; e < wired.nodes[n].end_edge() && wired.nodes[n].is_live; ++e) {
@@ -64,14 +74,20 @@ struct tile_schedule {
           const value_wiring& input = wired.values[v];
           if (makes(input)) routes[e] = level_of[input.maker] == level_of[n] ? route::registers : route::buffer;
           else if (wired.nodes[n].kind == node_kind::direct) routes[e] = route::memory;
-          else if (!wired.edges[e].reads_centre) routes[e] = route::buffer;
+          else if (fills_buffer(wired, n, e)) routes[e] = route::buffer;
           else routes[e] = !marks && is_buffered[v] && level_of[n] > 0 && !input.is_shifted ? route::buffer : route::memory;
           is_buffered[v] |= routes[e] == route::buffer;
+          level_loading[e] = routes[e] == route::memory && wired.nodes[n].kind != node_kind::direct ? level_of[n] : -1;
         }
+    bool is_loaded[Values] = {};
+    for (int e = 0; e < Edges; ++e) {
+      loads_first[e] = level_loading[e] >= 0 && !is_loaded[wired.edges[e].value];
+      is_loaded[wired.edges[e].value] |= level_loading[e] >= 0;
+    }
   }
 
   constexpr void choose_shapes(const wiring<Nodes, Values, Edges>& wired, const int* pixel_bytes, int rank) {
-    int buffer_bytes = 0, tallest = 1;
+    int buffer_bytes = 0, tallest = 1, most_taps = 0, most_bytes = 0;
     for (int v = 0; v < Values; ++v) buffer_bytes += is_buffered[v] ? pixel_bytes[v] : 0;
     for (int level = 0; level < levels; ++level) {
       int bytes = 0, taps = 0;
@@ -94,9 +110,12 @@ struct tile_schedule {
         row_alignment *= own.factor_y / common_divisor(row_alignment, own.factor_y);
         may_decline |= node.kind == node_kind::fold;
       }
+      most_taps = greatest(most_taps, taps);
+      most_bytes = greatest(most_bytes, bytes);
       runs[level] = rank == 1 ? 1 : graph_tuning::column_run(bytes, taps, has_fold);
     }
     columns = graph_tuning::columns(rank, buffer_bytes, combine >= 0);
+    resident_blocks = graph_tuning::resident_blocks(buffer_bytes, most_bytes, most_taps, combine >= 0 || row_alignment > 1);
     // A loop's tile has one run for each thread, and must hold a run of any other level.
     if (combine >= 0 && rank > 1)
       runs[levels - 1] = greatest(runs[levels - 1], graph_tuning::longest_run * columns / graph_tuning::threads);
@@ -168,6 +187,9 @@ struct tile_group {
     made.find_routes(Graph::wired);
     made.choose_shapes(Graph::wired, Graph::pixel_bytes, Rank);
     made.may_decline |= Graph::has_bordered_stages;
+#ifdef SK_TUNE
+    made.may_decline = false;
+#endif
     return made;
   }
 

@@ -17,8 +17,17 @@ constexpr int columns(int rank, int bytes, bool has_loop) {
 // A thread takes this many cells down a column. `bytes` are those that it holds for each.
 constexpr int column_run(int bytes, int taps, bool has_fold) {
   if (taps > 49 && !has_fold) return 1;
-  if (bytes > 32 || taps > 20) return 4;
-  return bytes > 12 || taps > 0 ? 8 : longest_run;
+  if (bytes >= (has_fold ? 32 : 40) || taps > 20) return 4;
+  return bytes > 8 || taps > 0 || !has_fold ? 8 : longest_run;
+}
+
+// Registers are capped for this many blocks. A heavy functor gets all that it wants.
+constexpr int resident_blocks(int buffer_bytes, int held_bytes, int taps, bool holds_more) {
+  if (taps > 20 || held_bytes > 48) return 1;
+#ifdef SK_BLOCKS
+  return SK_BLOCKS;
+#endif
+  return buffer_bytes > 16 || held_bytes > 8 || holds_more ? 3 : 4;
 }
 
 // The same along a row. `bytes` are those of a value or a sum.
@@ -28,7 +37,7 @@ constexpr int row_run(int rank, int bytes) {
 }
 
 // A thread has this many loads in flight as it fills a buffer.
-constexpr int fill_run(int rank, int bytes) { return rank == 1 ? 1 : (bytes > 16 ? 4 : 8); }
+STENCILKIT_INLINE constexpr int fill_run(int rank, int bytes) { return rank == 1 ? 1 : (bytes > 16 ? 4 : 8); }
 
 #ifdef SK_TUNE
 inline int knob(const char* name, int usual) { const char* v = getenv(name); return v ? atoi(v) : usual; }
@@ -36,9 +45,14 @@ inline int knob(const char* name, int usual) { const char* v = getenv(name); ret
 #else
 #define SK_KNOB(name, v) v
 #endif
-inline constexpr int tallest_tile = 64;
-// Five blocks share a multiprocessor, unless the halo would then be most of the tile.
-inline constexpr index_t usual_bytes = index_t{44} * 1024, most_bytes = index_t{112} * 1024;
+inline constexpr int tallest_tile = 64, rows_to_start_a_block = 6;
+
+// Few blocks on a multiprocessor hide little of each other's waits, and few in the launch leave some idle at its end.
+inline double slowdown(int resident_blocks, double blocks_per_multiprocessor) {
+  const double alone = resident_blocks <= 1 ? 2 : (resident_blocks == 2 ? 1.3 : (resident_blocks == 3 ? 1.1 : 1));
+  return alone * (1 + 2 / blocks_per_multiprocessor);
+}
+
 inline constexpr index_t bytes_of_any_card = index_t{64} * 1024;
 
 }  // namespace detail::graph_tuning

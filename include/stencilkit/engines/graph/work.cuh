@@ -31,7 +31,7 @@ struct pass_layout {
   tiled_area tiles;
   int first_level, last_level;
   int least_height;
-  rect clear;  // the tiles within it need no border in their buffers
+  cuboid inner;  // a tile that starts here is whole, meets no edge of any image, and has only real outputs
   bool wraps_x, wraps_y, syncs_between_offsets;
   margins halos[Nodes + 1];
   node_place nodes[Nodes];
@@ -107,6 +107,7 @@ struct graph_tile {
   char* shared;
   point corner;
   tile_extent size;
+  bool is_inner;
   const Item& item;
   tap offset;
 
@@ -146,11 +147,26 @@ struct graph_tile {
   }
 
   template <int Value, int Run, class Pixel>
-  [[nodiscard]] STENCILKIT_INLINE run_of<Pixel, Run> load(const placed_image<Pixel>& planned, int x, int y) const {
+  [[nodiscard]] STENCILKIT_INLINE run_of<wide_pixel<Pixel>, Run> load(const placed_image<Pixel>& planned, int x, int y) const {
     const placed_image<Pixel> placed = as_seen<Value>(planned);
-    point first = in_frame(x, y) - placed.corner;
-    if constexpr (!has_planes) first.z = 0;
-    return load_column<Run, has_planes>(placed.image, first);
+    if (!rarely(!is_inner || !is_plain(placed)))
+      return load_column<Pixel, Run>(address(placed, corner, x, y), static_cast<int>(placed.image.read.pitch));
+    return load_column_near_edge<Run, has_planes>(placed.image, in_frame(x, y) - placed.corner);
+  }
+
+  template <class Pixel>
+  static STENCILKIT_INLINE bool is_plain(const placed_image<Pixel>& placed) {
+    const auto& read = placed.image.read;
+    return fits_int(read.pitch) && moves_whole<Pixel>(read.data, read.pitch | read.plane_pitch);
+  }
+
+  // The block works out the address of `origin` once, and a thread adds its own cell's in 32 bits.
+  template <class Pixel>
+  static STENCILKIT_INLINE const scalar_of<Pixel>* address(const placed_image<Pixel>& placed, point origin, int x, int y) {
+    const auto& read = placed.image.read;
+    const point at = origin - placed.corner;
+    const auto* const first = read.on_plane({0, 0, has_planes ? at.z : 0}).address(at.x, at.y);
+    return advance_bytes(first, index_t{y} * static_cast<int>(read.pitch)) + x * channels_of<Pixel>;
   }
 
   // A cell beyond a node's outputs is computed as one of them, so that a functor sees only real positions.

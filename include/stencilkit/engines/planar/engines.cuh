@@ -36,8 +36,7 @@ struct planar_chain_engine {
   static constexpr const char* too_large = "the stages do not fit on chip together";
 
   template <class Options>
-  static constexpr bool is_allowed =
-      Options::is_cpu || (Options::may_fuse && !Options::has_shape && Options::forced == strategy_kind::tile);
+  static constexpr bool is_allowed = Options::may_fuse && !Options::has_shape && Options::forced == strategy_kind::tile;
 
   template <class Options, class Problem>
   static constexpr fit fits() {
@@ -72,10 +71,6 @@ struct planar_chain_engine {
                       const Stages&... stages) {
     using taken = typename Input::first_field::value;
     const auto is_wide = [](margins own) { return greatest(own.width(), own.height()) > planar_tuning::widest_stage; };
-    // A split chain computes the whole parent of a region.
-    const cuboid& asked = input.part.asked;
-    if (Planner::is_cpu && 4 * asked.width * asked.height > input.part.width * input.part.height)
-      return verdict::declined("on the CPU, each stage has a faster loop of its own");
     const margins reach = (reach_of(stages) + ...);
     if ((is_wide(reach_of(stages)) || ...) || !all_usual<scalar_of<taken>, channels_of<taken>>(stages...))
       return verdict::declined(too_large);
