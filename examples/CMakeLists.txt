@@ -91,7 +91,8 @@ function(stencilkit_tutorial source)
 endfunction()
 
 foreach(name bilateral blur_rgba_doubles counts_from_offsets custom_stencil match_regions variants composing/harris_corners
-             composing/life composing/poisson composing/unsharp_mask composing/wave)
+             composing/guided_filter composing/life composing/poisson composing/pyramid_blend
+             composing/unsharp_mask composing/wave)
   stencilkit_tutorial(${name}.cu)
 endforeach()
 stencilkit_tutorial(composing/heat.cu picture)

@@ -88,7 +88,7 @@ function(stencilkit_tests place on_gpu)
   endif()
   stencilkit_program(${name} ${everywhere} ${ARGN})
   add_dependencies(${name} at_run_time filter bilateral blur_rgba_doubles custom_stencil counts_from_offsets match match_regions
-    decimate harris_corners heat hillshade life poisson unsharp_mask wave variants cpu_vs_gpu)
+    decimate guided_filter harris_corners heat hillshade life poisson pyramid_blend unsharp_mask wave variants cpu_vs_gpu)
   target_link_libraries(${name} PRIVATE reference common Catch2::Catch2WithMain Threads::Threads)
   target_include_directories(${name} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(${name} PRIVATE

@@ -19,6 +19,7 @@ TEXTS = {
     "alone": tables.alone,
     "composed": tables.composed,
     "layouts": tables.layouts,
+    "graphs": tables.graphs,
     "shapes": tables.shapes,
     "everyday": everyday.summary,
     "everyday_mean": everyday.mean,

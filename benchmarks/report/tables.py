@@ -79,6 +79,22 @@ LAYOUTS = [
     ("rolling_variance_f64", "a user's fold that merges Welford's moments over 1000 of 2²⁶ doubles"),
 ]
 
+# Each has the row that it is measured against.
+GRAPHS = [
+    ("unsharp_u8", "an unsharp mask with sigma 1, on bytes", "copy"),
+    ("unsharp_u8x3", "on RGB", "copy"),
+    ("unsharp_f32", "on floats", "copy"),
+    ("dog_u8", "the difference of Gaussians of sigma 1 and 1.6, bytes to floats", "copy"),
+    ("canny_front_u8", "Canny's blur, gradient, thinning and thresholds, as a chain", "copy"),
+    ("guided2_f32", "a guided filter of radius 2, on floats", "copy"),
+    ("guided8_f32", "of radius 8", "copy"),
+    ("laplacian_pyramid_f32", "six levels of a Laplacian pyramid, in ten calls", "copy"),
+    ("store_and_sum_f32", "a 5-point stencil that is stored, and its dot product", "copy"),
+    ("stereo_u8", "9x9 block matching of bytes over 64 disparities", "plain"),
+    ("crops_u8", "a 5-tap Gaussian on a list of 312 crops of mixed sizes", "plain"),
+    ("hdiff_f64", "horizontal diffusion in three stages, on 1028 x 1028 x 80 doubles", "plain"),
+]
+
 MATCHES = [
     ("ssd8_u8", "8x8 on bytes"),
     ("ssd16_u8", "16x16"),
@@ -149,6 +165,14 @@ def composed(results: Results) -> str:
 def layouts(results: Results) -> str:
     rows = [beside_copy(results, workload, work) for workload, work in LAYOUTS]
     return table(["Workload", "Work", "stencilkit", "Copy", "Ratio"], rows)
+
+
+def graphs(results: Results) -> str:
+    rows = []
+    for workload, work, other in GRAPHS:
+        ours, theirs = results.time(workload), results.time(workload, other)
+        rows.append([f"`{workload}`", work, figure(ours), f"{other} {figure(theirs)}", f"{ours / theirs:.2f}"])
+    return table(["Workload", "Work", "stencilkit", "Against", "Ratio"], rows)
 
 
 def by_side(results: Results, sides: list[int], workloads: dict[str, str]) -> str:

@@ -1,22 +1,16 @@
-// Harris corners: five stages in one pass, whose pixels have 2, 3, 3, 1 and 1 channels.
+// Harris corners in one pass: two slopes give three products, each is blurred, and those give one response.
 #include <iostream>
 #include <stencilkit/stencils.cuh>
 
 #include "common/managed.cuh"
 
 struct products {
-  static constexpr bool whole_pixel = true;
-  __host__ __device__ float3 operator()(sk::pixel<int, 2> slope) const {
-    const auto x = static_cast<float>(slope[0]), y = static_cast<float>(slope[1]);
-    return {x * x, y * y, x * y};
-  }
+  __host__ __device__ auto operator()(float x, float y) const { return sk::results(x * x, y * y, x * y); }
 };
 
 struct response {
-  static constexpr bool whole_pixel = true;
-  __host__ __device__ float operator()(sk::pixel<float, 3> sums) const {
-    const float trace = sums[0] + sums[1];
-    return sums[0] * sums[1] - sums[2] * sums[2] - 0.05F * trace * trace;
+  __host__ __device__ float operator()(float xx, float yy, float xy) const {
+    return xx * yy - xy * xy - 0.05F * (xx + yy) * (xx + yy);
   }
 };
 
@@ -37,7 +31,7 @@ int main() try {
   for (int y = 10; y <= 30; ++y)
     for (int x = 20; x <= 50; ++x) picture.view(x, y) = 200;
 
-  const auto corners = sk::gradient{} | sk::map(products{}) | sk::gaussian<5>(1) | sk::map(response{}) | is_peak{1e9F};
+  const auto corners = sk::fork(sk::sobel_x{}, sk::sobel_y{}) | sk::map(products{}) | sk::gaussian<5>(1) | sk::map(response{}) | is_peak{1e9F};
   sk::apply(corners, picture.view, marks.view, sk::border::replicate, 0);
   sk::check(cudaDeviceSynchronize());
 

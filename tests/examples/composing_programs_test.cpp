@@ -47,8 +47,19 @@ TEST_CASE("unsharp_mask overshoots on both sides of a step", "[program]") {
 }
 
 TEST_CASE("harris_corners finds those of a rectangle in one pass", "[program]") {
-  CHECK_THAT(run("harris_corners").output, Catch::Matchers::StartsWith("pipeline: ") && !ContainsSubstring("; then") &&
+  CHECK_THAT(run("harris_corners").output, Catch::Matchers::StartsWith("stages 1 to 6 as tile: ") && !ContainsSubstring("; then") &&
                                                ContainsSubstring("corners: (20, 10) (50, 10) (20, 30) (50, 30)\n"));
+}
+
+TEST_CASE("guided_filter removes noise, and keeps the guide's edge", "[program]") {
+  CHECK(number_after("largest error, from 0.2: ", run("guided_filter").output) < 0.02);
+}
+
+TEST_CASE("pyramid_blend keeps each picture far from the seam, and spreads the step between them", "[program]") {
+  const std::string output = run("pyramid_blend").output;
+  CHECK(std::fabs(number_after("far left: ", output) - 40) < 1e-3);
+  CHECK(std::fabs(number_after("far right: ", output) - 200) < 1e-3);
+  CHECK(std::fabs(number_after("step at the seam: ", output)) < 10);
 }
 
 TEST_CASE("heat follows its analytic solution, and saves a picture", "[program]") {

@@ -26,6 +26,10 @@ struct corners {
   }
 };
 
+struct total {
+  __host__ __device__ int operator()(int a, int b) const { return a + b; }
+};
+
 template <class T, int Rank>
 class noise {
  public:
@@ -117,7 +121,22 @@ const std::vector<call>& all_calls() {
               where);
     return dst.contents();
   };
+  const auto shifting = [](const auto& where) {
+    noise<int, 2> src({380, 80}), dst({380, 80});
+    const auto search = sk::over_shifts({{0, 0}, {3, 1}}, sk::pick<1> | corners<1, 1>{}, sk::argmax{});
+    sk::apply(search, sk::zip(src.view(), src.view()), dst.view(), sk::border::reflect, where);
+    return dst.contents();
+  };
+  const auto listing = [](const auto& where) {
+    noise<int, 2> src({200, 30}), dst({200, 30});
+    const sk::view<int, 2> from = src.view(), to = dst.view();
+    sk::apply(corners<1, 1>{}, sk::device_list(&from, 1, {60, 10}), sk::device_list(&to, 1, {60, 10}), sk::border::reflect, where);
+    return dst.contents();
+  };
   static const std::vector<call> calls{
+      applying<int>("a graph", sk::fork(sk::pick<0>, sk::separable(corners<1, 0>{}, corners<0, 1>{})) | sk::map(total{}), {150, 30}),
+      call_of("shifts", shifting),
+      call_of("a list with a small bound", listing),
       applying<int>("tiles", corners<2, 2>{}, {160, 40}, one_block),
       applying<int>("tiles of unaligned rows", corners<2, 2>{}, {139, 20}, strategy::tile),
       applying<int, int, 3>("tiles of slices", sk::correlate(taps, {3, 3}), {64, 40, 2}, one_block),

@@ -89,6 +89,17 @@ void run(sk::view<std::uint8_t, 2> bytes, sk::view<uchar3, 2> rgb, sk::view<floa
   // error: a fold needs const init(centre), step(sum, value, tap) and finish(sum), and step returns the type
   sk::apply(changes_its_sum{}, a, a, border, stream);
 
+  // error: this sk::pick names a field past the last that reaches it
+  sk::apply(sk::fork(sk::pick<0>, sk::pick<1>) | two_fields{}, a, a, border, stream);
+  // error: this Stage takes neither as many fields as reach it, nor one
+  sk::apply(sk::pick<0, 0, 0> | two_fields{} | sk::sobel{}, a, a, border, stream);
+  // error: dst needs a field for each of the functor's results
+  sk::apply(sk::fork(sk::sobel_x{}, sk::sobel_y{}), a, a, border, stream);
+  // error: the fold of over_shifts needs const init(values...)
+  sk::apply(sk::over_shifts({{1, 0}}, two_fields{}, integer_gap{}), sk::zip(a, a), a, border, stream);
+  // error: a graph cannot have border::full
+  sk::apply(sk::pyramid_up{}, a, a, sk::border::full, stream);
+
   // error: sk::given is for iterate
   sk::apply(two_fields{}, a, a, sk::given(a), border, stream);
   // error: sk::given is for iterate

@@ -107,10 +107,14 @@ inline constexpr bool has_quick_form<remapped<Functor, Frame>> = has_quick_form<
 template <class Functor, class Frame>
 inline constexpr bool hides_result_from_host<remapped<Functor, Frame>> = hides_result_from_host<Functor>;
 
-template <class Stage>
-inline constexpr bool is_moved = false;
+template <class Functor, class Frame>
+remapped<Functor, Frame> remapped_to(const Functor& functor, const Frame& frame) {
+  return {functor, frame};
+}
 template <class Functor>
-inline constexpr bool is_moved<remapped<Functor, moved_frame>> = true;
+remapped<Functor, moved_frame> remapped_to(const remapped<Functor, moved_frame>& moved, const moved_frame& frame) {
+  return {moved.functor, {{}, moved.frame.origin + frame.origin}};
+}
 
 // Only a window has a position or a channel, and of those no map or built-in asks for them.
 template <class Stage, class Frame>
@@ -121,15 +125,13 @@ auto stage_in_frame(const Stage& whole, [[maybe_unused]] const Frame& frame) {
     if constexpr (!has_reach<kind> && swaps) return stage.transposed();
     else if constexpr (!has_reach<kind> || is_mapping<kind> || (!swaps && (has_quick_form<kind> || is_linear<kind> || gives_a_tap<kind>)))
       return stage;
-    else if constexpr (is_moved<kind> && std::is_same_v<Frame, moved_frame>)
-      return kind{stage.functor, {{}, stage.frame.origin + frame.origin}};
     else if constexpr (is_lambda_functor<kind>)
       return lambda_functor<typename remapped<kind, Frame>::reach, remapped<kind, Frame>, kind::whole_pixel>{
           {stage, frame}};
     else if constexpr (is_window_pair<kind> && !swaps && Frame::keeps_offsets)
       return window_pair<decltype(stage_in_frame(stage.row, frame)), decltype(stage_in_frame(stage.column, frame))>{
           stage_in_frame(stage.row, frame), stage_in_frame(stage.column, frame)};
-    else return remapped<kind, Frame>{stage, frame};
+    else return remapped_to(stage, frame);
   });
 }
 
