@@ -29,6 +29,18 @@ struct step_along {
   }
 };
 
+struct one_for_two {
+  __host__ __device__ int operator()(int /*first*/, int /*second*/) const { return 1; }
+};
+
+struct column_number {
+  using reach = sk::radius<0>;
+  template <class Window>
+  __host__ __device__ int operator()(Window in) const {
+    return static_cast<int>(in.position().x);
+  }
+};
+
 // The image, with `by` more pixels all round.
 volume padded(const volume& values, const reference::six_sides& sides, long by) {
   const std::vector<volume> fields{values};
@@ -43,8 +55,8 @@ TEST_CASE("a view's own border lies round it, and the maps that come first see i
   for_each_scenario(10, {200, 50, 1}, {}, [](scenario& each) {
     const auto first_sides = each.dice.sides(false, false, true), second_sides = each.dice.sides(false, false, true);
     const volume first = each.values(0, 250), second = each.values(0, 250);
-    const auto graph = fork_of(mix_twin(), pick_of<1>()) | tally_twin<true>(each.dice, each.dice.between(0, 2) == 0 ? 130 : 7, 5) | mix_twin();
-    const long by = 130;
+    const auto graph = fork_of(mix_twin(), pick_of<1>()) | tally_twin<true>(each.dice, each.size[1] < 9 ? 70 : 7, 5) | mix_twin();
+    const long by = each.size[1] < 9 ? 70 : 7;
     const volume wide = reference::run(graph.plain, {padded(first, first_sides, by), padded(second, second_sides, by)}, {})[0];
     const field<u8, 2> a(first, each.where.src), b(second);
     const auto src = sk::zip(sk::with_border(a.view(), borders_from(first_sides)), sk::with_border(b.view(), borders_from(second_sides)));
@@ -98,7 +110,8 @@ TEST_CASE("a graph on a signal takes time steps") {
     const auto step = fork_of(pick_of<1>(), pick_of<0>() | along | tally_twin<true>(each.dice, 30, 1)) | mix_twin();
     volume values = each.values(0, 250);
     const volume constants = each.values(0, 250);
-    const field<u8, 1> a(values), b(each.size);
+    const field<u8, 1> a(each.size), b(each.size);
+    a.write(values);
     const field<int, 1> given(constants);
     const long steps = each.dice.between(1, 6);
     for (long i = 0; i < steps; ++i) values = reference::run(step.plain, {values, constants}, each.sides)[0];
@@ -128,6 +141,39 @@ TEST_CASE("built-ins in a graph give the bits that they give alone, on colour an
   CHECK(is_one_pass(sk::plan(dog, sk::batch(src.view()), sk::batch(dst.view()), sk::border::reflect_101, device())));
   sk::apply(dog, sk::batch(src.view()), sk::batch(dst.view()), sk::border::reflect_101, device());
   CHECK(dst.differs_from(expected) == "");
+}
+
+TEST_CASE("wrap holds where a graph is split, and round a field that was cut as it met another") {
+  require_gpu();
+  reference::dice dice(2);
+  reference::six_sides wrap, valid;
+  wrap.fill({reference::mode::wrap});
+  valid.fill({reference::mode::valid});
+  const volume values = dice.values({90, 40, 1}, 1, 0, 250);
+  const field<u8, 2> src(values);
+  const auto wide = twin_of(tally<true>{{30, 1}, {0, 0}}, reference::stage({{{0, 29}, [](const surroundings& in) {
+    number sum = 0;
+    for (long dx = 0; dx < 30; ++dx) sum += in(dx);
+    return wrapped(sum);
+  }}}));
+  for (const auto& sides : {wrap, valid}) {
+    const auto graph = fork_of(skew_twin(), bordered(skew_twin() | wide, sides)) | exchange_twin() | mix_twin() | skew_twin();
+    expect_field<int, 2>(reference::run(graph.plain, {values}, wrap)[0], {}, [&](const auto& dst) {
+      sk::apply(graph.functor, src.view(), dst, sk::border::wrap, device());
+    });
+  }
+}
+
+TEST_CASE("a reduction counts every output that is computed, after a cut and on a region") {
+  require_gpu();
+  const field<int, 2> ones(volume{{30, 20, 1}, flat(30, 20, 1)});
+  const buffer<int> answer(1, 1);
+  const auto cut = sk::fork(sk::with_border(step_along{}, sk::border::valid), step_along{}) | sk::map(one_for_two{});
+  sk::reduce(cut, ones.view(), answer.row().data(), sk::border::fixed, device());
+  CHECK(answer.result().values == numbers{26 * 20});
+
+  sk::reduce(sk::pyramid_down{} | column_number{}, ones.view().region({10, 4, 4, 2}), answer.row().data(), sk::border::replicate, device());
+  CHECK(answer.result().values == numbers{5 + 6});
 }
 
 // These only plan, so their memory need not exist.

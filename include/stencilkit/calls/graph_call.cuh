@@ -82,7 +82,7 @@ class graph_call {
   [[nodiscard]] bool may_be_replaced(int source) const {
     const value_bounds& own = graph.values[source];
     bool has_ring = false;
-    for (const value_bounds& value : graph.values) has_ring |= !(value.ring == margins{});
+    for (const node_bounds& node : graph.nodes) has_ring |= node.has_ring();
     return !own.is_read_off_centre && !own.needed.empty() && !has_ring;
   }
 
@@ -203,7 +203,7 @@ class graph_call {
                                                 !(graph.bounds().reach_of_edge(e) == margins{}))
           checks[i](node.border);
 
-      if (where_mode_is(border_mode::fixed, node.border, node.reach) == margins{}) return;
+      if (!node.has_ring()) return;
       for_each_index<0, wires.results>([&](auto result) {
         constexpr int i = decltype(result)::value, value = graph_type::wired.nodes[Node].first_result + i;
         constexpr bool has_twin = i < int{sizeof...(Input)};

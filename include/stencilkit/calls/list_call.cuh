@@ -89,9 +89,17 @@ class list_call {
           largest.parts(copies, where), {views_.data(), count_ * fields}, ceil_div(cells_, cells_in(largest.area()))};
       const auto held = largest.held_sources(copies);
       const verdict whole = graph_planner(largest.graph, array_ref(held), launcher, planner.plan).offer_whole(planner);
-      if constexpr (may_decline_whole<graph_type, rank>())
-        if (!whole.is_accepted) plan_each(fallback_of(planner), where, whole.why_not);
+      if (!whole.is_accepted) {
+        if constexpr (may_be_several_passes(graph_type::wired)) plan_each(fallback_of(planner), where, whole.why_not);
+        else refuse("the functor has more fields or taps than shared memory holds");
+      }
     }
+    for (const footprint& weights : planner.plan.weight_views)
+      for (index_t i = 0; i < count_ && !is_on_device<Executor>; ++i)
+        each_list([&](const auto& one, argument_name name, bool is_output) {
+          if (is_output && overlap(weights, footprint(one.views[i])))
+            refuse("the view of weights lies in ", name, " of item ", i, ", which would overwrite it");
+        });
   }
 
  private:

@@ -21,7 +21,7 @@ struct value_bounds {
   cuboid image, asked;    // `asked` is what the sources' regions become
   cuboid covered = asked;  // the same, but rounded outwards at a stride, so that upsampling gives all of them back
   cuboid needed{};        // it may pass the image, if the value has its own border
-  margins ring{};         // border::fixed has copied this much of the image
+  cuboid counted = image;  // a reduction leaves out the rest, which border::fixed has copied
   point shift = {0};      // of a shifted source
   rect offsets{0, 0, 1, 1};  // a loop shifts it further, by offsets within this
   const borders* own_border = nullptr;  // of a source
@@ -46,6 +46,8 @@ struct node_bounds {
   cuboid needed{}, read{};
 
   [[nodiscard]] bool resamples() const { return !(stride == spacing{} && factor == spacing{}); }
+
+  [[nodiscard]] bool has_ring() const { return !(where_mode_is(border_mode::fixed, border, reach) == margins{}); }
 
   [[nodiscard]] cuboid centres_of_needed() const {
     if (factor == spacing{}) return centres_of(needed, phase, stride);
@@ -123,7 +125,7 @@ struct graph_bounds {
   [[nodiscard]] value_bounds meet(int n, bool is_final) const {
     const array_ref<edge> edges = wired.edges_of(n);
     const value_bounds& first = values[edges[0].value];
-    value_bounds all{first.frame, first.phase, first.image, first.asked, first.covered};
+    value_bounds all{first.frame, first.phase, first.image, first.asked, first.covered, {}, first.counted};
     all.follows_border = false;
     for (int i = 0; i < edges.size(); ++i) {
       const value_bounds& next = values[edges[i].value];
@@ -132,7 +134,7 @@ struct graph_bounds {
       all.image = clip(next.image, all.image);
       all.asked = clip(next.asked, all.asked);
       all.covered = clip(next.covered, all.covered);
-      all.ring = all.ring | next.ring;
+      all.counted = common_part(next.counted, all.counted);
       all.follows_border |= next.follows_border;
     }
     nodes[n].inputs = all.image;
@@ -193,7 +195,11 @@ struct graph_bounds {
     const spacing& by = node.stride;
     const point centre = origin + all.first_centre, first(centre.x / by.x, centre.y / by.y, centre.z / by.z);
     node.phase = centre - first * by;
-    node.computed = seen_from(point() - first, all.computed);
+    const auto outputs_in = [&](const cuboid& centres) {
+      return by == spacing{} ? centres : outputs_centred_in(clip(centres, node.inputs), node.phase, by);
+    };
+    node.computed = outputs_in(computed_centres(node));
+    value.counted = outputs_in(counted_centres(node, value));
 
     const cuboid frame = outputs_centred_in(cuboid_at({0}, value.frame), node.phase, by);
     value.frame = lengths_of(frame);
@@ -202,7 +208,6 @@ struct graph_bounds {
     value.asked = clip(outputs_centred_in(value.asked, node.phase, by), value.image);
     const cuboid outwards = value.covered.empty() ? value.covered : outset(value.covered, {by.x - 1, 0, by.y - 1, 0, by.z - 1, 0});
     value.covered = clip(outputs_centred_in(outwards, node.phase, by), value.image);
-    note_ring(node, value);
   }
 
   static void upsample(node_bounds& node, value_bounds& value, bool is_final) {
@@ -217,18 +222,21 @@ struct graph_bounds {
       return clip(cuboid_at(corner_of(area) * by, lengths_of(area) * by), cuboid_at({0}, value.frame));
     };
     const cuboid centres = inset(value.image, where_mode_is(border_mode::valid, node.border, node.reach));
-    node.computed = finer(clip(inset(value.image, where_mode_is(border_mode::fixed, node.border, node.reach)), centres));
+    node.computed = finer(computed_centres(node));
+    value.counted = finer(counted_centres(node, value));
     value.image = finer(centres);
     value.asked = value.covered = clip(finer(value.covered), value.image);
-    note_ring(node, value);
+  }
+
+  // A length may be negative, so that the items of a list can grow from it.
+  static cuboid computed_centres(const node_bounds& node) {
+    return inset(node.inputs, where_mode_is(border_mode::valid, node.border, node.reach) + where_mode_is(border_mode::fixed, node.border, node.reach));
   }
 
   // On each side, the last stage that reaches there decides.
-  static void note_ring(const node_bounds& node, value_bounds& value) {
-    const margins copied = margins_between(value.image, clip(node.computed, value.image));
-    for (const auto side :
-         {&margins::left, &margins::right, &margins::up, &margins::down, &margins::front, &margins::back})
-      if (node.reach.*side != 0) value.ring.*side = copied.*side;
+  static cuboid counted_centres(const node_bounds& node, const value_bounds& inputs) {
+    const margins reach = node.reach, keeps{reach.left == 0, reach.right == 0, reach.up == 0, reach.down == 0, reach.front == 0, reach.back == 0};
+    return inset(computed_centres(node), on_sides(keeps, margins_between(node.inputs, inputs.counted)));
   }
 
   // The size that dst or a meeting wants goes back to the windows that upsample.

@@ -82,7 +82,13 @@ inline point least_of(point a, point b) {
 
 inline cuboid outset(const cuboid& area, margins by) { return inset(area, by * spacing{-1, -1, -1}); }
 
-// `inner` lies within `outer`.
+// Unlike `clip`, it keeps a length that is negative, which says by how much the two miss each other.
+inline cuboid common_part(const cuboid& a, const cuboid& b) {
+  const point low = corner_of(a) + corner_of(b) - least_of(corner_of(a), corner_of(b));
+  return cuboid_at(low, least_of(corner_of(a) + lengths_of(a), corner_of(b) + lengths_of(b)) - low);
+}
+
+// No edge of `inner` lies beyond that of `outer`.
 inline margins margins_between(const cuboid& outer, const cuboid& inner) {
   const point low = corner_of(inner) - corner_of(outer), high = lengths_of(outer) - lengths_of(inner) - low;
   const auto side = [](index_t length) { return static_cast<int>(length); };

@@ -41,11 +41,11 @@ struct named_type<mapping<Function>> {
 struct graph_output {};
 
 // Each of Flags is 1 if that source has its own border, plus 2 if it is shifted.
-template <bool HasBorderedStages, class Flags, class Values, class... Nodes>
+template <class Flags, class Values, class... Nodes>
 class graph;
 
-template <bool HasBorderedStages, int... Flags, class... Values, class... Nodes>
-class graph<HasBorderedStages, numbers<Flags...>, list<Values...>, Nodes...> {
+template <int... Flags, class... Values, class... Nodes>
+class graph<numbers<Flags...>, list<Values...>, Nodes...> {
   static constexpr auto connected() {
     wiring<sizeof...(Nodes), sizeof...(Values), (Nodes::wired.edges + ...)> all{
         {Nodes::wired...}, {value_wiring{Flags % 2 == 1, Flags / 2 == 1}...}, {}};
@@ -58,7 +58,6 @@ class graph<HasBorderedStages, numbers<Flags...>, list<Values...>, Nodes...> {
  public:
   static constexpr int source_count = sizeof...(Flags), node_count = sizeof...(Nodes), value_count = sizeof...(Values);
   static constexpr auto wired = connected();
-  static constexpr bool has_bordered_stages = HasBorderedStages;
   static constexpr int pixel_bytes[] = {int{sizeof(Values)}...}, scalar_bytes[] = {int{sizeof(scalar_of<Values>)}...};
 
   template <int Value>
@@ -115,21 +114,10 @@ class graph<HasBorderedStages, numbers<Flags...>, list<Values...>, Nodes...> {
   margins reaches_[decltype(wired)::edge_count];
 };
 
-template <class Functor>
-inline constexpr bool has_bordered_stages = false;
-template <class Functor>
-inline constexpr bool has_bordered_stages<bordered_functor<Functor>> = true;
-template <class... Stages>
-inline constexpr bool has_bordered_stages<chain<Stages...>> = (has_bordered_stages<Stages> || ...);
-template <class... Branches>
-inline constexpr bool has_bordered_stages<forking<Branches...>> = (has_bordered_stages<Branches> || ...);
-template <class Body, class Combine>
-inline constexpr bool has_bordered_stages<shift_loop<Body, Combine>> = has_bordered_stages<Body>;
-
-template <bool HasBorderedStages, class Flags, int Sources, class Values, int... Field, class... Nodes>
-graph<HasBorderedStages, Flags, Values, Nodes..., node<node_kind::output, graph_output, Values::size, 0, Field...>>*
+template <class Flags, int Sources, class Values, int... Field, class... Nodes>
+graph<Flags, Values, Nodes..., node<node_kind::output, graph_output, Values::size, 0, Field...>>*
     with_output(partial_graph<Sources, Values, numbers<Field...>, Nodes...>);
-template <bool HasBorderedStages, class Flags>
+template <class Flags>
 broken_graph* with_output(broken_graph);
 
 template <class... Pixels>
@@ -137,7 +125,7 @@ using graph_of_sources = partial_graph<sizeof...(Pixels), list<Pixels...>, place
 
 // It is broken_graph if the pieces do not fit.
 template <class Functor, class Start, class Flags>
-using graph_for = std::remove_pointer_t<decltype(with_output<has_bordered_stages<Functor>, Flags>(
+using graph_for = std::remove_pointer_t<decltype(with_output<Flags>(
     lower(Start{}, std::declval<const Functor&>(), nullptr, std::declval<node_records&>())))>;
 
 }  // namespace detail

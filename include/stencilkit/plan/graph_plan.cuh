@@ -108,8 +108,11 @@ class graph_planner {
   void plan_group(const Planner& planner) {
     const verdict fused = offer<First, End>(planner, false);
     if (fused.is_accepted) return;
-    constexpr bool has_parts = Stages > 1 || !needs_graph_kernel(wired, First);
-    if constexpr (has_parts && scheduled_group<tile_group<Graph, First, End, Planner::rank>>::schedule.may_decline)
+#ifdef SK_TUNE
+    if constexpr (false)
+#else
+    if constexpr (Stages > 1 || !needs_graph_kernel(wired, First))
+#endif
       plan<false, First, End>(fallback_of(planner), fused.why_not);
     else refuse(graph_.nodes[First].title(), " has more fields or taps than shared memory holds");
   }
@@ -172,9 +175,16 @@ class graph_planner {
   template <int Node, bool WritesDst, class Planner>
   void plan_alone(const Planner& planner) {
     constexpr node_wiring wires = wired.nodes[Node];
-    static_assert(wires.edges == 1 || !wired.any_input(Node, &value_wiring::has_own_border),
-                  "stencilkit: a fold over several fields, and a stage that is strided, dilated, ignores or "
-                  "extrapolates, take a view that has its own border only as their one field");
+    constexpr bool meets_border = wired.any_input(Node, &value_wiring::has_own_border);
+    static_assert(!meets_border || !is_ruled<typename Graph::template stage_type<Node>>,
+                  "stencilkit: border::ignore and border::extrapolate cannot meet a view that has its own border; give "
+                  "them to the later stages with sk::with_border");
+    static_assert(!meets_border || wires.edges == 1,
+                  "stencilkit: a fold, and a stage that is strided or dilated, take a view that has its own border only "
+                  "as their one field");
+    static_assert(!wired.any_input(Node, &value_wiring::is_shifted) ||
+                      !std::is_base_of_v<unbound_volume_stage, inner_stage<typename Graph::template stage_type<Node>>>,
+                  "stencilkit: a built-in for volumes takes no shifted field; put sk::as<T> before it");
     const node_bounds& node = graph_.nodes[Node];
     const point corner = corner_of(node.read);
     const image_part part{node.read.width, node.read.height, seen_from(corner, node.centres_of_needed()), node.read.depth};
@@ -210,13 +220,13 @@ constexpr const char* why_not_one_pass(const Wiring& wired) {
   return group.end == Wiring::node_count ? nullptr : group.split;
 }
 
-// Whether its sizes or borders could make it more than one.
-template <class Graph, int Rank>
-constexpr bool may_decline_whole() {
-  using whole = scheduled_group<tile_group<Graph, first_computed(Graph::wired), Graph::node_count, Rank>>;
-  bool has_inner_border = false;
-  for (int v = Graph::source_count; v < Graph::value_count; ++v) has_inner_border |= whole::schedule.is_buffered[v];
-  return whole::schedule.may_decline || whole::schedule.combine >= 0 || has_inner_border;
+// Unless it is one small window, its sizes or borders could make it more than one.
+template <class Wiring>
+constexpr bool may_be_several_passes(const Wiring& wired) {
+  const int first = next_live(wired, 0);
+  const node_kind kind = wired.nodes[first].kind;
+  return (kind != node_kind::map && kind != node_kind::window && kind != node_kind::output) ||
+         next_live(wired, first + 1) < Wiring::node_count - 1;
 }
 
 }  // namespace detail

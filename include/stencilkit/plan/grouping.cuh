@@ -100,7 +100,7 @@ void plan_in_two_parts(const Planner& planner, const Input& input, const borders
                 stride_of<std::tuple_element_t<0, std::tuple<Stages...>>> != 1)
     if (reach_of_chain(input, tail) ==
         margins{})  // the fixed ring is the head's, and plan_stages could not leave it out
-      made.asked = outputs_of(Planner::view_rank, input.part, reach, stride, border, Full).computed;
+      made.asked = seen_from(point() - corner_of(made.asked), outputs_of(Planner::view_rank, input.part, reach, stride, border, Full).computed);
 
   // The parts meet in a crop that has a halo round the region, so the tail's windows are told where that lies.
   const cuboid crop = Full ? made.whole().asked : crop_for(made, border, tail);

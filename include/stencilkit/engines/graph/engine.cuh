@@ -26,6 +26,9 @@ class graph_engine {
   verdict propose(const Planner& planner, Launcher& launcher, array_ref<tap> offsets, bool is_last_offset,
                   bool must_be_whole) {
     const char* why_not = all_are_usual(nodes{}) ? passes_.find_obstacle() : "a stage has too many taps for a tile";
+    for (int n = Group::first; n < Group::end && Launcher::is_list; ++n)
+      if (graph_.nodes[n].resamples() && graph_.nodes[n].has_ring())
+        why_not = "the ring that border::fixed copies differs from item to item, as the resolution changes";
     if (why_not != nullptr) return verdict::declined(why_not);
     const index_t items = launcher.items();
     const auto* pass = &passes_.pass_from(0, must_be_whole, items, why_not);
@@ -93,9 +96,8 @@ class graph_engine {
 
   template <int Value>
   [[nodiscard]] auto buffered() const {
-    [[maybe_unused]] const shared_border& own = passes_.borders_of[Value];
     if constexpr (!schedule.is_buffered[Value]) return unused{};
-    else return place<typename Group::template pixel_type<Value>>(Value, own.image, own.border != nullptr ? *own.border : borders{});
+    else return place<typename Group::template pixel_type<Value>>(Value, passes_.borders_of[Value].image, passes_.border_of(Value));
   }
 
   template <int Edge>

@@ -25,6 +25,17 @@ inline bool same_outside(const borders& a, const borders& b) {
   return same(a.left, b.left) && same(a.right, b.right) && same(a.top, b.top) && same(a.bottom, b.bottom);
 }
 
+// This is 1 for each edge of an image on which it depends what a reach finds outside.
+inline margins edges_used(const borders& border, margins reach) {
+  const auto uses = [](const border_side& own, int own_reach, const border_side& other, int other_reach) {
+    const auto is = [](const border_side& side, auto... modes) { return ((side.mode() == modes) || ...); };
+    return int{(own_reach > 0 && !is(own, border_mode::valid, border_mode::fixed)) ||
+               (other_reach > 0 && is(other, border_mode::wrap, border_mode::reflect, border_mode::reflect_101))};
+  };
+  return {uses(border.left, reach.left, border.right, reach.right), uses(border.right, reach.right, border.left, reach.left),
+          uses(border.top, reach.up, border.bottom, reach.down), uses(border.bottom, reach.down, border.top, reach.up)};
+}
+
 template <int Nodes, int Values, int Edges>
 class pass_splitter {
  public:
@@ -67,6 +78,11 @@ class pass_splitter {
     }
   }
 
+  // A buffer that is read only at the centre is still read beyond an edge that wraps.
+  [[nodiscard]] borders border_of(int value) const {
+    return borders_of[value].border != nullptr ? *borders_of[value].border : with_sides({}, wraps_, border_mode::wrap);
+  }
+
   // Whether a value that the pass makes is read after it.
   [[nodiscard]] bool outlives(int value, int first, int last) const {
     const int level = level_made(value);
@@ -87,10 +103,6 @@ class pass_splitter {
     return maker >= schedule_.first && maker < schedule_.end && wired_.nodes[maker].is_live ? schedule_.level_of[maker] : -1;
   }
 
-  [[nodiscard]] bool has_ring(int n) const {
-    return !(where_mode_is(border_mode::fixed, bounds_.nodes[n].border, bounds_.nodes[n].reach) == margins{});
-  }
-
   // Times count half levels: the rows of level k are filtered at 2k - 1, and its columns at 2k.
   [[nodiscard]] int last_read(int value, int last_level, bool with_neighbours = false) const {
     int time = -1;
@@ -98,7 +110,7 @@ class pass_splitter {
       const int level = schedule_.level_of[n];
       if (v != value || schedule_.routes[e] != route::buffer || level > last_level) return;
       if (with_neighbours && wired_.edges[e].reads_centre) return;
-      time = greatest(time, 2 * level - (schedule_.traits[n].between_bytes != 0 && !has_ring(n) ? 1 : 0));
+      time = greatest(time, 2 * level - (schedule_.traits[n].between_bytes != 0 && !bounds_.nodes[n].has_ring() ? 1 : 0));
     });
     return time;
   }
@@ -116,9 +128,7 @@ class pass_splitter {
       shared_border& own = borders_of[v];
       agree &= own.border == nullptr || same_outside(*own.border, node.border);
       own.border = &node.border;
-      const margins all = bounds_.reach_of_edge(e), valid = where_mode_is(border_mode::valid, node.border, all);
-      const margins fixed = where_mode_is(border_mode::fixed, node.border, all);
-      const cuboid beyond = clip(outset(node.inputs, all + (valid + fixed) * spacing{-1, -1, -1}), own.image);
+      const cuboid beyond = clip(outset(node.inputs, edges_used(node.border, bounds_.reach_of_edge(e))), own.image);
       if (lengths_of(beyond) == lengths_of(node.inputs)) return;
       agree &= readers[v] == 1;
       own.image = node.inputs;
@@ -132,7 +142,9 @@ class pass_splitter {
     each_edge([&](int n, int /*e*/, int v) {
       const bool repeats = wired_.nodes[n].kind != node_kind::direct && !wired_.values[v].has_own_border &&
                            !schedule_.traits[n].has_row_positions;
-      wraps_ = where_mode_is(border_mode::wrap, bounds_.nodes[n].border, repeats ? wraps_ : margins{});
+      const cuboid &own = bounds_.values[v].image, &met = bounds_.nodes[n].inputs;
+      const margins has_one_period{own.width == met.width, 1, own.height == met.height, 1};
+      wraps_ = where_mode_is(border_mode::wrap, bounds_.nodes[n].border, repeats ? on_sides(has_one_period, wraps_) : margins{});
     });
     wraps_.left = wraps_.right = wraps_.left & wraps_.right;
     wraps_.up = wraps_.down = wraps_.up & wraps_.down;
@@ -310,12 +322,10 @@ class pass_splitter {
       own.computed = node.computed;
       own.phase = node.phase;
       own.first_position = node.phase - corner_of(node.inputs);
-      own.has_ring = has_ring(n);
+      own.has_ring = bounds_.nodes[n].has_ring();
       if (wired_.nodes[n].kind != node_kind::output) return;
       layout.outputs = node.needed;
-      const value_bounds& value = bounds_.values[v];
-      const cuboid counted = clip(inset(value.image, value.ring), node.needed);
-      layout.rings[e] = margins_between(node.needed, counted);
+      layout.rings[e] = margins_between(node.needed, common_part(bounds_.values[v].counted, node.needed));
     });
   }
 

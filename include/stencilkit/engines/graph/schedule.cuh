@@ -18,7 +18,7 @@ struct node_traits {
   int taps = 0;           // that are unrolled for each cell
   int held_bytes = 0;     // of a column's sums
   int between_bytes = 0;  // of the rows' results, if it has two steps
-  int row_run = 1, rows_read_ahead = 0, height = 1, factor_y = 1;
+  int row_run = 1, rows_read_ahead = 0, factor_y = 1;
   bool has_column_fold = false, is_dense = false;
   bool has_row_positions = false;  // the rows of a user's separable window have them, beyond the image too
 };
@@ -36,7 +36,7 @@ struct tile_schedule {
   bool has_rows[Nodes + 1] = {};
   int levels = 1, columns = 0, resident_blocks = 0, least_width = 1, row_alignment = 1;
   int combine = -1;  // the node, if it has one
-  bool has_output = false, may_decline = false;
+  bool has_output = false;
 
   [[nodiscard]] constexpr bool makes(const value_wiring& value) const { return value.maker >= first; }
 
@@ -87,7 +87,7 @@ struct tile_schedule {
   }
 
   constexpr void choose_shapes(const wiring<Nodes, Values, Edges>& wired, const int* pixel_bytes, int rank) {
-    int buffer_bytes = 0, tallest = 1, most_taps = 0, most_bytes = 0;
+    int buffer_bytes = 0, most_taps = 0, most_bytes = 0;
     for (int v = 0; v < Values; ++v) buffer_bytes += is_buffered[v] ? pixel_bytes[v] : 0;
     for (int level = 0; level < levels; ++level) {
       int bytes = 0, taps = 0;
@@ -105,10 +105,8 @@ struct tile_schedule {
         has_fold |= own.has_column_fold;
         has_rows[level] |= own.between_bytes != 0;
         buffer_bytes += own.between_bytes;
-        tallest = greatest(tallest, own.height);
         least_width = greatest(least_width, own.row_run);
         row_alignment *= own.factor_y / common_divisor(row_alignment, own.factor_y);
-        may_decline |= node.kind == node_kind::fold;
       }
       most_taps = greatest(most_taps, taps);
       most_bytes = greatest(most_bytes, bytes);
@@ -120,7 +118,6 @@ struct tile_schedule {
     if (combine >= 0 && rank > 1)
       runs[levels - 1] = greatest(runs[levels - 1], graph_tuning::longest_run * columns / graph_tuning::threads);
     runs[0] = greatest(runs[0] / row_alignment, 1) * row_alignment;
-    may_decline |= index_t{buffer_bytes} * (columns + 1) * (rank == 1 ? 1 : 16 + tallest) > graph_tuning::bytes_of_any_card;
   }
 };
 
@@ -155,10 +152,9 @@ constexpr node_traits traits_of_node() {
   using bound = bound_node<Graph, Node, Rank>;
   using stage = typename Graph::template stage_type<Node>;
   node_traits traits;
-  if constexpr (has_reach<stage>) traits.height = stage::reach::height;
   if constexpr (has_two_steps<bound>) {
     using columns = decltype(bound::columns);
-    traits.taps = has_reach<stage> && !has_quick_form<stage> ? traits.height : 0;
+    if constexpr (has_reach<stage> && !has_quick_form<stage>) traits.taps = stage::reach::height;
     traits.held_bytes = columns::bytes;
     traits.between_bytes = sizeof(typename bound::between);
     traits.row_run = graph_tuning::row_run(Rank, decltype(bound::rows)::bytes);
@@ -186,10 +182,6 @@ struct tile_group {
     made.sort(Graph::wired);
     made.find_routes(Graph::wired);
     made.choose_shapes(Graph::wired, Graph::pixel_bytes, Rank);
-    made.may_decline |= Graph::has_bordered_stages;
-#ifdef SK_TUNE
-    made.may_decline = false;
-#endif
     return made;
   }
 

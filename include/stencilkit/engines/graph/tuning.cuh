@@ -53,7 +53,6 @@ inline double slowdown(int resident_blocks, double blocks_per_multiprocessor) {
   return alone * (1 + 2 / blocks_per_multiprocessor);
 }
 
-inline constexpr index_t bytes_of_any_card = index_t{64} * 1024;
 
 }  // namespace detail::graph_tuning
 STENCILKIT_END_NAMESPACE
