@@ -83,7 +83,8 @@ struct on_line {
 void add_guided(int radius) {
   const workload work{"guided" + std::to_string(radius) + "_f32", width, height, 8, noise::of<float>(), 4};
   const auto mean = sk::box(2 * radius + 1);
-  const auto guided = sk::fork(sk::pick<0>, sk::map(moments{}) | mean | sk::map(fit_line{0.01F}) | mean) | sk::map(on_line{});
+  const auto guided =
+      sk::fork(sk::pick<0>, sk::map(moments{}) | mean | sk::map(fit_line{0.01F}) | mean) | sk::map(on_line{});
   add_copy(work);
   add(work, "auto", [=](turn at, cudaStream_t stream) {
     sk::apply(guided, sk::zip(image_at<float>(at.input), image_at<float>(at.input, 1)), image_at<float>(at.output),
@@ -102,12 +103,13 @@ void add_stereo() {
   for (int d = 0; d < plain_stereo::disparities; ++d) offsets.emplace_back(-d, 0);
   const auto stereo = sk::over_shifts(offsets, sk::map(gap{}) | sk::box(2 * plain_stereo::radius + 1), sk::argmin{});
   add(work, "auto", [=](turn at, cudaStream_t stream) {
-    sk::apply(stereo, sk::zip(image_at<u8>(at.input), image_at<u8>(at.input, 1)), image_at<u8>(at.output), sk::border::replicate, stream);
+    sk::apply(stereo, sk::zip(image_at<u8>(at.input), image_at<u8>(at.input, 1)), image_at<u8>(at.output),
+              sk::border::replicate, stream);
   });
   add(work, "plain", [](turn at, cudaStream_t stream) {
     const dim3 blocks((width - 1) / plain_stereo::columns + 1, (height - 1) / plain_stereo::rows + 1);
-    match_blocks<<<blocks, plain_stereo::threads, 0, stream>>>(image_at<u8>(at.input).data(), image_at<u8>(at.input, 1).data(),
-                                                               image_at<u8>(at.output).data(), width, height);
+    match_blocks<<<blocks, plain_stereo::threads, 0, stream>>>(
+        image_at<u8>(at.input).data(), image_at<u8>(at.input, 1).data(), image_at<u8>(at.output).data(), width, height);
   });
 }
 
@@ -117,7 +119,9 @@ void add_pyramid() {
   add({"laplacian_pyramid_f32", width, height, 4, noise::of<float>(), 7}, "auto", [](turn at, cudaStream_t stream) {
     const auto band = sk::fork(sk::pick<0>, sk::pick<1> | sk::pyramid_up{}) | sk::map(minus{});
     auto* next = reinterpret_cast<float*>(at.output);
-    const auto image_of = [&](sk::extent<2> size) { return sk::view(std::exchange(next, next + size.width * size.height), size); };
+    const auto image_of = [&](sk::extent<2> size) {
+      return sk::view(std::exchange(next, next + size.width * size.height), size);
+    };
     sk::view<float, 2> fine = image_at<float>(at.input);
     for (int level = 1; level < 6; ++level) {
       const auto coarse = image_of(sk::output_extent(sk::pyramid_down{}, fine.extent(), sk::border::replicate));
@@ -145,11 +149,13 @@ void add_crops() {
   std::minstd_rand random(1);
   const auto below = [&](unsigned end) { return static_cast<int>(random() / 64 % end); };
   for (int y = 0; y + cell <= height; y += cell)
-    for (int x = 0; x + cell <= width; x += cell) crops.push_back({x + below(8), y + below(8), 24 + below(128), 24 + below(128)});
+    for (int x = 0; x + cell <= width; x += cell)
+      crops.push_back({x + below(8), y + below(8), 24 + below(128), 24 + below(128)});
   const auto views_in = [=](char* memory) {
     std::vector<sk::view<u8, 2>> views;
     views.reserve(crops.size());
-    for (const crop_area& crop : crops) views.push_back(image_at<u8>(memory).crop({crop.x, crop.y, crop.width, crop.height}));
+    for (const crop_area& crop : crops)
+      views.push_back(image_at<u8>(memory).crop({crop.x, crop.y, crop.width, crop.height}));
     return views;
   };
 
@@ -165,14 +171,17 @@ void add_crops() {
       lists.push_back(on_device(views_in(buffers[i].output)));
     }
     return [=](turn at, cudaStream_t stream) {
-      const auto list = [&](int side) { return sk::device_list(lists[2 * at.index + side].get(), crops.size(), {cell, cell}); };
+      const auto list = [&](int side) {
+        return sk::device_list(lists[2 * at.index + side].get(), crops.size(), {cell, cell});
+      };
       sk::apply(blur, list(0), list(1), sk::border::replicate, stream);
     };
   });
   add_prepared(work, "plain", [=](const auto& /*buffers*/) -> call {
     return [list = on_device(crops), count = static_cast<unsigned>(crops.size())](turn at, cudaStream_t stream) {
       blur_crops<<<dim3(cell / 32, cell / 8, count), dim3(32, 8), 0, stream>>>(
-          image_at<u8>(at.input).data(), image_at<u8>(at.output).data(), width, list.get(), {0.40262F, 0.24420F, 0.05449F});
+          image_at<u8>(at.input).data(), image_at<u8>(at.output).data(), width, list.get(),
+          {0.40262F, 0.24420F, 0.05449F});
     };
   });
 }
@@ -188,11 +197,13 @@ struct fluxes {
   using reach = sk::reach<sk::range<0, 1>, sk::range<0, 1>>;
   template <class In, class Laplacian>
   __host__ __device__ auto operator()(In in, Laplacian curve) const {
-    return sk::results(limited(curve(1, 0) - curve(0, 0), in(1, 0) - in(0, 0)), limited(curve(0, 1) - curve(0, 0), in(0, 1) - in(0, 0)));
+    return sk::results(limited(curve(1, 0) - curve(0, 0), in(1, 0) - in(0, 0)),
+                       limited(curve(0, 1) - curve(0, 0), in(0, 1) - in(0, 0)));
   }
 };
 struct update {
-  using reach = sk::reaches<sk::radius<0>, sk::radius<0>, sk::reach<sk::range<-1, 0>>, sk::reach<sk::range<0, 0>, sk::range<-1, 0>>>;
+  using reach = sk::reaches<sk::radius<0>, sk::radius<0>, sk::reach<sk::range<-1, 0>>,
+                            sk::reach<sk::range<0, 0>, sk::range<-1, 0>>>;
   template <class In, class Coefficient, class X, class Y>
   __host__ __device__ double operator()(In in, Coefficient coefficient, X x, Y y) const {
     return in(0, 0) - coefficient(0, 0) * (x(0, 0) - x(-1, 0) + y(0, 0) - y(0, -1));
@@ -203,11 +214,15 @@ struct update {
 void add_diffusion() {
   constexpr int side = 1028, levels = 80;
   const workload work{"hdiff_f64", side, sk::index_t{side} * levels, 16, noise::of<double>(), 8};
-  const auto input = [=](turn at, int field) { return stacked<double>(at.input + field * work.bytes() / 2, work, side); };
+  const auto input = [=](turn at, int field) {
+    return stacked<double>(at.input + field * work.bytes() / 2, work, side);
+  };
   add(work, "auto", [=](turn at, cudaStream_t stream) {
-    const auto diffusion = sk::fork(sk::pick<0, 1>, sk::pick<0> | laplacian{}) | sk::fork(sk::pick<0, 1>, sk::pick<0, 2> | fluxes{}) | update{};
+    const auto diffusion = sk::fork(sk::pick<0, 1>, sk::pick<0> | laplacian{}) |
+                           sk::fork(sk::pick<0, 1>, sk::pick<0, 2> | fluxes{}) | update{};
     sk::apply(diffusion, sk::zip(input(at, 0), input(at, 1)),
-              stacked<double>(at.output, work, side).crop({2, 2, 0, side - 4, side - 4, levels}), sk::border::valid, stream);
+              stacked<double>(at.output, work, side).crop({2, 2, 0, side - 4, side - 4, levels}), sk::border::valid,
+              stream);
   });
   add(work, "plain", [=](turn at, cudaStream_t stream) {
     diffuse_horizontally<<<dim3((side + 63) / 64, side / 4, levels), dim3(64, 4), 0, stream>>>(
@@ -230,7 +245,8 @@ void add_product_and_dot() {
   add_copy(work);
   add(work, "auto", [](turn at, cudaStream_t stream) {
     sk::apply(product_and_dot{}, image_at<float>(at.input),
-              sk::zip(image_at<float>(at.output), sk::sum_into(image_at<float>(at.output, 1).data())), sk::border::constant(0), stream);
+              sk::zip(image_at<float>(at.output), sk::sum_into(image_at<float>(at.output, 1).data())),
+              sk::border::constant(0), stream);
   });
 }
 
@@ -242,8 +258,9 @@ void bench::add_graph_rows() {
   add_mirrored<uchar3, uchar3>("unsharp_u8x3", unsharp);
   add_mirrored<float, float>("unsharp_f32", unsharp);
   add_mirrored<u8, float>("dog_u8", sk::fork(sk::gaussian(1.0), sk::gaussian(1.6)) | sk::map(minus{}));
-  add_plain<u8>(workload::of<u8>("canny_front_u8", width, height),
-                sk::separable({1, 4, 6, 4, 1}, {1, 4, 6, 4, 1}) | sk::map(rounded_256th{}) | sk::gradient{} | keep_ridges{40, 200});
+  add_plain<u8>(workload::of<u8>("canny_front_u8", width, height), sk::separable({1, 4, 6, 4, 1}, {1, 4, 6, 4, 1}) |
+                                                                       sk::map(rounded_256th{}) | sk::gradient{} |
+                                                                       keep_ridges{40, 200});
   for (const int radius : {2, 8}) add_guided(radius);
   add_stereo();
   add_pyramid();

@@ -59,8 +59,10 @@ static __global__ void blur_crops(const u8* src, u8* dst, int pitch, const crop_
   for (int dy = -2; dy <= 2; ++dy)
     for (int dx = -2; dx <= 2; ++dx)
       sum += line[dx + 2] * line[dy + 2] *
-             static_cast<float>(src[(crop.y + replicated(y + dy, crop.height)) * pitch + crop.x + replicated(x + dx, crop.width)]);
-  dst[(crop.y + y) * pitch + crop.x + x] = static_cast<u8>(sum + 0.5F);  // NOLINT(bugprone-incorrect-roundings): it is positive
+             static_cast<float>(
+                 src[(crop.y + replicated(y + dy, crop.height)) * pitch + crop.x + replicated(x + dx, crop.width)]);
+  dst[(crop.y + y) * pitch + crop.x + x] =
+      static_cast<u8>(sum + 0.5F);  // NOLINT(bugprone-incorrect-roundings): it is positive
 }
 
 __host__ __device__ inline double limited(double flux, double slope) { return flux * slope > 0 ? 0 : flux; }
@@ -70,7 +72,9 @@ static __global__ void diffuse_horizontally(const double* in, const double* coef
   const auto x = static_cast<int>(blockIdx.x * 64 + threadIdx.x), y = static_cast<int>(blockIdx.y * 4 + threadIdx.y);
   if (x < 2 || y < 2 || x >= side - 2 || y >= side - 2) return;
   const auto laplacian = [&](int at) { return 4 * in[at] - (in[at + 1] + in[at + side] + in[at - 1] + in[at - side]); };
-  const auto flux = [&](int at, int step) { return limited(laplacian(at + step) - laplacian(at), in[at + step] - in[at]); };
+  const auto flux = [&](int at, int step) {
+    return limited(laplacian(at + step) - laplacian(at), in[at + step] - in[at]);
+  };
   const int at = (static_cast<int>(blockIdx.z) * side + y) * side + x;
   out[at] = in[at] - coefficient[at] * (flux(at, 1) - flux(at - 1, 1) + flux(at, side) - flux(at - side, side));
 }

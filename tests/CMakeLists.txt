@@ -49,6 +49,7 @@ set(everywhere
   examples/programs_test.cpp
   graph/graph_calls_test.cu
   graph/over_shifts_test.cu
+  graph/pixel_types_test.cu
   graph/random_graphs_test.cu
   graph/resampling_test.cu
   measure/measure_test.cu

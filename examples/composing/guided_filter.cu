@@ -32,7 +32,8 @@ int main() try {
     }
 
   const auto mean = sk::box(5);
-  const auto guided = sk::fork(sk::pick<0>, sk::map(moments{}) | mean | sk::map(fit_line{1e-4F}) | mean) | sk::map(on_line{});
+  const auto guided =
+      sk::fork(sk::pick<0>, sk::map(moments{}) | mean | sk::map(fit_line{1e-4F}) | mean) | sk::map(on_line{});
   sk::apply(guided, sk::zip(guide.view, noisy.view), smooth.view, sk::border::reflect_101, 0);
   sk::check(cudaDeviceSynchronize());
 

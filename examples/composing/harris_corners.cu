@@ -31,7 +31,8 @@ int main() try {
   for (int y = 10; y <= 30; ++y)
     for (int x = 20; x <= 50; ++x) picture.view(x, y) = 200;
 
-  const auto corners = sk::fork(sk::sobel_x{}, sk::sobel_y{}) | sk::map(products{}) | sk::gaussian<5>(1) | sk::map(response{}) | is_peak{1e9F};
+  const auto corners = sk::fork(sk::sobel_x{}, sk::sobel_y{}) | sk::map(products{}) | sk::gaussian<5>(1) |
+                       sk::map(response{}) | is_peak{1e9F};
   sk::apply(corners, picture.view, marks.view, sk::border::replicate, 0);
   sk::check(cudaDeviceSynchronize());
 

@@ -1,4 +1,5 @@
-// Two pictures are joined with no seam: each band of their Laplacian pyramids is mixed under a mask as blurred as it is.
+// Two pictures are joined with no seam: each band of their Laplacian pyramids is mixed under a mask as blurred as it
+// is.
 #include <iostream>
 #include <stencilkit/stencils.cuh>
 

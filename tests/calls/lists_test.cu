@@ -27,19 +27,23 @@ struct images {
 };
 
 struct item_and_place {
-  __host__ __device__ int operator()(sk::point at) const { return static_cast<int>(at.x + 100 * at.y + 10000 * at.item); }
+  __host__ __device__ int operator()(sk::point at) const {
+    return static_cast<int>(at.x + 100 * at.y + 10000 * at.item);
+  }
 };
 
 }  // namespace
 
 TEST_CASE("a list of mixed sizes gives what each image gives, from the host or the device") {
   for_each_scenario(10, {1, 1, 1}, {true, true, true}, [](scenario& each) {
-    const auto graph = fork_of(pick_of<0>(), tally_twin<false>(each.dice, 5, 4)) | mix_twin() | tally_twin<true>(each.dice, 4, 3);
+    const auto graph =
+        fork_of(pick_of<0>(), tally_twin<false>(each.dice, 5, 4)) | mix_twin() | tally_twin<true>(each.dice, 4, 3);
     images<u8> src;
     images<int> dst, other;
     std::vector<volume> expected;
     for (int i = 0; i < 6; ++i) {
-      const volume values = each.dice.values(i < 2 ? triple{i * 1500, i * 2, 1} : each.dice.size_up_to({i == 4 ? 400 : 60, 50, 1}), 1, 0, 250);
+      const volume values = each.dice.values(
+          i < 2 ? triple{i * 1500, i * 2, 1} : each.dice.size_up_to({i == 4 ? 400 : 60, 50, 1}), 1, 0, 250);
       expected.push_back(reference::run(graph.plain, {values}, each.sides)[0]);
       src.add(values, each.where.src);
       dst.add(expected.back().size, each.where.dst);
@@ -54,7 +58,9 @@ TEST_CASE("a list of mixed sizes gives what each image gives, from the host or t
     });
 
     // The bound is too small for two items, which only makes those slower.
-    const auto from_device = [&] { sk::apply(graph.functor, src.on_device({60, 50}), other.on_device({60, 50}), each.border(), device()); };
+    const auto from_device = [&] {
+      sk::apply(graph.functor, src.on_device({60, 50}), other.on_device({60, 50}), each.border(), device());
+    };
     if (sk::plan(graph.functor, src.views, dst.views, each.border(), device()).split == nullptr) {
       from_device();
       check(other);
@@ -110,7 +116,9 @@ TEST_CASE("an error about a list names the item") {
   CHECK(refusal_of(crops(a, 10, 6), crops(b, 10, 7)) == "item 1: dst is 7x8, but the functor on a 6x8 src gives 6x8");
   CHECK(refusal_of(crops(a, 10, 6), crops(b, 9, 6)) == "dst of item 1 and dst of item 0 share elements");
   CHECK(refusal_of(crops(a, 10, 6), crops(a, 20, 6)) == "dst of item 0 and src of item 0 share elements");
-  CHECK(refusal([&] { sk::plan(sk::correlate(b.view().crop({0, 0, 3, 1})), crops(a, 10, 6), crops(b, 10, 6), sk::border::wrap, device()); }) ==
-        "the view of weights lies in dst of item 0, which would overwrite it");
+  CHECK(refusal([&] {
+          sk::plan(sk::correlate(b.view().crop({0, 0, 3, 1})), crops(a, 10, 6), crops(b, 10, 6), sk::border::wrap,
+                   device());
+        }) == "the view of weights lies in dst of item 0, which would overwrite it");
   CHECK(sk::plan(skew{}, list{}, list{}, sk::border::replicate, device()).launches.empty());
 }

@@ -34,6 +34,8 @@ void every_kernel(sk::view<std::uint8_t, 2> bytes, sk::view<__half, 2> halves, s
   sk::apply(sk::dilated(sk::box(3), 2), floats, floats, sk::border::extrapolate, stream);
   const auto channels = sk::strided_view(halves).with_channels(8, 2);
   sk::apply(sk::correlate(floats), channels, channels, border, stream);
+  sk::apply(sk::fork(sk::pyramid_up{}, sk::pyramid_up{} | sk::laplacian{}), halves,
+            sk::zip(halves, sk::sum_into(floats.data())), border, stream);
   sk::reduce(sk::laplacian{}, halves, floats.data(), border, by(sk::strategy::grid_stride));
   sk::best_match(sk::score::ssd, bytes, bytes, best, by(sk::strategy::tensor));
   sk::match(sk::score::sad, bytes, bytes, floats, by(sk::strategy::tile));

@@ -47,7 +47,8 @@ TEST_CASE("unsharp_mask overshoots on both sides of a step", "[program]") {
 }
 
 TEST_CASE("harris_corners finds those of a rectangle in one pass", "[program]") {
-  CHECK_THAT(run("harris_corners").output, Catch::Matchers::StartsWith("stages 1 to 6 as tile: ") && !ContainsSubstring("; then") &&
+  CHECK_THAT(run("harris_corners").output, Catch::Matchers::StartsWith("stages 1 to 6 as tile: ") &&
+                                               !ContainsSubstring("; then") &&
                                                ContainsSubstring("corners: (20, 10) (50, 10) (20, 30) (50, 30)\n"));
 }
 

@@ -130,11 +130,14 @@ const std::vector<call>& all_calls() {
   const auto listing = [](const auto& where) {
     noise<int, 2> src({200, 30}), dst({200, 30});
     const sk::view<int, 2> from = src.view(), to = dst.view();
-    sk::apply(corners<1, 1>{}, sk::device_list(&from, 1, {60, 10}), sk::device_list(&to, 1, {60, 10}), sk::border::reflect, where);
+    sk::apply(corners<1, 1>{}, sk::device_list(&from, 1, {60, 10}), sk::device_list(&to, 1, {60, 10}),
+              sk::border::reflect, where);
     return dst.contents();
   };
   static const std::vector<call> calls{
-      applying<int>("a graph", sk::fork(sk::pick<0>, sk::separable(corners<1, 0>{}, corners<0, 1>{})) | sk::map(total{}), {150, 30}),
+      applying<int>("a graph",
+                    sk::fork(sk::pick<0>, sk::separable(corners<1, 0>{}, corners<0, 1>{})) | sk::map(total{}),
+                    {150, 30}),
       call_of("shifts", shifting),
       call_of("a list with a small bound", listing),
       applying<int>("tiles", corners<2, 2>{}, {160, 40}, one_block),

@@ -44,9 +44,8 @@ struct column_number {
 // The image, with `by` more pixels all round.
 volume padded(const volume& values, const reference::six_sides& sides, long by) {
   const std::vector<volume> fields{values};
-  return reference::tabulate({-by, -by, 0}, {values.size[0] + 2 * by, values.size[1] + 2 * by, 1}, 1, [&](triple at, int channel) {
-    return surroundings{fields, sides, at, channel}(0, 0);
-  });
+  return reference::tabulate({-by, -by, 0}, {values.size[0] + 2 * by, values.size[1] + 2 * by, 1}, 1,
+                             [&](triple at, int channel) { return surroundings{fields, sides, at, channel}(0, 0); });
 }
 
 }  // namespace
@@ -55,17 +54,21 @@ TEST_CASE("a view's own border lies round it, and the maps that come first see i
   for_each_scenario(10, {200, 50, 1}, {}, [](scenario& each) {
     const auto first_sides = each.dice.sides(false, false, true), second_sides = each.dice.sides(false, false, true);
     const volume first = each.values(0, 250), second = each.values(0, 250);
-    const auto graph = fork_of(mix_twin(), pick_of<1>()) | tally_twin<true>(each.dice, each.size[1] < 9 ? 70 : 7, 5) | mix_twin();
+    const auto graph =
+        fork_of(mix_twin(), pick_of<1>()) | tally_twin<true>(each.dice, each.size[1] < 9 ? 70 : 7, 5) | mix_twin();
     const long by = each.size[1] < 9 ? 70 : 7;
-    const volume wide = reference::run(graph.plain, {padded(first, first_sides, by), padded(second, second_sides, by)}, {})[0];
+    const volume wide =
+        reference::run(graph.plain, {padded(first, first_sides, by), padded(second, second_sides, by)}, {})[0];
     const field<u8, 2> a(first, each.where.src), b(second);
-    const auto src = sk::zip(sk::with_border(a.view(), borders_from(first_sides)), sk::with_border(b.view(), borders_from(second_sides)));
+    const auto src = sk::zip(sk::with_border(a.view(), borders_from(first_sides)),
+                             sk::with_border(b.view(), borders_from(second_sides)));
     fused_and_apart([&](const auto& where) {
       expect_field<int, 2>(reference::crop(wide, {by, by, 0}, each.size), each.where.dst,
                            [&](const auto& dst) { sk::apply(graph.functor, src, dst, each.border(), where); });
     });
-    CHECK(refusal([&] { sk::plan(skew{}, sk::with_border(a.view(), sk::border::valid), b.view(), each.border(), device()); })
-              .rfind("the border of src says what lies outside it", 0) == 0);
+    CHECK(refusal([&] {
+            sk::plan(skew{}, sk::with_border(a.view(), sk::border::valid), b.view(), each.border(), device());
+          }).rfind("the border of src says what lies outside it", 0) == 0);
   });
 }
 
@@ -76,7 +79,8 @@ TEST_CASE("one pass stores, sums and locates, and leaves out the ring that borde
     const std::array<long, 6> reach{0, 0, 1, 1, 1, 1};
     const volume stored = reference::apply({reach, own}, {values}, each.sides);
     const volume marks{values.size, flat(values.size[0], values.size[1] * values.size[2], -1)};
-    const volume products = reference::apply({reach, [&](const surroundings& in) { return own(in) * in(0, 0); }, 1}, {values, marks}, each.sides);
+    const volume products = reference::apply({reach, [&](const surroundings& in) { return own(in) * in(0, 0); }, 1},
+                                             {values, marks}, each.sides);
     number sum = 0, greatest = -1;
     sk::point place(-1);
     for (std::size_t i = 0; i < stored.rows.values.size(); ++i) {
@@ -85,7 +89,8 @@ TEST_CASE("one pass stores, sums and locates, and leaves out the ring that borde
       if (stored.rows.values[i] <= greatest) continue;
       greatest = stored.rows.values[i];
       const auto index = static_cast<long>(i);
-      place = {index % stored.size[0], index / stored.size[0] % stored.size[1], index / stored.size[0] / stored.size[1]};
+      place = {index % stored.size[0], index / stored.size[0] % stored.size[1],
+               index / stored.size[0] / stored.size[1]};
     }
 
     const field<u8, 3> src(values, each.where.src);
@@ -106,7 +111,9 @@ TEST_CASE("one pass stores, sums and locates, and leaves out the ring that borde
 
 TEST_CASE("a graph on a signal takes time steps") {
   for_each_scenario(6, {3000, 1, 1}, {false, true}, [](scenario& each) {
-    const auto along = twin_of(step_along{}, reference::stage({{{3, 1}, [](const surroundings& in) { return wrapped(in(-3) + 2 * in(1) + in.place()); }}}));
+    const auto along = twin_of(
+        step_along{},
+        reference::stage({{{3, 1}, [](const surroundings& in) { return wrapped(in(-3) + 2 * in(1) + in.place()); }}}));
     const auto step = fork_of(pick_of<1>(), pick_of<0>() | along | tally_twin<true>(each.dice, 30, 1)) | mix_twin();
     volume values = each.values(0, 250);
     const volume constants = each.values(0, 250);
@@ -115,7 +122,8 @@ TEST_CASE("a graph on a signal takes time steps") {
     const field<int, 1> given(constants);
     const long steps = each.dice.between(1, 6);
     for (long i = 0; i < steps; ++i) values = reference::run(step.plain, {values, constants}, each.sides)[0];
-    const auto result = sk::iterate(step.functor, steps, a.view(), b.view(), sk::given(given.view()), each.border(), device());
+    const auto result =
+        sk::iterate(step.functor, steps, a.view(), b.view(), sk::given(given.view()), each.border(), device());
     CHECK((result.data() == a.view().data() ? a : b).differs_from(values) == "");
   });
 }
@@ -130,8 +138,10 @@ TEST_CASE("built-ins in a graph give the bits that they give alone, on colour an
   const field<float3, 3> src(values), first(size), second(size), dst(size);
   const auto narrow = sk::gaussian<5>(1.0);
   const auto wide = sk::gaussian(1.6);
-  sk::apply(narrow, sk::batch(src.view()), sk::batch(first.view()), sk::border::reflect_101, device().with(sk::grid{4, 128}));
-  sk::apply(wide, sk::batch(src.view()), sk::batch(second.view()), sk::border::reflect_101, device().with(sk::grid{4, 128}));
+  sk::apply(narrow, sk::batch(src.view()), sk::batch(first.view()), sk::border::reflect_101,
+            device().with(sk::grid{4, 128}));
+  sk::apply(wide, sk::batch(src.view()), sk::batch(second.view()), sk::border::reflect_101,
+            device().with(sk::grid{4, 128}));
   volume expected = first.read();
   const volume other = second.read();
   for (std::size_t i = 0; i < expected.rows.values.size(); ++i)
@@ -152,12 +162,14 @@ TEST_CASE("wrap holds where a graph is split, and round a field that was cut as 
   const volume values = dice.values({90, 40, 1}, 1, 0, 250);
   const field<u8, 2> src(values);
   const auto wide = twin_of(tally<true>{{30, 1}, {0, 0}}, reference::stage({{{0, 29}, [](const surroundings& in) {
-    number sum = 0;
-    for (long dx = 0; dx < 30; ++dx) sum += in(dx);
-    return wrapped(sum);
-  }}}));
+                                                                               number sum = 0;
+                                                                               for (long dx = 0; dx < 30; ++dx)
+                                                                                 sum += in(dx);
+                                                                               return wrapped(sum);
+                                                                             }}}));
   for (const auto& sides : {wrap, valid}) {
-    const auto graph = fork_of(skew_twin(), bordered(skew_twin() | wide, sides)) | exchange_twin() | mix_twin() | skew_twin();
+    const auto graph =
+        fork_of(skew_twin(), bordered(skew_twin() | wide, sides)) | exchange_twin() | mix_twin() | skew_twin();
     expect_field<int, 2>(reference::run(graph.plain, {values}, wrap)[0], {}, [&](const auto& dst) {
       sk::apply(graph.functor, src.view(), dst, sk::border::wrap, device());
     });
@@ -172,7 +184,8 @@ TEST_CASE("a reduction counts every output that is computed, after a cut and on 
   sk::reduce(cut, ones.view(), answer.row().data(), sk::border::fixed, device());
   CHECK(answer.result().values == numbers{26 * 20});
 
-  sk::reduce(sk::pyramid_down{} | column_number{}, ones.view().region({10, 4, 4, 2}), answer.row().data(), sk::border::replicate, device());
+  sk::reduce(sk::pyramid_down{} | column_number{}, ones.view().region({10, 4, 4, 2}), answer.row().data(),
+             sk::border::replicate, device());
   CHECK(answer.result().values == numbers{5 + 6});
 }
 
@@ -199,13 +212,17 @@ TEST_CASE("a printed plan shows a graph's groups, and why each split was made") 
   std::ostringstream printed;
   printed << sk::plan(graph, src.view(), dst.view(), sk::border::replicate, device());
   CHECK(printed.str().rfind("stage 1 as tile: ", 0) == 0);
-  CHECK(printed.str().find("; then stages 2 to 3 (split: the halos of the stages together would be most of a tile) as tile") != std::string::npos);
+  CHECK(printed.str().find(
+            "; then stages 2 to 3 (split: the halos of the stages together would be most of a tile) as tile") !=
+        std::string::npos);
 }
 
 TEST_CASE("a graph works in place only on a field that it reads at the centre") {
   const field<int, 2> a(triple{40, 30, 1}), b(triple{40, 30, 1});
   const auto graph = sk::fork(sk::pick<0>, sk::pick<1> | skew{}) | sk::map(mix{});
-  const auto into = [&](const auto& dst) { return sk::plan(graph, sk::zip(a.view(), b.view()), dst.view(), sk::border::wrap, device()); };
+  const auto into = [&](const auto& dst) {
+    return sk::plan(graph, sk::zip(a.view(), b.view()), dst.view(), sk::border::wrap, device());
+  };
   CHECK(is_one_pass(into(a)));
   CHECK(refusal([&] { into(b); }).rfind("src[1] and dst share elements", 0) == 0);
 }

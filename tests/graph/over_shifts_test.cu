@@ -29,11 +29,13 @@ std::vector<volume> checksums(const reference::graph& body, const std::vector<vo
   std::vector<volume> sums;
   for (std::size_t index = 0; index < offsets.size(); ++index) {
     const sk::point by = offsets[index];
-    const volume moved = reference::apply({{}, [&](const surroundings& in) { return in(by.x, by.y); }}, {fields[1]}, sides);
+    const volume moved =
+        reference::apply({{}, [&](const surroundings& in) { return in(by.x, by.y); }}, {fields[1]}, sides);
     const std::vector<volume> results = reference::run(body, {fields[0], moved}, sides);
     if (index == 0) sums = {results[0], {results[0].size, flat(results[0].size[0], results[0].size[1], 0)}};
     for (std::size_t i = 0; i < sums[0].rows.values.size(); ++i) {
-      sums[0].rows.values[i] = wrapped(2 * sums[0].rows.values[i] + results[0].rows.values[i] + static_cast<number>(index));
+      sums[0].rows.values[i] =
+          wrapped(2 * sums[0].rows.values[i] + results[0].rows.values[i] + static_cast<number>(index));
       sums[1].rows.values[i] += results[1].rows.values[i] + static_cast<number>(by.x - 2 * by.y);
     }
   }
@@ -47,7 +49,8 @@ TEST_CASE("over_shifts folds what a call for each offset gives") {
     const bool is_small = each.size[0] * each.size[1] < 900;
     const auto offsets = some_offsets(each.dice, is_small ? each.dice.between(250, 270) : each.dice.between(1, 4));
     const auto before = fork_of(pick_of<0>(), pick_of<1>() | skew_twin());
-    const auto body = fork_of(mix_twin() | tally_twin<true>(each.dice, !is_small && each.dice.between(0, 3) == 0 ? 140 : 6, 3), pick_of<1>());
+    const auto body = fork_of(
+        mix_twin() | tally_twin<true>(each.dice, !is_small && each.dice.between(0, 3) == 0 ? 140 : 6, 3), pick_of<1>());
     const std::vector<volume> fields{each.values(0, 250), each.values(0, 250)};
     const auto expected = checksums(body.plain, reference::run(before.plain, fields, each.sides), offsets, each.sides);
     const field<u8, 2> a(fields[0], each.where.src), b(fields[1]);
@@ -65,7 +68,8 @@ TEST_CASE("stereo matching finds a known disparity in one launch") {
   require_gpu();
   reference::dice dice(1);
   const volume scene = dice.values({420, 90, 1}, 1, 0, 255);
-  const field<u8, 2> left(reference::crop(scene, {0, 0, 0}, {400, 90, 1})), right(reference::crop(scene, {5, 0, 0}, {400, 90, 1}));
+  const field<u8, 2> left(reference::crop(scene, {0, 0, 0}, {400, 90, 1})),
+      right(reference::crop(scene, {5, 0, 0}, {400, 90, 1}));
   const auto stereo = sk::over_shifts(sk::rect(-7, 0, 8, 1), sk::map(gap{}) | sk::box(9), sk::argmin{});
   const auto pair = sk::zip(left.view(), right.view());
 

@@ -34,8 +34,10 @@ auto any_layer(reference::dice& dice) {
   else if constexpr (kind == 1) return any_stage<Seed>(dice);
   else if constexpr (kind == 2) return fork_of(pick_of<one>(), mix_twin() | any_stage<Seed>(dice));
   else if constexpr (kind == 3) return fork_of(pick_of<one>() | any_stage<Seed>(dice), mix_twin());
-  else if constexpr (kind == 4) return fork_of(exchange_twin(), pick_of<one>() | any_stage<Seed>(dice)) | pick_of<2, one>();
-  else return fork_of(pick_of<one>() | bordered(any_stage<Seed>(dice), dice.sides(true, true, true)), pick_of<1 - one>());
+  else if constexpr (kind == 4)
+    return fork_of(exchange_twin(), pick_of<one>() | any_stage<Seed>(dice)) | pick_of<2, one>();
+  else
+    return fork_of(pick_of<one>() | bordered(any_stage<Seed>(dice), dice.sides(true, true, true)), pick_of<1 - one>());
 }
 
 template <unsigned Seed>
@@ -49,14 +51,16 @@ template <unsigned Seed>
 void check_graph() {
   INFO("graph " << Seed);
   for_each_scenario(14, {170, 80, 1}, {}, [](scenario& each) {
-    if (each.dice.between(0, 4) == 0) each.sides[0] = each.sides[1] = each.sides[2] = each.sides[3] = {reference::mode::wrap};
+    if (each.dice.between(0, 4) == 0)
+      each.sides[0] = each.sides[1] = each.sides[2] = each.sides[3] = {reference::mode::wrap};
     const auto graph = any_graph<Seed>(each.dice);
     const volume bytes = each.values(0, 250), ints = each.values(0, 250);
     const field<u8, 2> a(bytes, each.where.src);
     const field<int, 2> b(ints);
     const std::vector<volume> whole = reference::run(graph.plain, {bytes, ints}, each.sides);
     const triple size = whole[0].size;
-    REQUIRE(sk::output_extent(graph.functor, sk::zip(a.view(), b.view()), each.border()).width * size[1] == size[0] * size[1]);
+    REQUIRE(sk::output_extent(graph.functor, sk::zip(a.view(), b.view()), each.border()).width * size[1] ==
+            size[0] * size[1]);
 
     // A region of the sources is one of the outputs too, if no border has cut those.
     triple first{}, part = size;
@@ -71,8 +75,8 @@ void check_graph() {
     const auto check = [&](const auto& where) {
       const field<int, 2> left(part, each.where.dst);
       const field<u8, 2> right(part);
-      sk::apply(graph.functor, sk::zip(a.view().region(area), b.view().region(area)), sk::zip(left.view(), right.view()),
-                each.border(), where);
+      sk::apply(graph.functor, sk::zip(a.view().region(area), b.view().region(area)),
+                sk::zip(left.view(), right.view()), each.border(), where);
       CHECK(left.differs_from(reference::crop(whole[0], first, part)) == "");
       CHECK(right.differs_from(reference::crop(whole[1], first, part)) == "");
     };

@@ -67,7 +67,8 @@ struct exchange {
 };
 inline auto exchange_twin() {
   const rule first{{0, 1, 2, 0}, [](const surroundings& in) { return wrapped(in(1, 0) + 2 * in.of(1)); }};
-  const rule second{first.reach, [](const surroundings& in) { return wrapped(in(0, -2) + 5 * in.of(1) + in.place()); }, 1};
+  const rule second{first.reach, [](const surroundings& in) { return wrapped(in(0, -2) + 5 * in.of(1) + in.place()); },
+                    1};
   return twin_of(exchange{}, reference::stage({first, second}, false));
 }
 
@@ -133,7 +134,9 @@ struct ends {
 };
 inline auto separable_twin() {
   const auto output = [](const surroundings& in) {
-    const auto row = [&](long dy) { return wrapped(in(-1, dy) + 2 * in(1, dy) + in.place() + static_cast<number>(2 * dy + 8)); };
+    const auto row = [&](long dy) {
+      return wrapped(in(-1, dy) + 2 * in(1, dy) + in.place() + static_cast<number>(2 * dy + 8));
+    };
     return wrapped(row(-2) + 2 * row(2) + in.place() + 8);
   };
   return twin_of(sk::separable(ends<1, 0>{}, ends<0, 2>{}), reference::stage({{{1, 1, 2, 2}, output}}));

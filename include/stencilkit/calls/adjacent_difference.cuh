@@ -73,7 +73,8 @@ static void subtract(const Src& src, const Dst& dst, difference::forward_to_t<To
   if constexpr (std::is_pointer_v<Total>) {
     static_assert(std::is_same_v<const std::remove_pointer_t<Total>, const pixel_type> && !is_complex<pixel_type>,
                   "stencilkit: the total's pointer must have src's pixel type; a complex total is given by value");
-    static_assert(list_kind_of<decltype(input_of(src))> == list_kind::none, "stencilkit: for a list, the total is a value");
+    static_assert(list_kind_of<decltype(input_of(src))> == list_kind::none,
+                  "stencilkit: for a list, the total is a value");
     const auto written = input_of(dst).memory;
     const view<const pixel_type, 1> total(form.total, written.empty() ? 0 : 1);
     if (!total.empty() && total.data() == nullptr) refuse("the pointer to the total is null");

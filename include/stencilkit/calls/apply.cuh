@@ -138,9 +138,11 @@ extent<Rank> extent_after(const Functor& functor, extent<Rank> size, const borde
   const image_part all = image_part{size.width, size.height, {}, size.depth}.whole();
   if constexpr (has_graph_pieces<Functor>) {
     static_assert(!Full, "stencilkit: a graph cannot have border::full");
-    return extent_after_graph(functor, std::make_tuple(input<memory_reader<float, 1>, float, Rank>{{}, {}, all}), border);
+    return extent_after_graph(functor, std::make_tuple(input<memory_reader<float, 1>, float, Rank>{{}, {}, all}),
+                              border);
   } else {
-    const image_part image = image_after_chain(Rank, input_of_type<pixel<int, 1>>(all), border, Full, tied_stages(functor));
+    const image_part image =
+        image_after_chain(Rank, input_of_type<pixel<int, 1>>(all), border, Full, tied_stages(functor));
     return extent_of<Rank>(image.width, image.height, image.depth);
   }
 }

@@ -7,10 +7,11 @@ STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 template <intent Intent, class Functor, class Sources, class Outputs, class Executor>
-static launch_plan run_graph(const Functor& functor, const Sources& sources, const Outputs& outputs, const char* dst_name,
-                             const borders& border, const Executor& where) {
+static launch_plan run_graph(const Functor& functor, const Sources& sources, const Outputs& outputs,
+                             const char* dst_name, const borders& border, const Executor& where) {
   using call_type = call_on_graph<Functor, Sources, Outputs>;
-  call_type call(functor, {"src", std::tuple_size_v<Sources>}, sources, {dst_name, std::tuple_size_v<Outputs>}, outputs, border);
+  call_type call(functor, {"src", std::tuple_size_v<Sources>}, sources, {dst_name, std::tuple_size_v<Outputs>}, outputs,
+                 border);
   if (!call.writes()) return {};
   call.check_memory(where, true);
   if (call_observer* const observer = observer_of<Intent>(where))
@@ -35,7 +36,8 @@ static auto apply_graph(const Functor& functor, const Sources& sources, const Ou
                         const Where& where, [[maybe_unused]] const char* dst_name = "dst") {
   if constexpr (graph_fits<Functor, Sources, Outputs>()) {
     probe_graph_on_host<Where, Functor, Sources>();
-    return with_executor(where, [&](const auto& on) { return run_graph<Intent>(functor, sources, outputs, dst_name, border, on); });
+    return with_executor(
+        where, [&](const auto& on) { return run_graph<Intent>(functor, sources, outputs, dst_name, border, on); });
   } else {
     return launch_plan{};
   }

@@ -102,13 +102,16 @@ listed_input<T, Rank, list_kind::host> host_list_of(const view<T, Rank>* views, 
 template <class T, class = void>
 inline constexpr bool is_host_list = false;
 template <class T>
-inline constexpr bool is_host_list<T, std::void_t<decltype(host_list_of(std::data(std::declval<const T&>()), 0))>> = true;
+inline constexpr bool is_host_list<T, std::void_t<decltype(host_list_of(std::data(std::declval<const T&>()), 0))>> =
+    true;
 
 template <class Input>
 struct bordered_input : Input {
   borders border;
 
-  [[nodiscard]] auto moved(point by) const { return bordered_input<decltype(Input::moved(by))>{Input::moved(by), border}; }
+  [[nodiscard]] auto moved(point by) const {
+    return bordered_input<decltype(Input::moved(by))>{Input::moved(by), border};
+  }
 };
 
 template <class Input>

@@ -14,7 +14,9 @@ struct listed_buffer {
   index_t item;  // or -1
   index_t begin = bytes.begin(), end = bytes.end();
   // Crops of one image mostly lie in different columns, which is quick to see.
-  index_t pitch = bytes.elements() == bytes.counts[0] * bytes.counts[1] && bytes.steps[0] == bytes.element_bytes ? bytes.steps[1] : 0;
+  index_t pitch = bytes.elements() == bytes.counts[0] * bytes.counts[1] && bytes.steps[0] == bytes.element_bytes
+                      ? bytes.steps[1]
+                      : 0;
   index_t column = pitch > 0 ? begin % pitch : 0, row_bytes = bytes.counts[0] * bytes.element_bytes;
 
   [[nodiscard]] bool overlaps(const listed_buffer& other) const {

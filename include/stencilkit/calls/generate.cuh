@@ -34,7 +34,8 @@ struct pixel_from_position : from_position<Generator> {
 
 template <class Generator, class Output, class Executor>
 static void generate_on_list(const Generator& generator, const Output& output, const Executor& where) {
-  using functor = pixel_from_position<Generator, pixel_of<typename Output::element>, decltype(Executor::device)::is_cuda>;
+  using functor =
+      pixel_from_position<Generator, pixel_of<typename Output::element>, decltype(Executor::device)::is_cuda>;
   const auto fields = std::make_tuple(output);
   run_graph<intent::run>(functor{{generator}}, fields, fields, "dst", {}, where);
 }
@@ -82,10 +83,10 @@ static auto generate(const Generator& generator, const Dst& dst, const Where& wh
   if constexpr (list_kind_of<kind> != list_kind::none) {
     with_executor(where, [&](const auto& on) { generate_on_list(callable_on(generator, on), output, on); });
   } else {
-  require_well_formed("dst", output.memory);
-  if (output.memory.empty()) return;
-  require_own_elements("dst", output.memory);
-  with_executor(where, [&](const auto& on) { generate_on(callable_on(generator, on), output, on); });
+    require_well_formed("dst", output.memory);
+    if (output.memory.empty()) return;
+    require_own_elements("dst", output.memory);
+    with_executor(where, [&](const auto& on) { generate_on(callable_on(generator, on), output, on); });
   }
 }
 

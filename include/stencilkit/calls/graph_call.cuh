@@ -27,7 +27,12 @@ class graph_call {
   // It refers to all its arguments, and checks their sizes and borders. `number` is the image's place in a list.
   graph_call(const Functor& functor, const field_names& from, const Sources& sources, const field_names& to,
              const Outputs& outputs, const borders& border, index_t number = 0)
-      : graph(typename graph_sources<Sources>::start{}, functor, border, rank), from_(from), to_(to), sources_(sources), outputs_(outputs), number_(number) {
+      : graph(typename graph_sources<Sources>::start{}, functor, border, rank),
+        from_(from),
+        to_(to),
+        sources_(sources),
+        outputs_(outputs),
+        number_(number) {
     each_field(sources, [&](const auto& one, std::size_t index) { this->take_source(one, index); });
     for_each_index<0, graph_type::node_count>([&](auto node) { this->check_axes<decltype(node)::value>(); });
     point dst;
@@ -109,7 +114,8 @@ class graph_call {
     std::array<held_image, std::tuple_size_v<Sources>> held;
     each_field(sources_, [&](const auto& one, std::size_t index) {
       const auto rows = as_rows(copies, one.reader, size_of_parent(one.part));
-      held[index] = {const_cast<char*>(reinterpret_cast<const char*>(rows.data)), rows.pitch, rows.plane_pitch, one.part.whole().asked};
+      held[index] = {const_cast<char*>(reinterpret_cast<const char*>(rows.data)), rows.pitch, rows.plane_pitch,
+                     one.part.whole().asked};
     });
     return held;
   }
@@ -122,10 +128,10 @@ class graph_call {
       if (answers() > 0) launcher.outputs.finish(planner, number_, answers());
       return;
     }
-    if (why_apart == nullptr)
-      why_apart = Planner::is_cpu ? loops_on_cpu : "the caller chose a strategy or a grid";
+    if (why_apart == nullptr) why_apart = Planner::is_cpu ? loops_on_cpu : "the caller chose a strategy or a grid";
     const auto held = held_sources(copies);
-    graph_planner(graph, array_ref(held), launcher, planner.plan).template plan<fuses_graphs<Planner>>(planner, why_apart);
+    graph_planner(graph, array_ref(held), launcher, planner.plan)
+        .template plan<fuses_graphs<Planner>>(planner, why_apart);
     copies.finish();
   }
 
@@ -137,10 +143,12 @@ class graph_call {
   template <class Visit>
   void each_stored(const Visit& visit) const {
     std::size_t index = 0;
-    each_output([&](auto field, [[maybe_unused]] const auto& one) {
-      if constexpr (decltype(field)::is_stored) visit(one, index);
-      ++index;
-    }, fields{});
+    each_output(
+        [&](auto field, [[maybe_unused]] const auto& one) {
+          if constexpr (decltype(field)::is_stored) visit(one, index);
+          ++index;
+        },
+        fields{});
   }
 
   template <std::size_t... Index>
@@ -150,7 +158,8 @@ class graph_call {
 
   template <class Packer, class Executor, std::size_t... Index>
   [[nodiscard]] auto parts(Packer& copies, const Executor& where, std::index_sequence<Index...> /*fields*/) const {
-    return graph_outputs<decltype(output_field<Index>::template part<stacks>(std::get<Index>(outputs_), copies, where))...>{
+    return graph_outputs<decltype(output_field<Index>::template part<stacks>(std::get<Index>(outputs_), copies,
+                                                                             where))...>{
         {output_field<Index>::template part<stacks>(std::get<Index>(outputs_), copies, where)...}};
   }
 
@@ -167,8 +176,11 @@ class graph_call {
     own.shift = one.shift;
     if constexpr (has_own_border<Source>) {
       const borders& border = one.border;
-      if (!(where_mode_is(border_mode::valid, border, every_side) + where_mode_is(border_mode::fixed, border, every_side) == margins{}))
-        refuse("the border of ", name, " says what lies outside it, so no side may be valid or fixed; give those to the call or to a stage");
+      if (!(where_mode_is(border_mode::valid, border, every_side) +
+                where_mode_is(border_mode::fixed, border, every_side) ==
+            margins{}))
+        refuse("the border of ", name,
+               " says what lies outside it, so no side may be valid or fixed; give those to the call or to a stage");
       require_constants_fit<typename Source::element>(border);
       own.own_border = &border;
       own.follows_border = false;
@@ -179,12 +191,15 @@ class graph_call {
   void check_axes() const {
     using stage = typename graph_type::template stage_type<Node>;
     const node_bounds& node = graph.nodes[Node];
-    if constexpr (is_stage<stage> && graph_type::wired.nodes[Node].is_live && graph_type::wired.nodes[Node].kind != node_kind::combine) {
+    if constexpr (is_stage<stage> && graph_type::wired.nodes[Node].is_live &&
+                  graph_type::wired.nodes[Node].kind != node_kind::combine) {
       const stage& own = graph.template stage<Node>();
       if (rank == 1 && (reach_of(own).height() > 1 || node.factor.y > 1))
-        refuse(node.title(), " works along y, but a 1-D view has no rows above or below; give its size or sigma as {x, y}");
+        refuse(node.title(),
+               " works along y, but a 1-D view has no rows above or below; give its size or sigma as {x, y}");
       if constexpr (rank == 3) require_axes_for_volume(inner_of(own));
-      else if (node.stride.z != 1) refuse(node.title(), " has a stride of ", node.stride.z, " along z, but src is no volume");
+      else if (node.stride.z != 1)
+        refuse(node.title(), " has a stride of ", node.stride.z, " along z, but src is no volume");
     } else if (rank == 1 && (node.offsets.y != 0 || node.offsets.height > 1)) {
       refuse("an offset of over_shifts moves along y, but a 1-D view has no rows above or below");
     }
@@ -209,7 +224,8 @@ class graph_call {
         constexpr bool has_twin = i < int{sizeof...(Input)};
         if ((!has_twin || channels[has_twin ? i : 0] != channels_of<typename graph_type::template pixel_type<value>>) &&
             needs_its_ring<stored_fields<fields>>(graph_type::wired, value))
-          refuse("border::fixed copies result ", +i, " of ", node.title(), " from its field ", +i, ", which needs as many channels");
+          refuse("border::fixed copies result ", +i, " of ", node.title(), " from its field ", +i,
+                 ", which needs as many channels");
       });
     }
   }
@@ -218,18 +234,23 @@ class graph_call {
   struct stored_fields;
   template <std::size_t... Index>
   struct stored_fields<std::index_sequence<Index...>> {
-    static constexpr bool is_stored[graph_type::wired.nodes[graph_type::node_count - 1].edges] = {output_field<Index>::is_stored...};
+    static constexpr bool is_stored[graph_type::wired.nodes[graph_type::node_count - 1].edges] = {
+        output_field<Index>::is_stored...};
   };
 
   template <class Output>
   void require_size(const Output& dst, std::size_t index) const {
-    const point found = lengths_of(dst.part.asked), given = lengths_of(std::get<0>(sources_).part.asked), made = lengths_of(area());
+    const point found = lengths_of(dst.part.asked), given = lengths_of(std::get<0>(sources_).part.asked),
+                made = lengths_of(area());
     if (area().empty() ? dst.memory.empty() : found == made) return;
     const auto size = [](point lengths) { return Output::size(lengths.x, lengths.y, lengths.z); };
     for (int n = 0; n < graph_type::node_count && area().empty(); ++n)
-      if (const node_bounds& node = graph.nodes[n]; node.outputs.empty() && !node.inputs.empty() && !(node.reach == margins{}))
-        refuse("border::valid leaves no output: the window of ", node.title(), " does not fit in an image of ", size(lengths_of(node.inputs)));
-    refuse(to_[index], " is ", size(found), ", but the functor on a ", size(given), " ", from_[0], " gives ", size(made));
+      if (const node_bounds& node = graph.nodes[n];
+          node.outputs.empty() && !node.inputs.empty() && !(node.reach == margins{}))
+        refuse("border::valid leaves no output: the window of ", node.title(), " does not fit in an image of ",
+               size(lengths_of(node.inputs)));
+    refuse(to_[index], " is ", size(found), ", but the functor on a ", size(given), " ", from_[0], " gives ",
+           size(made));
   }
 
   field_names from_, to_;

@@ -29,12 +29,14 @@ using graph_on = graph_for<Functor, typename graph_sources<Sources>::start, type
 // The types alone make it a graph. A chain may still be one, if several fields pass between its stages.
 template <class Functor, class Sources>
 inline constexpr bool names_a_graph =
-    is_functor<Functor>::value && (has_graph_pieces<Functor> || graph_sources<Sources>::any_own_border || graph_sources<Sources>::any_list);
+    is_functor<Functor>::value &&
+    (has_graph_pieces<Functor> || graph_sources<Sources>::any_own_border || graph_sources<Sources>::any_list);
 
 template <class Functor, class Sources>
 constexpr bool is_graph_of_chain() {
   if constexpr (!is_functor<Functor>::value) return false;
-  else if constexpr (!is_chain<Functor> && std::tuple_size_v<Sources> == 1) return false;  // NOLINT(bugprone-branch-clone)
+  else if constexpr (!is_chain<Functor> && std::tuple_size_v<Sources> == 1)
+    return false;  // NOLINT(bugprone-branch-clone)
   else
     return passes_several(static_cast<as_chain<Functor>*>(nullptr),
                           static_cast<typename graph_sources<Sources>::pixels*>(nullptr));
@@ -50,7 +52,8 @@ struct graph_output_field {
     constexpr int channels = channels_of<typename Output::element>;
     if constexpr (Output::rank != First::rank) static_cast<void>(refuse_ranks<First::rank, Output::rank>{});
     else if constexpr (Output::stacks != First::stacks)
-      static_assert(never<Output>, "stencilkit: src and dst need the same number of dimensions, and are both batches or neither");
+      static_assert(never<Output>,
+                    "stencilkit: src and dst need the same number of dimensions, and are both batches or neither");
     else if constexpr (std::is_const_v<typename Output::element>)
       static_assert(never<Output>, "stencilkit: dst is a view of const pixels");
     else if constexpr (Output::has_any_count || channels != channels_of<Pixel>)
@@ -69,9 +72,10 @@ struct graph_output_field {
 };
 
 template <class Graph, class Outputs, std::size_t Index>
-using output_field_of = graph_output_field<
-    std::tuple_element_t<Index, Outputs>,
-    typename Graph::template pixel_type<Graph::wired.edges[Graph::wired.nodes[Graph::node_count - 1].first_edge + Index].value>>;
+using output_field_of =
+    graph_output_field<std::tuple_element_t<Index, Outputs>,
+                       typename Graph::template pixel_type<
+                           Graph::wired.edges[Graph::wired.nodes[Graph::node_count - 1].first_edge + Index].value>>;
 
 template <class Graph, class First, class Outputs, std::size_t... Index>
 constexpr bool outputs_fit(std::index_sequence<Index...> /*fields*/) {
@@ -90,15 +94,18 @@ constexpr bool graph_fits() {
   if constexpr (!is_functor<Functor>::value) {
     return sources_fit<Functor, false>(static_cast<Sources*>(nullptr));
   } else if constexpr (!sources::are_alike) {
-    static_assert(never<Functor>, "stencilkit: all fields need the same number of dimensions, and are all batches or none");
+    static_assert(never<Functor>,
+                  "stencilkit: all fields need the same number of dimensions, and are all batches or none");
   } else if constexpr (!sources::in_memory || field_kinds<Sources>::any_count) {
-    static_assert(never<Functor>, "stencilkit: a graph reads no texture, and needs channel counts that are known at compile time");
+    static_assert(never<Functor>,
+                  "stencilkit: a graph reads no texture, and needs channel counts that are known at compile time");
   } else if constexpr (names_a_graph<Functor, Sources> && field_kinds<Sources>::any_complex) {
     static_assert(never<Functor>, "stencilkit: a graph takes no complex numbers; give it their parts as two channels");
   } else if constexpr (!std::is_same_v<graph_on<Functor, Sources>, broken_graph>) {
     using graph = graph_on<Functor, Sources>;
     constexpr std::size_t results = graph::wired.nodes[graph::node_count - 1].edges;
-    if constexpr (sources::first::rank != 3 && any_reaches_along_z<graph>(std::make_integer_sequence<int, graph::node_count>{}))
+    if constexpr (sources::first::rank != 3 &&
+                  any_reaches_along_z<graph>(std::make_integer_sequence<int, graph::node_count>{}))
       static_assert(never<Functor>, "stencilkit: a functor that reaches along z needs 3-D views");
     else if constexpr (std::tuple_size_v<Outputs> == 0) return true;
     else if constexpr (results != std::tuple_size_v<Outputs>)

@@ -90,10 +90,13 @@ static iterated iterate_graph(const Functor& functor, index_t steps, const std::
   if (steps > 1) plan.note_split("each step of a graph has passes of its own");
   if (call_observer* const observer = observer_of<Intent>(where)) {
     calls[0].each_item([&](const auto& item) { item.describe_reads(*observer, steps); });
-    calls[1 - current].each_item([&](const auto& item) { item.each_written([&](const samples& result) { observer->gives(result, steps); }); });
-    calls[current].each_item([&](const auto& item) { item.each_written([&](const samples& other) { observer->overwrites(other); }); });
+    calls[1 - current].each_item(
+        [&](const auto& item) { item.each_written([&](const samples& result) { observer->gives(result, steps); }); });
+    calls[current].each_item(
+        [&](const auto& item) { item.each_written([&](const samples& other) { observer->overwrites(other); }); });
   }
-  return {run_plan<Intent>(plan, where, footprints_of(sources[0]), footprints_of(std::tuple_cat(fields[0], fields[1]))), current == 0};
+  return {run_plan<Intent>(plan, where, footprints_of(sources[0]), footprints_of(std::tuple_cat(fields[0], fields[1]))),
+          current == 0};
 }
 
 template <intent Intent, class Functor, class Fields, class Given, class Where>

@@ -32,7 +32,13 @@ class list_call {
 
   list_call(const Functor& functor, const field_names& from, const Sources& sources, const field_names& to,
             const Outputs& outputs, const borders& border)
-      : functor_(functor), from_(from), to_(to), sources_(sources), outputs_(outputs), border_(border), count_(std::get<0>(sources).count) {
+      : functor_(functor),
+        from_(from),
+        to_(to),
+        sources_(sources),
+        outputs_(outputs),
+        border_(border),
+        count_(std::get<0>(sources).count) {
     if (count_ < 0 || count_ > limits<int>::max() / fields)
       refuse("the list has ", count_, " items, but may have from 0 to ", limits<int>::max() / fields);
     each_list([&](const auto& one, argument_name name, bool /*is_output*/) {
@@ -52,7 +58,8 @@ class list_call {
       each_list([&](const auto& one, argument_name name, bool /*is_output*/) {
         where.device.require_reachable(name, one.views);
         if (one.bound.width < 1 || one.bound.height < 1 || !fits_int(one.bound.width) || !fits_int(one.bound.height))
-          refuse("the bound of ", name, " is ", size_text(one.bound), ", but each side is from 1 to ", limits<int>::max());
+          refuse("the bound of ", name, " is ", size_text(one.bound), ", but each side is from 1 to ",
+                 limits<int>::max());
       });
       if (where.observer != nullptr) refuse("measure and tune must know the images, so they take no device_list");
     }
@@ -73,7 +80,8 @@ class list_call {
 
   template <class Planner, class Executor>
   void plan(const Planner& planner, const Executor& where) {
-    constexpr const char* split = rank == 3 ? "a list of volumes takes one after another" : why_not_one_pass(graph_type::wired);
+    constexpr const char* split =
+        rank == 3 ? "a list of volumes takes one after another" : why_not_one_pass(graph_type::wired);
     if constexpr (is_on_device<Executor>) {
       static_assert(split == nullptr,
                     "stencilkit: a device_list needs a functor on images that is one pass; sk::plan on one of the "
@@ -153,7 +161,8 @@ class list_call {
         const item_call call = call_on(i);
         if (!call.area().empty()) size = lengths_of(call.area());
         if (size != point() && !call.resamples()) loss = lengths_of(std::get<0>(sources_).part.asked) - size;
-        for (int s = 0; s < source_count && size != point(); ++s) may_be_output[s] = in_place && call.may_be_replaced(s);
+        for (int s = 0; s < source_count && size != point(); ++s)
+          may_be_output[s] = in_place && call.may_be_replaced(s);
       }
       listed_view* const own = &views_[static_cast<std::size_t>(i * fields)];
       int field = 0;
@@ -163,7 +172,8 @@ class list_call {
         own[field] = listed_view::of(image);
         // Memory is mapped in pages, so a neighbour of the last crop needs no question to the driver.
         const auto page = reinterpret_cast<std::uintptr_t>(image.data()) >> 16;
-        if (size != point() && std::exchange(reached[field], page) != page) where.device.require_reachable(name, image.data());
+        if (size != point() && std::exchange(reached[field], page) != page)
+          where.device.require_reachable(name, image.data());
         if (size != point() && (is_output || !may_be_output[field] || !is_an_output(footprint(image), i)))
           buffers.add(name, i, footprint(image), is_output);
         ++field;
@@ -194,7 +204,8 @@ class list_call {
       refuse("item ", item, ": ", error.what());
     }
     if (!fits_int(image.width()) || !fits_int(image.height()))
-      refuse("item ", item, ": ", name, " is ", size_text(image.extent()), ", but in a list each side is at most ", limits<int>::max());
+      refuse("item ", item, ": ", name, " is ", size_text(image.extent()), ", but in a list each side is at most ",
+             limits<int>::max());
   }
 
   [[nodiscard]] bool is_an_output(const footprint& source, index_t item) {
@@ -227,7 +238,8 @@ class list_call {
     const std::tuple<> no_outputs;
     const cuboid area = graph_call(functor_, from_, sources_, to_, no_outputs, border_).area();
     if (area.empty())
-      refuse("border::valid leaves no output of an image as large as the bound, ", size_text(std::get<0>(sources_).bound));
+      refuse("border::valid leaves no output of an image as large as the bound, ",
+             size_text(std::get<0>(sources_).bound));
     each_list([&](auto& one, argument_name /*name*/, bool is_output) {
       if (is_output) one.show_size(extent_of<rank>(area.width, area.height, 1));
     });
@@ -242,7 +254,8 @@ class list_call {
       items.differences[field++] = lengths_of(one.part.asked) - lengths_of(area);
     });
     packer copies(planner, 0);
-    device_list_launcher<decltype(bound.parts(copies, where)), decltype(items)> launcher{bound.parts(copies, where), items, count_};
+    device_list_launcher<decltype(bound.parts(copies, where)), decltype(items)> launcher{bound.parts(copies, where),
+                                                                                         items, count_};
     const auto held = bound.held_sources(copies);
     const verdict whole = graph_planner(bound.graph, array_ref(held), launcher, planner.plan).offer_whole(planner);
     if (!whole.is_accepted) refuse("a device_list needs a functor that is one pass, but ", whole.why_not);
@@ -258,7 +271,8 @@ class list_call {
 };
 
 template <class Functor, class Sources, class Outputs>
-using call_on_graph = std::conditional_t<graph_sources<Sources>::any_list || list_fields<Outputs>::on_host + list_fields<Outputs>::on_device != 0,
+using call_on_graph = std::conditional_t<graph_sources<Sources>::any_list ||
+                                             list_fields<Outputs>::on_host + list_fields<Outputs>::on_device != 0,
                                          list_call<Functor, Sources, Outputs>, graph_call<Functor, Sources, Outputs>>;
 
 }  // namespace detail

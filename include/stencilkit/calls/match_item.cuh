@@ -1,8 +1,8 @@
 // What `match` is asked about, and the checks on it.
 #pragma once
 
-#include <stencilkit/calls/buffer_set.cuh>
 #include <stencilkit/calls/apply.cuh>
+#include <stencilkit/calls/buffer_set.cuh>
 #include <stencilkit/core/score.cuh>
 #include <vector>
 

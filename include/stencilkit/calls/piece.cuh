@@ -125,7 +125,8 @@ auto layout_of(const Functor& functor, const field_piece<Field>& piece, const bo
   constexpr int rank = field_piece<Field>::rank;
   const auto sources = inputs_of(piece.field);
   const auto input = stage_input_of(sources);
-  static_assert(!has_graph_pieces<Functor>, "stencilkit: reach_of, pieces and slabs take a stage or a chain, and no graph");
+  static_assert(!has_graph_pieces<Functor>,
+                "stencilkit: reach_of, pieces and slabs take a stage or a chain, and no graph");
   static_assert(decltype(input)::in_memory, "stencilkit: a piece is memory, and no texture");
   const image_part& part = input.part;
   each_field(sources, [&](const auto& one, std::size_t index) {

@@ -70,7 +70,8 @@ static launch_plan reduce_sources(const Functor& functor, const Sources& sources
   call_plan plan(where.device.model());
   const auto planner = planner_for<Intent, first::rank, first::stacks>(plan, where);
   if (has_outputs) make_plan<false>(planner, input, border, sink, stages);
-  add_totals_pass<wide>(planner, answers.data(), answers.width(), static_cast<const totals*>(plan.block_totals.first), plan.block_totals.count, sink.so_far, sink.join);
+  add_totals_pass<wide>(planner, answers.data(), answers.width(), static_cast<const totals*>(plan.block_totals.first),
+                        plan.block_totals.count, sink.so_far, sink.join);
   return run_plan<Intent>(plan, where, footprints_of(sources), std::array{footprint(answers)});
 }
 

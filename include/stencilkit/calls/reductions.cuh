@@ -148,12 +148,15 @@ struct graph_output_field<reduction<T, Op>, Pixel> {
     return has_channels && operation_fits<T, Op>();
   }
 
-  static view<T, 1> memory(const reduction<T, Op>& to, index_t answers, index_t first) { return answers_at(to.answer + first, answers); }
+  static view<T, 1> memory(const reduction<T, Op>& to, index_t answers, index_t first) {
+    return answers_at(to.answer + first, answers);
+  }
 
   template <stack Stack, class Packer, class Executor>
   static auto part(const reduction<T, Op>& to, Packer& /*copies*/, const Executor& where) {
     const auto sink = sink_for<total, channels_of<Pixel>>(to, where);
-    return reduced_part<std::conditional_t<sums, grid_sum<total>, total>, std::decay_t<decltype(sink)>, T>{sink, to.answer};
+    return reduced_part<std::conditional_t<sums, grid_sum<total>, total>, std::decay_t<decltype(sink)>, T>{sink,
+                                                                                                           to.answer};
   }
 };
 
@@ -171,7 +174,8 @@ struct graph_output_field<locating_reduction<T, Greatest>, Pixel> {
   }
 
   static view<index_t, 1> memory(const locating_reduction<T, Greatest>& to, index_t answers, index_t first) {
-    return answers_at(reinterpret_cast<index_t*>(to.answer + first), answers * index_t{sizeof(located<T>) / sizeof(index_t)});
+    return answers_at(reinterpret_cast<index_t*>(to.answer + first),
+                      answers * index_t{sizeof(located<T>) / sizeof(index_t)});
   }
 
   template <stack Stack, class Packer, class Executor>

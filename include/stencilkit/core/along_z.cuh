@@ -96,7 +96,8 @@ struct pixel_parameter<xz_stage<Stage>, Field> : pixel_parameter<Stage, Field> {
 template <class Stage, class = void>
 inline constexpr bool reaches_along_z = std::is_base_of_v<unbound_volume_stage, Stage>;
 template <class Stage>
-inline constexpr bool reaches_along_z<Stage, std::enable_if_t<has_reach<Stage>>> = Stage::reach::depth > 1 || factor_of<Stage>::z > 1;
+inline constexpr bool reaches_along_z<Stage, std::enable_if_t<has_reach<Stage>>> =
+    Stage::reach::depth > 1 || factor_of<Stage>::z > 1;
 
 }  // namespace detail
 

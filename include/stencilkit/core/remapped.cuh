@@ -123,7 +123,8 @@ auto stage_in_frame(const Stage& whole, [[maybe_unused]] const Frame& frame) {
     using kind = std::decay_t<decltype(stage)>;
     constexpr bool swaps = Frame::x_axis != 0;
     if constexpr (!has_reach<kind> && swaps) return stage.transposed();
-    else if constexpr (!has_reach<kind> || is_mapping<kind> || (!swaps && (has_quick_form<kind> || is_linear<kind> || gives_a_tap<kind>)))
+    else if constexpr (!has_reach<kind> || is_mapping<kind> ||
+                       (!swaps && (has_quick_form<kind> || is_linear<kind> || gives_a_tap<kind>)))
       return stage;
     else if constexpr (is_lambda_functor<kind>)
       return lambda_functor<typename remapped<kind, Frame>::reach, remapped<kind, Frame>, kind::whole_pixel>{

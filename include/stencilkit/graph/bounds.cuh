@@ -16,13 +16,13 @@ STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 struct value_bounds {
-  point frame;            // its size
-  point phase = {0};      // where strides have put its first cell
-  cuboid image, asked;    // `asked` is what the sources' regions become
-  cuboid covered = asked;  // the same, but rounded outwards at a stride, so that upsampling gives all of them back
-  cuboid needed{};        // it may pass the image, if the value has its own border
-  cuboid counted = image;  // a reduction leaves out the rest, which border::fixed has copied
-  point shift = {0};      // of a shifted source
+  point frame;               // its size
+  point phase = {0};         // where strides have put its first cell
+  cuboid image, asked;       // `asked` is what the sources' regions become
+  cuboid covered = asked;    // the same, but rounded outwards at a stride, so that upsampling gives all of them back
+  cuboid needed{};           // it may pass the image, if the value has its own border
+  cuboid counted = image;    // a reduction leaves out the rest, which border::fixed has copied
+  point shift = {0};         // of a shifted source
   rect offsets{0, 0, 1, 1};  // a loop shifts it further, by offsets within this
   const borders* own_border = nullptr;  // of a source
   bool follows_border = true;           // that of the stage, if only for one of the sources that it is a map of
@@ -38,8 +38,8 @@ struct node_bounds {
   bool mirrors_outputs;
   rect offsets{};  // of a shift
 
-  borders border{};  // as it turns out
-  margins reach{};   // of all its fields, with their shifts
+  borders border{};   // as it turns out
+  margins reach{};    // of all its fields, with their shifts
   point phase = {0};  // output p is centred on input p * stride + phase, or on p / factor
   point largest_frame = {0};
   cuboid inputs{}, outputs{}, computed{};
@@ -55,7 +55,8 @@ struct node_bounds {
     return cuboid_at(low, divided_up(corner_of(needed) + lengths_of(needed)) - low);
   }
   [[nodiscard]] point divided_up(point size) const {
-    return {ceil_div<index_t>(size.x, factor.x), ceil_div<index_t>(size.y, factor.y), ceil_div<index_t>(size.z, factor.z)};
+    return {ceil_div<index_t>(size.x, factor.x), ceil_div<index_t>(size.y, factor.y),
+            ceil_div<index_t>(size.z, factor.z)};
   }
   [[nodiscard]] std::string title() const { return number == 0 ? "dst" : text("stage ", number, " (", name(), ")"); }
 };
@@ -129,7 +130,8 @@ struct graph_bounds {
     all.follows_border = false;
     for (int i = 0; i < edges.size(); ++i) {
       const value_bounds& next = values[edges[i].value];
-      if (is_final && (next.frame != first.frame || next.phase != first.phase)) refuse_meeting(nodes[n], i, next, first);
+      if (is_final && (next.frame != first.frame || next.phase != first.phase))
+        refuse_meeting(nodes[n], i, next, first);
       all.frame = least_of(all.frame, next.frame);
       all.image = clip(next.image, all.image);
       all.asked = clip(next.asked, all.asked);
@@ -206,7 +208,8 @@ struct graph_bounds {
     value.phase = value.phase + node.phase;
     value.image = cuboid_at(first, {all.width, all.height, all.depth});
     value.asked = clip(outputs_centred_in(value.asked, node.phase, by), value.image);
-    const cuboid outwards = value.covered.empty() ? value.covered : outset(value.covered, {by.x - 1, 0, by.y - 1, 0, by.z - 1, 0});
+    const cuboid outwards =
+        value.covered.empty() ? value.covered : outset(value.covered, {by.x - 1, 0, by.y - 1, 0, by.z - 1, 0});
     value.covered = clip(outputs_centred_in(outwards, node.phase, by), value.image);
   }
 
@@ -230,12 +233,14 @@ struct graph_bounds {
 
   // A length may be negative, so that the items of a list can grow from it.
   static cuboid computed_centres(const node_bounds& node) {
-    return inset(node.inputs, where_mode_is(border_mode::valid, node.border, node.reach) + where_mode_is(border_mode::fixed, node.border, node.reach));
+    return inset(node.inputs, where_mode_is(border_mode::valid, node.border, node.reach) +
+                                  where_mode_is(border_mode::fixed, node.border, node.reach));
   }
 
   // On each side, the last stage that reaches there decides.
   static cuboid counted_centres(const node_bounds& node, const value_bounds& inputs) {
-    const margins reach = node.reach, keeps{reach.left == 0, reach.right == 0, reach.up == 0, reach.down == 0, reach.front == 0, reach.back == 0};
+    const margins reach = node.reach, keeps{reach.left == 0, reach.right == 0, reach.up == 0,
+                                            reach.down == 0, reach.front == 0, reach.back == 0};
     return inset(computed_centres(node), on_sides(keeps, margins_between(node.inputs, inputs.counted)));
   }
 
@@ -279,7 +284,8 @@ struct graph_bounds {
       const cuboid wanted = shifts ? node.needed : outset(node.centres_of_needed(), node.reach);
       node.read = shifts ? wanted : pixels_behind(wanted, node.inputs, node.border);
       if (const int first = wired.edges_of(n)[0].value; !shifts && wires.edges == 1 && is_made_beyond_edges(first))
-        node.read = clip(wanted, inset(outset(node.inputs, node.reach), where_mode_is(border_mode::fixed, node.border, node.reach)));
+        node.read = clip(
+            wanted, inset(outset(node.inputs, node.reach), where_mode_is(border_mode::fixed, node.border, node.reach)));
       for (int e = wires.first_edge; e < wires.end_edge(); ++e) {
         const int v = wired.edges[e].value;
         values[v].needed = hull(values[v].needed, wired.values[v].has_own_border ? wanted : node.read);

@@ -99,8 +99,12 @@ inline margins margins_between(const cuboid& outer, const cuboid& inner) {
 inline cuboid hull(const cuboid& a, const cuboid& b) {
   if (a.empty() || b.empty()) return a.empty() ? b : a;
   const point low(stencilkit::min(a.x, b.x), stencilkit::min(a.y, b.y), stencilkit::min(a.z, b.z));
-  return {low.x, low.y, low.z, stencilkit::max(a.x + a.width, b.x + b.width) - low.x,
-          stencilkit::max(a.y + a.height, b.y + b.height) - low.y, stencilkit::max(a.z + a.depth, b.z + b.depth) - low.z};
+  return {low.x,
+          low.y,
+          low.z,
+          stencilkit::max(a.x + a.width, b.x + b.width) - low.x,
+          stencilkit::max(a.y + a.height, b.y + b.height) - low.y,
+          stencilkit::max(a.z + a.depth, b.z + b.depth) - low.z};
 }
 
 // The part of `image` that gives all of `wanted`, with what its borders mirror or wrap.

@@ -96,8 +96,12 @@ class graph<numbers<Flags...>, list<Values...>, Nodes...> {
     using up = factor_of<own>;
     constexpr node_wiring wires = wired.nodes[Node];
     node_bounds& node = nodes[Node];
-    node = {name_of_type<typename named_type<own>::type>, records_[Node].number, records_[Node].border, {},
-            {up::x, up::y, up::z},                        mirrors_outputs<own>};
+    node = {name_of_type<typename named_type<own>::type>,
+            records_[Node].number,
+            records_[Node].border,
+            {},
+            {up::x, up::y, up::z},
+            mirrors_outputs<own>};
     if constexpr (wires.kind == node_kind::shift) {
       cuboid all;
       for (const tap& offset : stage<Node>()) all = hull(all, {offset.dx, offset.dy, 1, 1});
@@ -115,8 +119,8 @@ class graph<numbers<Flags...>, list<Values...>, Nodes...> {
 };
 
 template <class Flags, int Sources, class Values, int... Field, class... Nodes>
-graph<Flags, Values, Nodes..., node<node_kind::output, graph_output, Values::size, 0, Field...>>*
-    with_output(partial_graph<Sources, Values, numbers<Field...>, Nodes...>);
+graph<Flags, Values, Nodes..., node<node_kind::output, graph_output, Values::size, 0, Field...>>* with_output(
+    partial_graph<Sources, Values, numbers<Field...>, Nodes...>);
 template <class Flags>
 broken_graph* with_output(broken_graph);
 

@@ -25,9 +25,11 @@ struct node {
                                      sizeof...(Inputs),
                                      upsamples<Stage>,
                                      has_reach<Stage> && stride_of<Stage> != 1,
- has_reach<Stage> && stride_of<Stage> != 0};
+                                     has_reach<Stage> && stride_of<Stage> != 0};
 
-  static constexpr void write_edges(edge*& to) { write_edges(to, std::make_integer_sequence<int, sizeof...(Inputs)>{}); }
+  static constexpr void write_edges(edge*& to) {
+    write_edges(to, std::make_integer_sequence<int, sizeof...(Inputs)>{});
+  }
 
  private:
   template <int... Field>
@@ -77,7 +79,8 @@ constexpr node_kind kind_of_stage() {
       return side <= (is_window_pair<Stage> ? 33 : 17) ? node_kind::window : node_kind::alone;
     return stride_of<Stage> != 0 && greatest(side, reach::depth) <= 5 ? node_kind::direct : node_kind::alone;
   } else {
-    const bool is_plain = stride_of<Stage> == 1 && !reaches_along_z<Stage> && !std::is_base_of_v<stage_with_gaps, Stage>;
+    const bool is_plain =
+        stride_of<Stage> == 1 && !reaches_along_z<Stage> && !std::is_base_of_v<stage_with_gaps, Stage>;
     return is_plain && Fields == 1 ? node_kind::fold : node_kind::alone;
   }
 }

@@ -50,9 +50,7 @@ struct wiring_ref {
   array_ref<value_wiring> values;
   const edge* edges;
 
-  [[nodiscard]] array_ref<edge> edges_of(int node) const {
-    return {edges + nodes[node].first_edge, nodes[node].edges};
-  }
+  [[nodiscard]] array_ref<edge> edges_of(int node) const { return {edges + nodes[node].first_edge, nodes[node].edges}; }
 };
 
 template <int Nodes, int Values, int Edges>

@@ -31,7 +31,8 @@ STENCILKIT_INLINE void fill_words(char* to, const char* first, int pitch, int ro
     }
     STENCILKIT_UNROLL
     for (int i = 0; i < batch; ++i)
-      if (i * Rows < rows_left) *reinterpret_cast<word*>(to + i * Rows * Pitch) = funnel_shift(loaded[i][0], loaded[i][1], 8 * shift);
+      if (i * Rows < rows_left)
+        *reinterpret_cast<word*>(to + i * Rows * Pitch) = funnel_shift(loaded[i][0], loaded[i][1], 8 * shift);
   }
 }
 
@@ -40,8 +41,10 @@ template <int Threads, class Pixel, int Columns>
 STENCILKIT_INLINE void fill_cells(int thread, cell_tile<Pixel, Columns> to, const scalar_of<Pixel>* first, int pitch,
                                   int width, int height) {
   constexpr bool is_narrow = sizeof(scalar_of<Pixel>) < word_bytes, is_one_row = Columns >= Threads;
-  constexpr int bytes = sizeof(Pixel), unit = is_narrow ? word_bytes : cell_alignment(bytes), units = Columns * bytes / unit;
-  constexpr int lanes = stencilkit::min(units, is_narrow && !is_one_row ? +warp_threads : Threads), rows = Threads / lanes;
+  constexpr int bytes = sizeof(Pixel), unit = is_narrow ? word_bytes : cell_alignment(bytes),
+                units = Columns * bytes / unit;
+  constexpr int lanes = stencilkit::min(units, is_narrow && !is_one_row ? +warp_threads : Threads),
+                rows = Threads / lanes;
   constexpr int tile_pitch = cell_tile<Pixel, Columns>::pitch;
   const int top = thread / lanes;
   if (top >= rows) return;
@@ -53,7 +56,8 @@ STENCILKIT_INLINE void fill_cells(int thread, cell_tile<Pixel, Columns> to, cons
       fill_words<rows, tile_pitch>(own, from, pitch, height - top);
     } else {
       STENCILKIT_UNROLL_BY_4
-      for (int y = top; y < height; y += rows, from += index_t{rows} * pitch, own += rows * tile_pitch) start_copy<unit>(own, from);
+      for (int y = top; y < height; y += rows, from += index_t{rows} * pitch, own += rows * tile_pitch)
+        start_copy<unit>(own, from);
     }
     if constexpr (units == lanes) break;
   }

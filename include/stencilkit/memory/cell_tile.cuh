@@ -38,7 +38,8 @@ using wide_pixel = pixel<widened<scalar_of<Pixel>>, channels_of<Pixel>>;
 
 template <class Pixel>
 inline constexpr bool moves_as_words = channels_of<Pixel> > 1 && sizeof(scalar_of<Pixel>) <= 8 &&
-                                       alignof(aligned_pixel<Pixel>) > alignof(Pixel) && sizeof(Pixel) % word_bytes == 0;
+                                       alignof(aligned_pixel<Pixel>) > alignof(Pixel) &&
+                                       sizeof(Pixel) % word_bytes == 0;
 
 template <class Pixel, space Space>
 STENCILKIT_INLINE wide_pixel<Pixel> load_aligned(const void* address) {
@@ -77,7 +78,9 @@ struct cell_tile {
   [[nodiscard]] STENCILKIT_INLINE cell_tile from(int x, int y) const {
     return {data + y * pitch + x * int{sizeof(Pixel)}};
   }
-  [[nodiscard]] STENCILKIT_INLINE wide_pixel<Pixel> load(int x, int y) const { return load_aligned<Pixel, space::shared>(from(x, y).data); }
+  [[nodiscard]] STENCILKIT_INLINE wide_pixel<Pixel> load(int x, int y) const {
+    return load_aligned<Pixel, space::shared>(from(x, y).data);
+  }
 
   // It stores value(i) for each bit i of `cells`, down the column or along the row.
   template <int Run, bool Down, class Value>

@@ -57,13 +57,15 @@ template <class Pixel, int Run>
 STENCILKIT_INLINE run_of<wide_pixel<Pixel>, Run> load_column(const scalar_of<Pixel>* from, int pitch) {
   run_of<wide_pixel<Pixel>, Run> run;
   STENCILKIT_UNROLL
-  for (int i = 0; i < Run; ++i, from += in_scalars<scalar_of<Pixel>>(pitch)) run[i] = load_aligned<Pixel, space::writable>(from);
+  for (int i = 0; i < Run; ++i, from += in_scalars<scalar_of<Pixel>>(pitch))
+    run[i] = load_aligned<Pixel, space::writable>(from);
   return run;
 }
 
 // The same for any run.
 template <int Run, bool HasPlanes, class Scalar, int Channels>
-STENCILKIT_INLINE auto load_column_near_edge(const bordered_volume<memory_reader<Scalar, Channels>>& image, point first) {
+STENCILKIT_INLINE auto load_column_near_edge(const bordered_volume<memory_reader<Scalar, Channels>>& image,
+                                             point first) {
   using value = pixel<Scalar, Channels>;
   const auto read = image.read.on_plane({0, 0, HasPlanes ? image.z.resolve(first.z) : 0});
   const Scalar* const top = read.address(image.x.resolve(first.x), 0);
@@ -136,9 +138,11 @@ STENCILKIT_INLINE void give_column(Sink& sink, point first, unsigned cells, cons
   if constexpr (Sink::pixel_bytes != 0) {
     using value = pixel<typename Sink::scalar, Sink::channels>;
     constexpr unsigned all = (1U << Run) - 1;
-    if (auto* to = sink.address(first); !rarely((cells & all) != all || !fits_int(sink.pitch) || !moves_whole<value>(to, sink.pitch))) {
+    if (auto* to = sink.address(first);
+        !rarely((cells & all) != all || !fits_int(sink.pitch) || !moves_whole<value>(to, sink.pitch))) {
       STENCILKIT_UNROLL
-      for (int i = 0; i < Run; ++i, to += in_scalars<typename Sink::scalar>(sink.pitch)) store_aligned<value>(to, saturate<value>(result(i)));
+      for (int i = 0; i < Run; ++i, to += in_scalars<typename Sink::scalar>(sink.pitch))
+        store_aligned<value>(to, saturate<value>(result(i)));
       return;
     }
   }

@@ -127,9 +127,10 @@ struct items_in_memory {
     listed_item<Fields> item{{}, index / blocks, planned};
     STENCILKIT_UNROLL
     for (int i = 0; i < Fields; ++i)
-      item.views[i] = lists[i] != nullptr ? read(lists[i] + item.number)
-                                          : listed_view{nullptr, 0, item.views[0].width - static_cast<int>(differences[0].x),
-                                                        item.views[0].height - static_cast<int>(differences[0].y)};
+      item.views[i] = lists[i] != nullptr
+                          ? read(lists[i] + item.number)
+                          : listed_view{nullptr, 0, item.views[0].width - static_cast<int>(differences[0].x),
+                                        item.views[0].height - static_cast<int>(differences[0].y)};
     const listed_view &first = item.views[0], &last = item.views[Fields - 1];
     const bool has_outputs = last.width > 0 && last.height > 0;
     bool fits = has_outputs || !keeps_resolution || first.width <= differences[0].x || first.height <= differences[0].y;

@@ -1,8 +1,8 @@
 // The steps down and up a Gaussian pyramid, with OpenCV's weights.
 #pragma once
 
-#include <stencilkit/ops/accumulator.cuh>
 #include <stencilkit/core/functor.cuh>
+#include <stencilkit/ops/accumulator.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 

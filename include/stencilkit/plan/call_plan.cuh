@@ -80,10 +80,19 @@ launch_plan summary_of(const Plan& plan, bool has_kernels = false) {
   plan.for_each_launch([&](const pass& each) {
     const kernel_launch& launch = each.launch;
     const int threads = plan.device.cpu_threads;
-    summary.launches.push_back(
-        threads == 0 ? launch
-                     : kernel_launch{strategy_kind::host, {}, 0, threads, 0, 0, launch.reason, nullptr, launch.engine,
- launch.first_stage, launch.last_stage, launch.split});
+    summary.launches.push_back(threads == 0 ? launch
+                                            : kernel_launch{strategy_kind::host,
+                                                            {},
+                                                            0,
+                                                            threads,
+                                                            0,
+                                                            0,
+                                                            launch.reason,
+                                                            nullptr,
+                                                            launch.engine,
+                                                            launch.first_stage,
+                                                            launch.last_stage,
+                                                            launch.split});
     if (has_kernels) summary.launches.back().kernel = each.entry;
   });
   return summary;

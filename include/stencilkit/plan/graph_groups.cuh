@@ -68,7 +68,8 @@ template <class Wiring>
 constexpr bool gives_all_outputs(const Wiring& wired, int n) {
   const node_wiring &node = wired.nodes[n], &output = wired.nodes[Wiring::node_count - 1];
   bool same = next_live(wired, n + 1) == Wiring::node_count - 1 && node.results == output.edges;
-  for (int i = 0; same && i < node.results; ++i) same = wired.edges[output.first_edge + i].value == node.first_result + i;
+  for (int i = 0; same && i < node.results; ++i)
+    same = wired.edges[output.first_edge + i].value == node.first_result + i;
   return same;
 }
 

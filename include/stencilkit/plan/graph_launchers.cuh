@@ -95,18 +95,22 @@ struct host_list_launcher {
     const tiled_area& tiles = work.layout.tiles;
     items_in_parameter<Fields> batch{0, lengths_of(work.layout.outputs), 0, {}, {}};
     const index_t most = limits<int>::max() / batch.capacity, count = views.size() / Fields;
-    const index_t alike = stencilkit::min(tiles.count(), greatest(blocks_of_reduction, 32 * planner.device().multiprocessors / static_cast<int>(count)));
+    const index_t alike = stencilkit::min(
+        tiles.count(), greatest(blocks_of_reduction, 32 * planner.device().multiprocessors / static_cast<int>(count)));
     for (; batch.first_number < count; batch.first_number += batch.count) {
       batch.count = static_cast<int>(stencilkit::min(count - batch.first_number, +batch.capacity));
-      std::memcpy(batch.views, &views[batch.first_number * Fields], sizeof batch.views[0] * static_cast<std::size_t>(batch.count));
+      std::memcpy(batch.views, &views[batch.first_number * Fields],
+                  sizeof batch.views[0] * static_cast<std::size_t>(batch.count));
       for (int i = 0; i < batch.count; ++i) {
         const listed_view& last = batch.views[i][Fields - 1];
         const index_t own = last.width == 0 ? 0 : tiles_of_item(tiles, point(last.width, last.height) - batch.planned);
-        batch.first_blocks[i + 1] = batch.first_blocks[i] + static_cast<int>(Outputs::are_stored ? stencilkit::min(own, most) : alike);
+        batch.first_blocks[i + 1] =
+            batch.first_blocks[i] + static_cast<int>(Outputs::are_stored ? stencilkit::min(own, most) : alike);
       }
       launch.blocks = batch.first_blocks[batch.count];
       if (launch.blocks != 0)
-        outputs.template add<Body, HasOutput>(planner, launch, work, stages, batch, gives, batch.first_number, batch.count);
+        outputs.template add<Body, HasOutput>(planner, launch, work, stages, batch, gives, batch.first_number,
+                                              batch.count);
     }
   }
 };

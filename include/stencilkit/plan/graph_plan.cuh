@@ -23,8 +23,8 @@ auto fallback_of(const planner<Options, Intent>& usual) {
 }
 
 template <class Options>
-inline constexpr bool fuses_graphs = !Options::is_cpu && Options::may_fuse && !Options::has_shape && !Options::any_grid &&
-                                     Options::allows(strategy_kind::tile);
+inline constexpr bool fuses_graphs = !Options::is_cpu && Options::may_fuse && !Options::has_shape &&
+                                     !Options::any_grid && Options::allows(strategy_kind::tile);
 
 // Whether a result of the graph is stored or read by a stage, and is not just reduced.
 template <class Outputs, class Wiring>
@@ -60,7 +60,8 @@ class graph_planner {
       plan<Fuses, end, Limit>(planner, why_apart);
     } else {
       constexpr node_group group = group_from(wired, first, Limit, Fuses);
-      constexpr bool writes_dst = outputs_type::are_stored && gives_all_outputs(wired, first) && Limit == Graph::node_count;
+      constexpr bool writes_dst =
+          outputs_type::are_stored && gives_all_outputs(wired, first) && Limit == Graph::node_count;
       constexpr bool is_alone = !needs_graph_kernel(wired, first) && (group.end == first + 1 || writes_dst);
       constexpr int end = is_alone && writes_dst ? Graph::node_count : group.end;
       if constexpr (is_alone) plan_alone<first, writes_dst>(planner);
@@ -108,11 +109,7 @@ class graph_planner {
   void plan_group(const Planner& planner) {
     const verdict fused = offer<First, End>(planner, false);
     if (fused.is_accepted) return;
-#ifdef SK_TUNE
-    if constexpr (false)
-#else
     if constexpr (Stages > 1 || !needs_graph_kernel(wired, First))
-#endif
       plan<false, First, End>(fallback_of(planner), fused.why_not);
     else refuse(graph_.nodes[First].title(), " has more fields or taps than shared memory holds");
   }
@@ -138,7 +135,8 @@ class graph_planner {
       };
       if constexpr (Fuses && group_from(wired, first, End, true).end == End) {
         take();
-        if (const verdict fused = most == 1 ? verdict::declined() : offer<first, End>(planner, true); fused.is_accepted) {
+        if (const verdict fused = most == 1 ? verdict::declined() : offer<first, End>(planner, true);
+            fused.is_accepted) {
           store_.release_before(End, unfinished_loop(End));
           store_.note_split("one launch takes up to 256 offsets");
           continue;
@@ -164,7 +162,8 @@ class graph_planner {
 
   template <int First, int... Index>
   [[nodiscard]] auto scratch_for(numbers<Index...> /*results*/) {
-    const auto sinks = list_of(store_.reserve(First + Index).template sink<typename Graph::template pixel_type<First + Index>>()...);
+    const auto sinks =
+        list_of(store_.reserve(First + Index).template sink<typename Graph::template pixel_type<First + Index>>()...);
     if constexpr (sizeof...(Index) == 1) return sinks.first;
     else
       return zip_sink<type_at<Index, decltype(sinks)>...>{
@@ -179,15 +178,17 @@ class graph_planner {
     static_assert(!meets_border || !is_ruled<typename Graph::template stage_type<Node>>,
                   "stencilkit: border::ignore and border::extrapolate cannot meet a view that has its own border; give "
                   "them to the later stages with sk::with_border");
-    static_assert(!meets_border || wires.edges == 1,
-                  "stencilkit: a fold, and a stage that is strided or dilated, take a view that has its own border only "
-                  "as their one field");
+    static_assert(
+        !meets_border || wires.edges == 1,
+        "stencilkit: a fold, and a stage that is strided or dilated, take a view that has its own border only "
+        "as their one field");
     static_assert(!wired.any_input(Node, &value_wiring::is_shifted) ||
                       !std::is_base_of_v<unbound_volume_stage, inner_stage<typename Graph::template stage_type<Node>>>,
                   "stencilkit: a built-in for volumes takes no shifted field; put sk::as<T> before it");
     const node_bounds& node = graph_.nodes[Node];
     const point corner = corner_of(node.read);
-    const image_part part{node.read.width, node.read.height, seen_from(corner, node.centres_of_needed()), node.read.depth};
+    const image_part part{node.read.width, node.read.height, seen_from(corner, node.centres_of_needed()),
+                          node.read.depth};
     const auto input = input_from(corner, part, typename Graph::template node_type<Node>::inputs{});
     const moved_frame frame{{}, corner - corner_of(node.inputs) + point(0, 0, 0, launcher_.number)};
     const auto stage = stage_in_frame(graph_.template stage<Node>(), frame);

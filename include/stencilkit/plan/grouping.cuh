@@ -47,7 +47,8 @@ auto reserve_between(const Planner& planner, [[maybe_unused]] const Reader& sour
   else return planner.template reserve_image<scalar_of<Pixel>, channels_of<Pixel>>(size.width, size.height);
 }
 
-// This is the part of `image` that the stages need for the part that is asked. No border at its other edges reaches that.
+// This is the part of `image` that the stages need for the part that is asked. No border at its other edges reaches
+// that.
 template <class... Stages>
 cuboid crop_for(const image_part& image, const borders& border, const std::tuple<const Stages&...>& stages) {
   const cuboid all = image.whole().asked;
@@ -65,11 +66,13 @@ cuboid crop_for(const image_part& image, const borders& border, const std::tuple
 }
 
 template <class... Stages>
-auto stages_on_crop(int rank, const std::tuple<const Stages&...>& stages, image_part whole, image_part crop, const borders& border) {
+auto stages_on_crop(int rank, const std::tuple<const Stages&...>& stages, image_part whole, image_part crop,
+                    const borders& border) {
   const auto place = [&](const auto& stage) {
     const moved_frame frame{{}, corner_of(whole.asked) - corner_of(crop.asked)};
     if (lengths_of(whole.whole().asked) != lengths_of(crop.whole().asked))
-      for (image_part* image : {&whole, &crop}) *image = image_after(rank, *image, reach_of(stage), strides_of(stage), border, false);
+      for (image_part* image : {&whole, &crop})
+        *image = image_after(rank, *image, reach_of(stage), strides_of(stage), border, false);
     else crop = whole;
     return stage_in_frame(stage, frame);
   };
@@ -100,7 +103,8 @@ void plan_in_two_parts(const Planner& planner, const Input& input, const borders
                 stride_of<std::tuple_element_t<0, std::tuple<Stages...>>> != 1)
     if (reach_of_chain(input, tail) ==
         margins{})  // the fixed ring is the head's, and plan_stages could not leave it out
-      made.asked = seen_from(point() - corner_of(made.asked), outputs_of(Planner::view_rank, input.part, reach, stride, border, Full).computed);
+      made.asked = seen_from(point() - corner_of(made.asked),
+                             outputs_of(Planner::view_rank, input.part, reach, stride, border, Full).computed);
 
   // The parts meet in a crop that has a halo round the region, so the tail's windows are told where that lies.
   const cuboid crop = Full ? made.whole().asked : crop_for(made, border, tail);
@@ -108,12 +112,14 @@ void plan_in_two_parts(const Planner& planner, const Input& input, const borders
   const auto placed = stages_on_crop(Planner::view_rank, tail, made, kept, border);
   image_part needed = all_in_phase(input.part, reach, stride, border);
   if (!Full && !crop.empty())
-    needed.asked = centres_of(crop, outputs_of(Planner::view_rank, needed, reach, stride, border, false).first_centre, stride);
+    needed.asked =
+        centres_of(crop, outputs_of(Planner::view_rank, needed, reach, stride, border, false).first_centre, stride);
 
   using passed = pixel_before<AsBytes ? 0 : length, Input, Stages...>;
   const auto between = reserve_between<passed>(planner.for_planes(kept.depth), std::get<0>(input.fields).reader, kept);
   plan_stages<Full, parts>(planner, Input{input.fields, needed}, border, between.sink, head);
-  plan_stages<Full, parts>(planner.after_texture(), plain_input(between.reader(), kept), border, sink, tied_stages(placed));
+  plan_stages<Full, parts>(planner.after_texture(), plain_input(between.reader(), kept), border, sink,
+                           tied_stages(placed));
 }
 
 template <bool Full, fusing Fuse, class Planner, class Input, class Sink, class... Stages>

@@ -16,8 +16,8 @@ struct kernel_launch {
   index_t shared_bytes = 0;
   index_t single_pixels = 0;  ///< the outputs that no whole patch covers, which are computed one to a thread
   const char* reason = "";
-  const void* kernel = nullptr;  ///< as cudaFuncGetAttributes takes it; null from `plan`, which compiles none
-  const char* engine = "";       ///< the name of the engine that the planner picked
+  const void* kernel = nullptr;         ///< as cudaFuncGetAttributes takes it; null from `plan`, which compiles none
+  const char* engine = "";              ///< the name of the engine that the planner picked
   int first_stage = 0, last_stage = 0;  ///< in a graph, those that it runs, counted from 1 as they are written
   const char* split = nullptr;          ///< in a graph, why these stages do not run with the ones before
 };

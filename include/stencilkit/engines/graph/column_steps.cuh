@@ -21,7 +21,8 @@ STENCILKIT_INLINE wide_pixel<Pixel> as_passed(const Result& result) {
 }
 template <class... Pixels, class Result>
 STENCILKIT_INLINE list<wide_pixel<Pixels>...> passed_on(const list<Pixels...>* /*kinds*/, const Result& result) {
-  if constexpr (is_list<Result>) return unpack(result, [](const auto&... each) { return list_of(as_passed<Pixels>(each)...); });
+  if constexpr (is_list<Result>)
+    return unpack(result, [](const auto&... each) { return list_of(as_passed<Pixels>(each)...); });
   else return list_of(as_passed<Pixels>(result)...);
 }
 template <class Pixels>
@@ -42,7 +43,7 @@ struct phased_patch : centred_patch<Patch> {
 };
 
 template <class Tile, int Level, class Nodes = std::make_integer_sequence<int, Tile::group::end - Tile::group::first>,
- class Edges = std::make_integer_sequence<int, Tile::group::edge_count>>
+          class Edges = std::make_integer_sequence<int, Tile::group::edge_count>>
 class column_task;
 
 template <class Tile, int Level, int... Offset, int... AnyEdge>
@@ -58,7 +59,8 @@ class column_task<Tile, Level, numbers<Offset...>, numbers<AnyEdge...>> {
   static constexpr bool loads = group::schedule.level_loading[Edge] == Level;
 
   // The run starts at cell (x, y). Another run has done those of its cells whose bit of `fresh` is not set.
-  STENCILKIT_INLINE column_task(const Tile& tile, int x, int y, unsigned fresh) : tile_(tile), x_(x), y_(y), fresh_(fresh) {
+  STENCILKIT_INLINE column_task(const Tile& tile, int x, int y, unsigned fresh)
+      : tile_(tile), x_(x), y_(y), fresh_(fresh) {
     // All the loads from memory are in flight together.
     for_each_index<0, group::edge_count>([&](auto each) {
       constexpr int e = decltype(each)::value, value = group::wired.edges[e].value;
@@ -149,7 +151,8 @@ class column_task<Tile, Level, numbers<Offset...>, numbers<AnyEdge...>> {
     constexpr bool is_buffered = group::schedule.is_buffered[Value];
     if constexpr (is_buffered)
       if (tile_.work.layout.buffers[Value].is_used)
-        tile_.template buffer<Value>().from(x_, y_).template store<run, true>(fresh_, [&](int i) { return this->value_at<Value>(i); });
+        tile_.template buffer<Value>().from(x_, y_).template store<run, true>(
+            fresh_, [&](int i) { return this->value_at<Value>(i); });
     if constexpr (constexpr bool leaves = group::schedule.leaves[Value]; is_buffered || leaves)
       if (const held_image& spill = tile_.work.layout.spills[Value]; rarely(spill.data != nullptr)) {
         auto sink = spill.template sink<pixel_type>();
@@ -182,7 +185,8 @@ class column_task<Tile, Level, numbers<Offset...>, numbers<AnyEdge...>> {
   }
 
   template <class Reach, class Pixel>
-  static STENCILKIT_INLINE pixel_patch<Pixel, Reach> patch_at(const run_of<wide_pixel<Pixel>, run>& values, int i, point position) {
+  static STENCILKIT_INLINE pixel_patch<Pixel, Reach> patch_at(const run_of<wide_pixel<Pixel>, run>& values, int i,
+                                                              point position) {
     return {values[i], position};
   }
   template <class Reach, class Pixel, int Columns>
@@ -230,13 +234,15 @@ class column_task<Tile, Level, numbers<Offset...>, numbers<AnyEdge...>> {
     const auto operands = list_of(operand<first_edge + Field>()...);
     const auto all = run_of_results<run, on_floats>(stage, [&](const auto& form, int i) {
       return evaluate(form, 0, 0,
-                      patch_at<reach_for<Stage, Field>, typename group::template pixel_on<first_edge + Field>>(item<Field>(operands), i, this->position<Node, Field, Stage>(i))...);
+                      patch_at<reach_for<Stage, Field>, typename group::template pixel_on<first_edge + Field>>(
+                          item<Field>(operands), i, this->position<Node, Field, Stage>(i))...);
     });
     STENCILKIT_UNROLL
     for (int i = 0; i < run; ++i) set<Node>(i, all[i]);
 
-    constexpr bool may_have_ring = !is_centre_only<typename Stage::reach> ||
-                                   (group::wired.values[group::wired.edges[first_edge + Field].value].is_shifted || ...);
+    constexpr bool may_have_ring =
+        !is_centre_only<typename Stage::reach> ||
+        (group::wired.values[group::wired.edges[first_edge + Field].value].is_shifted || ...);
     if constexpr (may_have_ring)
       keep_ring<Node>([&](auto field, int i) { return centre_of(item<decltype(field)::value>(operands), i); });
   }
@@ -286,16 +292,21 @@ class column_task<Tile, Level, numbers<Offset...>, numbers<AnyEdge...>> {
     constexpr int first_edge = group::wired.nodes[Node].first_edge, stride = stride_of<Stage>;
     constexpr int rows = (run / up::y - 1) * stride + 1;
     const point cell = tile_.in_frame(x_, y_);
-    const point coarse(floor_div<index_t>(cell.x, up::x), floor_div<index_t>(cell.y, up::y), floor_div<index_t>(cell.z, up::z));
+    const point coarse(floor_div<index_t>(cell.x, up::x), floor_div<index_t>(cell.y, up::y),
+                       floor_div<index_t>(cell.z, up::z));
     const point phase = cell - coarse * spacing{up::x, up::y, up::z};
-    const point centre = coarse * spacing{stride, stride, reaches_along_z<Stage> ? stride : 1} + tile_.work.layout.nodes[Node].phase;
+    const point centre =
+        coarse * spacing{stride, stride, reaches_along_z<Stage> ? stride : 1} + tile_.work.layout.nodes[Node].phase;
 
-    const auto images = list_of(tile_.template as_seen<std::integral_constant<int, group::wired.edges[first_edge + Field].value>::value>(
-        item<first_edge + Field>(tile_.work.unbuffered))...);
+    const auto images = list_of(
+        tile_.template as_seen<std::integral_constant<int, group::wired.edges[first_edge + Field].value>::value>(
+            item<first_edge + Field>(tile_.work.unbuffered))...);
     if ((fits_int(item<Field>(images).image.read.pitch) && ...) &&
         (tile_.is_inner || (is_clear<reach_for<Stage, Field>, rows>(item<Field>(images), centre) && ...)))
       compute_phases<Node>(stage, phase, fields, inner_patch<reach_for<Stage, Field>>(item<Field>(images), centre)...);
-    else compute_phases<Node>(stage, phase, fields, outer_patch<reach_for<Stage, Field>, rows>(item<Field>(images), centre)...);
+    else
+      compute_phases<Node>(stage, phase, fields,
+                           outer_patch<reach_for<Stage, Field>, rows>(item<Field>(images), centre)...);
 
     keep_ring<Node>([&](auto field, int i) {
       const auto& placed = item<decltype(field)::value>(images);
@@ -316,7 +327,8 @@ class column_task<Tile, Level, numbers<Offset...>, numbers<AnyEdge...>> {
       const placed_image<pixel<Scalar, Channels>>& placed, point centre) {
     const point at = centre - placed.corner;
     const auto& read = placed.image.read;
-    return {read.on_plane({0, 0, Tile::has_planes ? at.z : 0}).address(at.x, at.y), static_cast<int>(read.pitch), read.plane_pitch};
+    return {read.on_plane({0, 0, Tile::has_planes ? at.z : 0}).address(at.x, at.y), static_cast<int>(read.pitch),
+            read.plane_pitch};
   }
   template <class Reach, int Rows, class Pixel>
   static STENCILKIT_INLINE auto outer_patch(const placed_image<Pixel>& placed, point centre) {
@@ -326,9 +338,13 @@ class column_task<Tile, Level, numbers<Offset...>, numbers<AnyEdge...>> {
   const Tile& tile_;
   int x_, y_;
   unsigned fresh_;
-  list<std::conditional_t<has_node<group::first + Offset>, run_of<typename held_results<node_results<group, group::first + Offset>>::type, run>, unused>...>
+  list<std::conditional_t<has_node<group::first + Offset>,
+                          run_of<typename held_results<node_results<group, group::first + Offset>>::type, run>,
+                          unused>...>
       results_;
-  list<std::conditional_t<loads<AnyEdge>, run_of<wide_pixel<typename group::template pixel_on<AnyEdge>>, run>, unused>...> loaded_;
+  list<std::conditional_t<loads<AnyEdge>, run_of<wide_pixel<typename group::template pixel_on<AnyEdge>>, run>,
+                          unused>...>
+      loaded_;
 };
 
 }  // namespace detail

@@ -52,8 +52,8 @@ class graph_engine {
     constexpr node_wiring wires = wired.nodes[Node];
     if constexpr (!wires.is_live || wires.kind != node_kind::fold) return true;
     else
-      return size_class_for<scalar_of<typename Group::template pixel_on<wires.first_edge>>>(graph_.template stage<Node>()) ==
-             size_class::usual;
+      return size_class_for<scalar_of<typename Group::template pixel_on<wires.first_edge>>>(
+                 graph_.template stage<Node>()) == size_class::usual;
   }
   template <int... Offset>
   [[nodiscard]] bool all_are_usual(numbers<Offset...> /*nodes*/) const {
@@ -75,7 +75,8 @@ class graph_engine {
 
   // A value that the pass makes itself is not read from memory, but has its borders from this too.
   template <class Pixel>
-  [[nodiscard]] placed_image<Pixel> place(int value, const cuboid& wanted, borders border, bool mirrors_outputs = false) const {
+  [[nodiscard]] placed_image<Pixel> place(int value, const cuboid& wanted, borders border,
+                                          bool mirrors_outputs = false) const {
     const value_bounds& own = graph_.values[value];
     const cuboid image = readable(value, wanted);
     if (own.own_border != nullptr) border = mirrors_outputs ? mirrored_on_outputs(*own.own_border) : *own.own_border;
@@ -97,14 +98,17 @@ class graph_engine {
   template <int Value>
   [[nodiscard]] auto buffered() const {
     if constexpr (!schedule.is_buffered[Value]) return unused{};
-    else return place<typename Group::template pixel_type<Value>>(Value, passes_.borders_of[Value].image, passes_.border_of(Value));
+    else
+      return place<typename Group::template pixel_type<Value>>(Value, passes_.borders_of[Value].image,
+                                                               passes_.border_of(Value));
   }
 
   template <int Edge>
   [[nodiscard]] auto unbuffered() const {
     if constexpr (schedule.routes[Edge] != route::memory) return unused{};
     else
-      return place<typename Group::template pixel_on<Edge>>(wired.edges[Edge].value, image_on(Edge), reader_of(Edge).border, reader_of(Edge).mirrors_outputs);
+      return place<typename Group::template pixel_on<Edge>>(wired.edges[Edge].value, image_on(Edge),
+                                                            reader_of(Edge).border, reader_of(Edge).mirrors_outputs);
   }
 
   // These are the cells that read a value within `image`, however it is shifted.
@@ -122,7 +126,8 @@ class graph_engine {
     const auto keep = [&](const cuboid& cells, margins halo) { inner = clip(inset(cells, halo), inner); };
     for (int v = 0; v < graph_type::value_count; ++v) {
       const bool is_filled = layout.buffers[v].is_filled;
-      const margins overshoot = is_filled ? overshoot_of_fill(graph_type::scalar_bytes[v], graph_type::pixel_bytes[v]) : margins{};
+      const margins overshoot =
+          is_filled ? overshoot_of_fill(graph_type::scalar_bytes[v], graph_type::pixel_bytes[v]) : margins{};
       if (is_filled || layout.buffers[v].gets_border)
         keep(cells_inside(v, passes_.borders_of[v].image), layout.halos[greatest(first - 1, 0)] + overshoot);
       if (layout.spills[v].data != nullptr) keep(layout.spills[v].area, {});
@@ -152,8 +157,8 @@ class graph_engine {
   }
 
   template <class Planner, class Launcher, class Stages>
-  void add_pass(const Planner& planner, Launcher& launcher, const typename splitter::tile_pass& pass, const Stages& stages,
-                array_ref<tap> offsets, [[maybe_unused]] bool is_last_offset) {
+  void add_pass(const Planner& planner, Launcher& launcher, const typename splitter::tile_pass& pass,
+                const Stages& stages, array_ref<tap> offsets, [[maybe_unused]] bool is_last_offset) {
     auto work = work_for(pass.layout, std::make_integer_sequence<int, graph_type::value_count>{},
                          std::make_integer_sequence<int, Group::edge_count>{});
     const auto& layout = work.layout;
@@ -164,7 +169,8 @@ class graph_engine {
     work.layout.inner = inner_corners(layout, Launcher::is_list);
 
     if constexpr (schedule.combine >= 0) {
-      using sums = run_of<typename type_at<schedule.combine - Group::first, Stages>::state, schedule.runs[schedule.levels - 1]>;
+      using sums =
+          run_of<typename type_at<schedule.combine - Group::first, Stages>::state, schedule.runs[schedule.levels - 1]>;
       work.offsets = {offsets[0].index, offsets.size(), is_last_offset};
       for (int i = 0; i < offsets.size(); ++i) {
         work.offsets.dx[i] = offsets[i].dx;
@@ -176,8 +182,10 @@ class graph_engine {
       work.offsets.offset = offsets[0];
     }
 
-    const variant shape{1, schedule.runs[last], false, graph_tuning::threads, layout.tiles.tile_width, layout.tiles.tile_height};
-    kernel_launch launch = launch_of(strategy_kind::tile, shape, layout.tiles.count(), "the values between these stages stay on chip");
+    const variant shape{
+        1, schedule.runs[last], false, graph_tuning::threads, layout.tiles.tile_width, layout.tiles.tile_height};
+    kernel_launch launch =
+        launch_of(strategy_kind::tile, shape, layout.tiles.count(), "the values between these stages stay on chip");
     launch.shared_bytes = pass.shared_bytes;
     launch.engine = "graph";
     const std::size_t before = planner.plan.passes.size();

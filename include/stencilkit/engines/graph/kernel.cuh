@@ -21,7 +21,8 @@ template <int Run, int Columns, class Step>
 STENCILKIT_INLINE void each_column_run(int thread, tile_extent size, margins halo, const Step& step) {
   const int width = size.width + halo.left + halo.right, height = size.height + halo.up + halo.down;
   STENCILKIT_NO_UNROLL
-  for (auto task = static_cast<unsigned>(thread); static_cast<int>(task / Columns) * Run < height; task += graph_tuning::threads) {
+  for (auto task = static_cast<unsigned>(thread); static_cast<int>(task / Columns) * Run < height;
+       task += graph_tuning::threads) {
     const int x = static_cast<int>(task % Columns), y = static_cast<int>(task / Columns) * Run;
     const int repeated = greatest(y + Run - height, 0);
     if (x < width) step(x - halo.left, y - repeated - halo.up, ~0U << repeated);
@@ -43,9 +44,12 @@ struct graph_kernel {
       using tile = graph_tile<Group, Stack, std::decay_t<decltype(item)>>;
       if constexpr (Items::is_list) aim_at(mine, item);
       const tiled_area& tiles = work.layout.tiles;
-      const bool is_inner = cuboid_at(corner_of(work.layout.inner), lengths_of(work.layout.inner) + item.growth()).contains(corner);
-      const tile_extent size = is_inner ? tile_extent{tiles.tile_width, tiles.tile_height} : size_at(work, corner, item.growth());
-      run_tile(block, tile{work, hide_shared_from_optimizer(block.shared()), corner, size, is_inner, item, {}}, stages, mine);
+      const bool is_inner =
+          cuboid_at(corner_of(work.layout.inner), lengths_of(work.layout.inner) + item.growth()).contains(corner);
+      const tile_extent size =
+          is_inner ? tile_extent{tiles.tile_width, tiles.tile_height} : size_at(work, corner, item.growth());
+      run_tile(block, tile{work, hide_shared_from_optimizer(block.shared()), corner, size, is_inner, item, {}}, stages,
+               mine);
     });
     if (work.layout.last_level + 1 == levels && work.offsets.is_last)
       for_each_index<0, Sinks::size>([&](auto part) {
@@ -130,7 +134,8 @@ struct graph_kernel {
       constexpr int e = decltype(each)::value;
       if constexpr (levels > 1 && Group::rank > 1 && Group::schedule.loads_first[e]) {
         constexpr int value = Group::wired.edges[e].value, level = Group::schedule.level_loading[e];
-        constexpr int in_line = greatest(128 / Group::graph_type::pixel_bytes[value], 1), lines = ceil_div(columns, in_line);
+        constexpr int in_line = greatest(128 / Group::graph_type::pixel_bytes[value], 1),
+                      lines = ceil_div(columns, in_line);
         const auto& layout = tile.work.layout;
         const margins halo = layout.halos[level];
         const int x = stencilkit::min(thread % lines * in_line, tile.size.width - 1), y = thread / lines - halo.up;
@@ -141,7 +146,8 @@ struct graph_kernel {
   }
 
   template <class Tile>
-  static STENCILKIT_INLINE void fill_buffers([[maybe_unused]] int thread, const Tile& tile, [[maybe_unused]] bool is_first_offset) {
+  static STENCILKIT_INLINE void fill_buffers([[maybe_unused]] int thread, const Tile& tile,
+                                             [[maybe_unused]] bool is_first_offset) {
     for_each_index<0, values>([&](auto each) {
       constexpr int value = decltype(each)::value;
       if constexpr (Group::schedule.is_buffered[value]) {
@@ -152,14 +158,15 @@ struct graph_kernel {
         const margins halo = layout.halos[greatest(layout.first_level - 1, 0)];
         const auto placed = tile.template as_seen<value>(item<value>(tile.work.buffered));
         if (!rarely(!tile.is_inner || !tile.is_plain(placed)))
-          return fill_cells<graph_tuning::threads>(thread, tile.template buffer<value>().from(-halo.left, -halo.up),
-                                                   tile.address(placed, tile.corner, -halo.left, -halo.up), static_cast<int>(placed.image.read.pitch),
-                                                   tile.size.width + halo.width() - 1, tile.size.height + halo.height() - 1);
-        each_column_run<run, columns>(
-            thread, tile.size, halo, [&](int x, int y, unsigned fresh) {
-              const auto loaded = load_column_near_edge<run, Tile::has_planes>(placed.image, tile.in_frame(x, y) - placed.corner);
-              tile.template buffer<value>().from(x, y).template store<run, true>(fresh, [&](int i) { return loaded[i]; });
-            });
+          return fill_cells<graph_tuning::threads>(
+              thread, tile.template buffer<value>().from(-halo.left, -halo.up),
+              tile.address(placed, tile.corner, -halo.left, -halo.up), static_cast<int>(placed.image.read.pitch),
+              tile.size.width + halo.width() - 1, tile.size.height + halo.height() - 1);
+        each_column_run<run, columns>(thread, tile.size, halo, [&](int x, int y, unsigned fresh) {
+          const auto loaded =
+              load_column_near_edge<run, Tile::has_planes>(placed.image, tile.in_frame(x, y) - placed.corner);
+          tile.template buffer<value>().from(x, y).template store<run, true>(fresh, [&](int i) { return loaded[i]; });
+        });
       }
     });
   }

@@ -32,7 +32,8 @@ inline margins edges_used(const borders& border, margins reach) {
     return int{(own_reach > 0 && !is(own, border_mode::valid, border_mode::fixed)) ||
                (other_reach > 0 && is(other, border_mode::wrap, border_mode::reflect, border_mode::reflect_101))};
   };
-  return {uses(border.left, reach.left, border.right, reach.right), uses(border.right, reach.right, border.left, reach.left),
+  return {uses(border.left, reach.left, border.right, reach.right),
+          uses(border.right, reach.right, border.left, reach.left),
           uses(border.top, reach.up, border.bottom, reach.down), uses(border.bottom, reach.down, border.top, reach.up)};
 }
 
@@ -86,7 +87,8 @@ class pass_splitter {
   // Whether a value that the pass makes is read after it.
   [[nodiscard]] bool outlives(int value, int first, int last) const {
     const int level = level_made(value);
-    return level >= first && level <= last && (schedule_.leaves[value] || last_read(value, schedule_.levels) > 2 * last);
+    return level >= first && level <= last &&
+           (schedule_.leaves[value] || last_read(value, schedule_.levels) > 2 * last);
   }
 
  private:
@@ -100,7 +102,8 @@ class pass_splitter {
   // It is -1 for the group's inputs.
   [[nodiscard]] int level_made(int value) const {
     const int maker = wired_.values[value].maker;
-    return maker >= schedule_.first && maker < schedule_.end && wired_.nodes[maker].is_live ? schedule_.level_of[maker] : -1;
+    return maker >= schedule_.first && maker < schedule_.end && wired_.nodes[maker].is_live ? schedule_.level_of[maker]
+                                                                                            : -1;
   }
 
   // Times count half levels: the rows of level k are filtered at 2k - 1, and its columns at 2k.
@@ -110,7 +113,8 @@ class pass_splitter {
       const int level = schedule_.level_of[n];
       if (v != value || schedule_.routes[e] != route::buffer || level > last_level) return;
       if (with_neighbours && wired_.edges[e].reads_centre) return;
-      time = greatest(time, 2 * level - (schedule_.traits[n].between_bytes != 0 && !bounds_.nodes[n].has_ring() ? 1 : 0));
+      time =
+          greatest(time, 2 * level - (schedule_.traits[n].between_bytes != 0 && !bounds_.nodes[n].has_ring() ? 1 : 0));
     });
     return time;
   }
@@ -122,7 +126,8 @@ class pass_splitter {
     each_edge([&](int /*n*/, int e, int v) { readers[v] += schedule_.routes[e] == route::buffer ? 1 : 0; });
     for (int v = 0; v < Values; ++v) borders_of[v].image = bounds_.values[v].image;
     each_edge([&](int n, int e, int v) {
-      const bool reads_outside = !wired_.edges[e].reads_centre || (level_made(v) < 0 && schedule_.fills_buffer(wired_, n, e));
+      const bool reads_outside =
+          !wired_.edges[e].reads_centre || (level_made(v) < 0 && schedule_.fills_buffer(wired_, n, e));
       if (schedule_.routes[e] != route::buffer || !reads_outside || wired_.values[v].has_own_border) return;
       const node_bounds& node = bounds_.nodes[n];
       shared_border& own = borders_of[v];
@@ -144,7 +149,8 @@ class pass_splitter {
                            !schedule_.traits[n].has_row_positions;
       const cuboid &own = bounds_.values[v].image, &met = bounds_.nodes[n].inputs;
       const margins has_one_period{own.width == met.width, 1, own.height == met.height, 1};
-      wraps_ = where_mode_is(border_mode::wrap, bounds_.nodes[n].border, repeats ? on_sides(has_one_period, wraps_) : margins{});
+      wraps_ = where_mode_is(border_mode::wrap, bounds_.nodes[n].border,
+                             repeats ? on_sides(has_one_period, wraps_) : margins{});
     });
     wraps_.left = wraps_.right = wraps_.left & wraps_.right;
     wraps_.up = wraps_.down = wraps_.up & wraps_.down;
@@ -157,7 +163,8 @@ class pass_splitter {
   [[nodiscard]] bool needs_far_edges(int first, int last) const {
     const margins others{1 - wraps_.left, 1 - wraps_.right, 1 - wraps_.up, 1 - wraps_.down};
     for (int v = 0; v < Values; ++v)
-      if (gets_border(v, first, last) && !(where_mode_is(border_mode::wrap, *borders_of[v].border, others) == margins{}))
+      if (gets_border(v, first, last) &&
+          !(where_mode_is(border_mode::wrap, *borders_of[v].border, others) == margins{}))
         return true;
     return false;
   }
@@ -200,17 +207,20 @@ class pass_splitter {
 
     // The tiles across are about as wide as each other.
     const index_t across = ceil_div<index_t>(stencilkit::max(area.width, 1), widest);
-    const int width = greatest(static_cast<int>(round_up<index_t>(ceil_div(area.width, across), 4)), schedule_.least_width);
+    const int width =
+        greatest(static_cast<int>(round_up<index_t>(ceil_div(area.width, across), 4)), schedule_.least_width);
     const int height = choose_height(layout, halo, across * area.depth * items, area.height);
     if (height == 0) return false;
 
     const index_t in_plane = across * ceil_div<index_t>(stencilkit::max(area.height, 1), height);
     if (in_plane > limits<int>::max() / stencilkit::max(area.depth, 1))
       refuse("the graph has ", in_plane * area.depth, " tiles, which are more than one launch can have");
-    layout.tiles = {area, width, height, fast_divisor(static_cast<int>(across)), fast_divisor(static_cast<int>(in_plane))};
+    layout.tiles = {area, width, height, fast_divisor(static_cast<int>(across)),
+                    fast_divisor(static_cast<int>(in_plane))};
     made.shared_bytes = place_buffers(layout, height);
-    made.is_efficient = SK_KNOB("EFF", 4) * (halo.width() - 1) <= schedule_.columns &&
-                        (halo.height() - 1 <= height || area.height <= height) && blocks_that_fit(made.shared_bytes) >= 2;
+    made.is_efficient = 4 * (halo.width() - 1) <= schedule_.columns &&
+                        (halo.height() - 1 <= height || area.height <= height) &&
+                        blocks_that_fit(made.shared_bytes) >= 2;
     place_nodes(layout);
     return true;
   }
@@ -225,23 +235,25 @@ class pass_splitter {
 
     const int one_run_each = schedule_.runs[last] * greatest(graph_tuning::threads / schedule_.columns, 1);
     const bool combines = schedule_.combine >= 0 && last + 1 == schedule_.levels;
-    const int tallest = combines ? one_run_each : greatest(last == 0 ? one_run_each : graph_tuning::tallest_tile, round_up(least, alignment));
-    const index_t first_bytes = place_buffers(layout, least), row_bytes = place_buffers(layout, least + 8) - first_bytes;
+    const int tallest =
+        combines ? one_run_each
+                 : greatest(last == 0 ? one_run_each : graph_tuning::tallest_tile, round_up(least, alignment));
+    const index_t first_bytes = place_buffers(layout, least),
+                  row_bytes = place_buffers(layout, least + 8) - first_bytes;
     int best = 0;
     double least_cost = 0;
     for (int height = round_up(least, alignment); height <= tallest; height += alignment) {
       const index_t bytes = first_bytes + ceil_div<index_t>(row_bytes * (height - least), 8);
       const index_t down = ceil_div<index_t>(stencilkit::max(image_height, 1), height);
-      const double cost = static_cast<double>(down) * rows_computed(layout, halo, height) *
-                          graph_tuning::slowdown(stencilkit::min(blocks_that_fit(bytes), +schedule_.resident_blocks),
-                                                 static_cast<double>(stencilkit::max(tiles_in_a_row, 1) * down) * static_cast<double>(device_.size_factor) / device_.multiprocessors);
+      const double cost =
+          static_cast<double>(down) * rows_computed(layout, halo, height) *
+          graph_tuning::slowdown(stencilkit::min(blocks_that_fit(bytes), greatest(schedule_.resident_blocks, 3)),
+                                 static_cast<double>(stencilkit::max(tiles_in_a_row, 1) * down) *
+                                     static_cast<double>(device_.size_factor) / device_.multiprocessors);
       if (bytes > device_.shared_per_block - 1024) break;
       if (best == 0 || cost < least_cost) best = height, least_cost = cost;
       if (height >= image_height) break;
     }
-#ifdef SK_TUNE
-    if (SK_KNOB("HEIGHT", 0) != 0 && best != 0) best = greatest(least, stencilkit::min(SK_KNOB("HEIGHT", 0), tallest));
-#endif
     return best != 0 && place_buffers(layout, best) <= device_.shared_per_block ? best : 0;
   }
 
@@ -286,8 +298,8 @@ class pass_splitter {
         if (end <= time) continue;
         // A loop fills a buffer only once, unless the offsets move it.
         const bool stays = schedule_.combine >= 0 && level_made(v) < first && !wired_.values[v].follows_offsets;
-        layout.buffers[v] = {place(v, pixel_bytes_[v], layout.halos[level], 0, stays ? 2 * last : end), true, level_made(v) < first,
-                             gets_border(v, first, last)};
+        layout.buffers[v] = {place(v, pixel_bytes_[v], layout.halos[level], 0, stays ? 2 * last : end), true,
+                             level_made(v) < first, gets_border(v, first, last)};
         if (level == filled && !stays) first_written[v] = live[v];
       }
       for (int n = schedule_.first; n < schedule_.end; ++n) {

@@ -43,7 +43,8 @@ STENCILKIT_INLINE auto run_of_results(const Functor& functor, const Result& resu
     else run[i] = result(functor, i);
   if constexpr (has_quick_form<Functor> && OnFloats)
     if (rarely(is_suspect(run.values)))
-      change_in_a_loop(run.values, [&](int i, const auto& quick) { return is_suspect(quick) ? result(functor, i) : quick; });
+      change_in_a_loop(run.values,
+                       [&](int i, const auto& quick) { return is_suspect(quick) ? result(functor, i) : quick; });
   return run;
 }
 
@@ -73,7 +74,8 @@ struct fold_line {
   static constexpr bool takes_turns = Fold::channels == 3 && !Fold::whole_pixel;
   static constexpr int together = takes_turns ? 1 : Fold::channels;
   static constexpr int bytes =
-      greatest(int{sizeof(typename Fold::held)} * Fold::channels, int{sizeof(typename Fold::state)}) * (Fold::merges || sizeof(typename Fold::sum) * together <= 4 ? 1 : 2);
+      greatest(int{sizeof(typename Fold::held)} * Fold::channels, int{sizeof(typename Fold::state)}) *
+      (Fold::merges || sizeof(typename Fold::sum) * together <= 4 ? 1 : 2);
   static constexpr int rows_read_ahead = Fold::merges ? 0 : load_group;
   static constexpr bool is_fold = true;
 
@@ -104,7 +106,8 @@ struct fold_line {
     using line = cell_line<Axis, typename Fold::held, Tile, takes_turns>;
     const margins reach = fold.reach;
     if constexpr (Fold::merges) {
-      return merged_run<Fold, Run, line>(fold, line{first.from(-reach.left, -reach.up)}, Axis == axis::x ? reach.width() : reach.height());
+      return merged_run<Fold, Run, line>(fold, line{first.from(-reach.left, -reach.up)},
+                                         Axis == axis::x ? reach.width() : reach.height());
     } else {
       fold_run<Fold, Run, together> sums;
       if constexpr (IsDense) {

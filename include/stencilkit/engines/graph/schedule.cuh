@@ -44,7 +44,8 @@ struct tile_schedule {
   template <class Wiring>
   [[nodiscard]] constexpr bool fills_buffer(const Wiring& wired, int n, int e) const {
     const node_wiring& node = wired.nodes[n];
-    return node.kind != node_kind::direct && (!wired.edges[e].reads_centre || (node.loop_end > n && node.loop_end < end));
+    return node.kind != node_kind::direct &&
+           (!wired.edges[e].reads_centre || (node.loop_end > n && node.loop_end < end));
   }
 
   constexpr void sort(const wiring<Nodes, Values, Edges>& wired) {
@@ -75,7 +76,9 @@ struct tile_schedule {
           if (makes(input)) routes[e] = level_of[input.maker] == level_of[n] ? route::registers : route::buffer;
           else if (wired.nodes[n].kind == node_kind::direct) routes[e] = route::memory;
           else if (fills_buffer(wired, n, e)) routes[e] = route::buffer;
-          else routes[e] = !marks && is_buffered[v] && level_of[n] > 0 && !input.is_shifted ? route::buffer : route::memory;
+          else
+            routes[e] =
+                !marks && is_buffered[v] && level_of[n] > 0 && !input.is_shifted ? route::buffer : route::memory;
           is_buffered[v] |= routes[e] == route::buffer;
           level_loading[e] = routes[e] == route::memory && wired.nodes[n].kind != node_kind::direct ? level_of[n] : -1;
         }
@@ -113,7 +116,8 @@ struct tile_schedule {
       runs[level] = rank == 1 ? 1 : graph_tuning::column_run(bytes, taps, has_fold);
     }
     columns = graph_tuning::columns(rank, buffer_bytes, combine >= 0);
-    resident_blocks = graph_tuning::resident_blocks(buffer_bytes, most_bytes, most_taps, combine >= 0 || row_alignment > 1);
+    resident_blocks =
+        graph_tuning::resident_blocks(buffer_bytes, most_bytes, most_taps, combine >= 0 || row_alignment > 1);
     // A loop's tile has one run for each thread, and must hold a run of any other level.
     if (combine >= 0 && rank > 1)
       runs[levels - 1] = greatest(runs[levels - 1], graph_tuning::longest_run * columns / graph_tuning::threads);
@@ -137,7 +141,8 @@ auto bind_node([[maybe_unused]] const Graph& all, [[maybe_unused]] const Tables&
     return steps_of_fold<Rank>(detail::bind<scalar_of<first>, channels_of<first>>(all.template stage<Node>(), tables));
   } else {
     tables.template require_runnable<window_call<stage, typename Graph::template pixel_type<Input>...>>();
-    if constexpr (wires.kind == node_kind::window && is_window_pair<stage> && !Graph::wired.edges[wires.first_edge].reads_centre)
+    if constexpr (wires.kind == node_kind::window && is_window_pair<stage> &&
+                  !Graph::wired.edges[wires.first_edge].reads_centre)
       return steps_of_pair<first>(all.template stage<Node>());
     else return all.template stage<Node>();
   }

@@ -1,4 +1,4 @@
-// These are the shapes of the graph kernel. Every number was measured on an H100 80GB HBM3 with CUDA 13.0.
+// These are the shapes of the graph kernel. They were measured on an H200 with CUDA 13.0.
 #pragma once
 
 #include <stencilkit/core/reach.cuh>
@@ -24,9 +24,6 @@ constexpr int column_run(int bytes, int taps, bool has_fold) {
 // Registers are capped for this many blocks. A heavy functor gets all that it wants.
 constexpr int resident_blocks(int buffer_bytes, int held_bytes, int taps, bool holds_more) {
   if (taps > 20 || held_bytes > 48) return 1;
-#ifdef SK_BLOCKS
-  return SK_BLOCKS;
-#endif
   return buffer_bytes > 16 || held_bytes > 8 || holds_more ? 3 : 4;
 }
 
@@ -39,12 +36,6 @@ constexpr int row_run(int rank, int bytes) {
 // A thread has this many loads in flight as it fills a buffer.
 STENCILKIT_INLINE constexpr int fill_run(int rank, int bytes) { return rank == 1 ? 1 : (bytes > 16 ? 4 : 8); }
 
-#ifdef SK_TUNE
-inline int knob(const char* name, int usual) { const char* v = getenv(name); return v ? atoi(v) : usual; }
-#define SK_KNOB(name, v) ::stencilkit::detail::graph_tuning::knob(name, v)
-#else
-#define SK_KNOB(name, v) v
-#endif
 inline constexpr int tallest_tile = 64, rows_to_start_a_block = 6;
 
 // Few blocks on a multiprocessor hide little of each other's waits, and few in the launch leave some idle at its end.
@@ -52,7 +43,6 @@ inline double slowdown(int resident_blocks, double blocks_per_multiprocessor) {
   const double alone = resident_blocks <= 1 ? 2 : (resident_blocks == 2 ? 1.3 : (resident_blocks == 3 ? 1.1 : 1));
   return alone * (1 + 2 / blocks_per_multiprocessor);
 }
-
 
 }  // namespace detail::graph_tuning
 STENCILKIT_END_NAMESPACE

@@ -147,7 +147,8 @@ struct graph_tile {
   }
 
   template <int Value, int Run, class Pixel>
-  [[nodiscard]] STENCILKIT_INLINE run_of<wide_pixel<Pixel>, Run> load(const placed_image<Pixel>& planned, int x, int y) const {
+  [[nodiscard]] STENCILKIT_INLINE run_of<wide_pixel<Pixel>, Run> load(const placed_image<Pixel>& planned, int x,
+                                                                      int y) const {
     const placed_image<Pixel> placed = as_seen<Value>(planned);
     if (!rarely(!is_inner || !is_plain(placed)))
       return load_column<Pixel, Run>(address(placed, corner, x, y), static_cast<int>(placed.image.read.pitch));
@@ -162,7 +163,8 @@ struct graph_tile {
 
   // The block works out the address of `origin` once, and a thread adds its own cell's in 32 bits.
   template <class Pixel>
-  static STENCILKIT_INLINE const scalar_of<Pixel>* address(const placed_image<Pixel>& placed, point origin, int x, int y) {
+  static STENCILKIT_INLINE const scalar_of<Pixel>* address(const placed_image<Pixel>& placed, point origin, int x,
+                                                           int y) {
     const auto& read = placed.image.read;
     const point at = origin - placed.corner;
     const auto* const first = read.on_plane({0, 0, has_planes ? at.z : 0}).address(at.x, at.y);
@@ -172,7 +174,8 @@ struct graph_tile {
   // A cell beyond a node's outputs is computed as one of them, so that a functor sees only real positions.
   [[nodiscard]] STENCILKIT_INLINE point real_output(const node_place& node, int x, int y) const {
     const auto along = [](index_t at, index_t first, index_t count, bool wraps) {
-      return first + (wraps ? at - first - floor_div(at - first, count) * count : clamp<index_t>(at - first, 0, count - 1));
+      return first +
+             (wraps ? at - first - floor_div(at - first, count) * count : clamp<index_t>(at - first, 0, count - 1));
     };
     const cuboid all = grown(node.outputs);
     const point at = in_frame(x, y);

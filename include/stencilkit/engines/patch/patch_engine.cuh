@@ -108,9 +108,9 @@ struct column_engine {
   template <class Planner, class Problem>
   static verdict propose(const Planner& planner, const Problem& problem) {
     using shapes = patch_shapes<Problem, Planner::any_grid>;
-    const auto pass =
-        lay_out_patches(problem.area, problem.places(), strategy_kind::grid_stride, shapes::column.described(),
-                        Planner::reason_or(IsOnlyChoice ? "it compiles fastest" : "the reach is too wide for shared memory"));
+    const auto pass = lay_out_patches(
+        problem.area, problem.places(), strategy_kind::grid_stride, shapes::column.described(),
+        Planner::reason_or(IsOnlyChoice ? "it compiles fastest" : "the reach is too wide for shared memory"));
     planner.template add<patch_kernel_for<shapes::column>>(pass, problem.functor, problem.sink,
                                                            problem.sources_in_memory());
     return verdict::accepted();

@@ -49,15 +49,15 @@ struct totals_kernel {
           totals[thread] = join(totals[thread], Wide{mine[i * parts + part]});
       });
       block.sync();
-      reduce<bounds.threads>(block, totals, join, [&](Wide all) {
-        set_answer(work.answers[block.index()], part, all);
-      });
+      reduce<bounds.threads>(block, totals, join,
+                             [&](Wide all) { set_answer(work.answers[block.index()], part, all); });
     }
   }
 };
 
 template <class Wide, class Planner, class Answer, class Totals, class Join>
-void add_totals_pass(const Planner& planner, Answer* answers, index_t answer_count, const Totals* of_blocks, index_t count, const Totals& identity, const Join& join) {
+void add_totals_pass(const Planner& planner, Answer* answers, index_t answer_count, const Totals* of_blocks,
+                     index_t count, const Totals& identity, const Join& join) {
   constexpr int threads = totals_kernel<Wide>::bounds.threads;
   kernel_launch launch = launch_of(strategy_kind::grid_stride, {1, 1, false, threads}, answer_count,
                                    "the blocks' totals are joined in a fixed order");
