@@ -22,7 +22,9 @@ auto operator|(const twin<First>& first, const twin<Second>& second) {
 }
 template <class... Branches>
 auto fork_of(const twin<Branches>&... branches) {
-  return twin_of(sk::fork(branches.functor...), reference::fork({branches.plain...}));
+  std::vector<reference::graph> plain;
+  (plain.push_back(branches.plain), ...);
+  return twin_of(sk::fork(branches.functor...), reference::fork(plain));
 }
 template <int... Field>
 auto pick_of() {

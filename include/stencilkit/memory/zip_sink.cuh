@@ -14,7 +14,8 @@ struct zip_sink {
   static constexpr bool takes_lanes = false;
 
   list<First, Rest...> parts;
-  unsigned in_place = 0;  // a bit for each part that is a source too, and so keeps its ring under border::fixed
+  unsigned in_place = 0;      // a bit for each part that is a source too, and so keeps its ring under border::fixed
+  unsigned unread_rings = 0;  // a bit for each part whose ring may be zeros, if no source matches it
 
   template <class Finder>
   void find_scratch(Finder& find) const {
@@ -27,10 +28,11 @@ struct zip_sink {
   }
 
   [[nodiscard]] STENCILKIT_INLINE zip_sink from(point corner) const {
-    return {unpack(parts, [&](const auto&... each) { return list_of(each.from(corner)...); }), in_place};
+    return {unpack(parts, [&](const auto&... each) { return list_of(each.from(corner)...); }), in_place, unread_rings};
   }
   [[nodiscard]] STENCILKIT_INLINE zip_sink on_plane(index_t plane) const {
-    return {unpack(parts, [&](const auto&... each) { return list_of(each.on_plane(plane)...); }), in_place};
+    return {unpack(parts, [&](const auto&... each) { return list_of(each.on_plane(plane)...); }), in_place,
+            unread_rings};
   }
 
  private:
@@ -75,8 +77,13 @@ inline constexpr bool is_zip_sink<zip_sink<Sinks...>> = true;
 template <class Parts, class... Sources>
 struct ring_copy {
   static constexpr bool fits(unsigned in_place) { return in_place + 1 == 1U << Parts::size; }
-  static STENCILKIT_INLINE void run(point /*at*/, const Parts& /*parts*/, unsigned /*in_place*/,
-                                    const Sources&... /*sources*/) {}
+  static STENCILKIT_INLINE void run([[maybe_unused]] point at, [[maybe_unused]] const Parts& parts,
+                                    [[maybe_unused]] unsigned in_place, const Sources&... /*sources*/) {
+    if constexpr (Parts::size > 0) {
+      if (in_place % 2 == 0) parts.first.take(at, pixel<int, decltype(parts.first)::channels>{});
+      ring_copy<decltype(parts.rest)>::run(at, parts.rest, in_place / 2);
+    }
+  }
 };
 template <class Part, class... Parts, class Source, class... Sources>
 struct ring_copy<list<Part, Parts...>, Source, Sources...> {
@@ -88,15 +95,18 @@ struct ring_copy<list<Part, Parts...>, Source, Sources...> {
 
   static STENCILKIT_INLINE void run(point at, const list<Part, Parts...>& parts, unsigned in_place,
                                     [[maybe_unused]] const Source& source, const Sources&... sources) {
-    if constexpr (Part::channels == Source::channels)
-      if (in_place % 2 == 0) parts.first.take(at, source.centre_pixel(at));
+    if (in_place % 2 == 0) {
+      if constexpr (Part::channels == Source::channels) parts.first.take(at, source.centre_pixel(at));
+      else parts.first.take(at, pixel<int, Part::channels>{});
+    }
     others::run(at, parts.rest, in_place / 2, sources...);
   }
 };
 
 template <class Source, class... Sources, class Sink>
 bool can_copy([[maybe_unused]] const Sink& sink) {
-  if constexpr (is_zip_sink<Sink>) return ring_copy<decltype(sink.parts), Source, Sources...>::fits(sink.in_place);
+  if constexpr (is_zip_sink<Sink>)
+    return ring_copy<decltype(sink.parts), Source, Sources...>::fits(sink.in_place | sink.unread_rings);
   else return Sink::channels == Source::channels;
 }
 

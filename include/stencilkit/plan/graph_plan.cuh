@@ -167,7 +167,7 @@ class graph_planner {
     if constexpr (sizeof...(Index) == 1) return sinks.first;
     else
       return zip_sink<type_at<Index, decltype(sinks)>...>{
-          sinks, ((needs_its_ring<outputs_type>(wired, First + Index) ? 0U : 1U << Index) | ...)};
+          sinks, 0, ((needs_its_ring<outputs_type>(wired, First + Index) ? 0U : 1U << Index) | ...)};
   }
 
   // The part that the node reads is an image of its own, which has a halo wherever the whole goes on.
