@@ -23,7 +23,10 @@ struct add_band {
 constexpr auto border = sk::border::reflect_101;
 
 void blend(const sk::view<layers, 2>& fine, const sk::view<float, 2>& dst, int levels) {  // NOLINT(misc-no-recursion)
-  if (levels == 1) return sk::apply(sk::map(mix{}), fine, dst, border, 0);
+  if (levels == 1) {
+    sk::apply(sk::map(mix{}), fine, dst, border, 0);
+    return;
+  }
   const sk::extent<2> half = sk::output_extent(sk::pyramid_down{}, fine.extent(), border);
   const managed_field<layers, 2> coarse(half);
   const managed_field<float, 2> blended(half);

@@ -18,8 +18,8 @@ struct gap {
 };
 
 std::vector<sk::point> some_offsets(reference::dice& dice, long count) {
-  std::vector<sk::point> offsets;
-  for (long i = 0; i < count; ++i) offsets.emplace_back(dice.between(-9, 4), dice.between(-2, 3));
+  std::vector<sk::point> offsets(static_cast<std::size_t>(count));
+  for (sk::point& each : offsets) each = {dice.between(-9, 4), dice.between(-2, 3)};
   return offsets;
 }
 

@@ -78,14 +78,13 @@ static auto apply_graph_unless_full([[maybe_unused]] const Arguments&... argumen
 template <intent Intent, bool Full, bool IsAdapted = false, class Functor, class Sources, class Outputs, class Where>
 static auto apply_typed(const Functor& functor, const Sources& sources, const Outputs& outputs, const borders& border,
                         const Where& where) {
-  if constexpr (names_a_graph<Functor, Sources> || graph_sources<Outputs>::any_list) {
+  constexpr bool must_adapt = !IsAdapted && needs_adapting<Functor, Sources, Outputs>;
+  if constexpr (runs_as_graph<Functor, Sources, must_adapt>() || graph_sources<Outputs>::any_list) {
     return apply_graph_unless_full<Intent, Full>(functor, sources, outputs, border, where);
-  } else if constexpr (!IsAdapted && needs_adapting<Functor, Sources, Outputs>) {
+  } else if constexpr (must_adapt) {
     using adapted = adapter<Functor, Sources, Outputs>;
     return apply_typed<Intent, Full, true>(adapted::functor(functor), adapted::fields(sources),
                                            adapted::fields(outputs), adapted::border(border), where);
-  } else if constexpr (is_graph_of_chain<Functor, Sources>()) {
-    return apply_graph_unless_full<Intent, Full>(functor, sources, outputs, border, where);
   } else if constexpr (types_fit<unwrapped<Functor>, Full>(static_cast<Sources*>(nullptr),
                                                            static_cast<Outputs*>(nullptr))) {
     probe_functor_on_host<Where, unwrapped<Functor>, Sources>();

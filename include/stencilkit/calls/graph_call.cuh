@@ -49,6 +49,7 @@ class graph_call {
   }
 
   [[nodiscard]] const cuboid& area() const { return graph.nodes[graph_type::node_count - 1].needed; }
+  [[nodiscard]] bool resamples() { return graph.bounds().resamples(); }
   [[nodiscard]] index_t answers() const { return stacks == stack::items ? std::get<0>(sources_).part.depth : 1; }
 
   [[nodiscard]] auto read() const { return footprints_of(sources_); }
@@ -56,12 +57,6 @@ class graph_call {
   [[nodiscard]] bool writes() const {
     bool any = false;
     for (const footprint& each : written()) any |= !each.empty();
-    return any;
-  }
-
-  [[nodiscard]] bool resamples() const {
-    bool any = false;
-    for (const node_bounds& node : graph.nodes) any |= node.resamples();
     return any;
   }
 

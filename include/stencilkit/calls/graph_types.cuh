@@ -32,11 +32,12 @@ inline constexpr bool names_a_graph =
     is_functor<Functor>::value &&
     (has_graph_pieces<Functor> || graph_sources<Sources>::any_own_border || graph_sources<Sources>::any_list);
 
-template <class Functor, class Sources>
-constexpr bool is_graph_of_chain() {
-  if constexpr (!is_functor<Functor>::value) return false;
-  else if constexpr (!is_chain<Functor> && std::tuple_size_v<Sources> == 1)
-    return false;  // NOLINT(bugprone-branch-clone)
+// A chain's types are known only once it has been adapted to complex numbers, if it must be.
+template <class Functor, class Sources, bool MustAdapt>
+constexpr bool runs_as_graph() {
+  if constexpr (names_a_graph<Functor, Sources> || MustAdapt || !is_functor<Functor>::value ||
+                (!is_chain<Functor> && std::tuple_size_v<Sources> == 1))
+    return names_a_graph<Functor, Sources>;
   else
     return passes_several(static_cast<as_chain<Functor>*>(nullptr),
                           static_cast<typename graph_sources<Sources>::pixels*>(nullptr));

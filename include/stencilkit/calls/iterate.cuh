@@ -79,7 +79,8 @@ static iterated iterate_graph(const Functor& functor, index_t steps, const std::
   call_type calls[] = {{functor, {"a", count}, sources[0], {"b", count}, fields[1], border},
                        {functor, {"b", count}, sources[1], {"a", count}, fields[0], border}};
   const bool empty = !calls[0].writes();
-  for (call_type& call : calls) call.check_memory(where, false);
+  calls[0].check_memory(where, false);
+  calls[1].check_memory(where, false);
 
   call_plan plan(empty ? device_model{} : where.device.model());
   const auto planner = planner_for<Intent, call_type::rank, call_type::stacks>(plan, where);
@@ -118,14 +119,13 @@ template <intent Intent, bool IsAdapted = false, class Functor, class Fields, cl
 static auto iterate_typed(const Functor& functor, index_t steps, const Fields& a, const Fields& b, const Given& given,
                           const borders& border, const Where& where) {
   using sources = decltype(std::tuple_cat(a, given));
-  if constexpr (names_a_graph<Functor, sources>) {
+  constexpr bool must_adapt = !IsAdapted && needs_adapting<Functor, sources, Fields>;
+  if constexpr (runs_as_graph<Functor, sources, must_adapt>()) {
     return iterate_graph_typed<Intent>(functor, steps, a, b, given, border, where);
-  } else if constexpr (!IsAdapted && needs_adapting<Functor, sources, Fields>) {
+  } else if constexpr (must_adapt) {
     using adapted = adapter<Functor, sources, Fields>;
     return iterate_typed<Intent, true>(adapted::functor(functor), steps, adapted::fields(a), adapted::fields(b),
                                        adapted::fields(given), adapted::border(border), where);
-  } else if constexpr (is_graph_of_chain<Functor, sources>()) {
-    return iterate_graph_typed<Intent>(functor, steps, a, b, given, border, where);
   } else if constexpr (types_fit<unwrapped<Functor>, false>(static_cast<sources*>(nullptr),
                                                             static_cast<Fields*>(nullptr))) {
     probe_functor_on_host<Where, unwrapped<Functor>, sources>();

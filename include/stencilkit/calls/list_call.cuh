@@ -30,15 +30,15 @@ class list_call {
   static constexpr int rank = item_call::rank;
   static constexpr stack stacks = item_call::stacks;
 
-  list_call(const Functor& functor, const field_names& from, const Sources& sources, const field_names& to,
-            const Outputs& outputs, const borders& border)
+  list_call(const Functor& functor, const field_names& from, Sources sources, const field_names& to, Outputs outputs,
+            const borders& border)
       : functor_(functor),
         from_(from),
         to_(to),
-        sources_(sources),
-        outputs_(outputs),
+        sources_(std::move(sources)),
+        outputs_(std::move(outputs)),
         border_(border),
-        count_(std::get<0>(sources).count) {
+        count_(std::get<0>(sources_).count) {
     if (count_ < 0 || count_ > limits<int>::max() / fields)
       refuse("the list has ", count_, " items, but may have from 0 to ", limits<int>::max() / fields);
     each_list([&](const auto& one, argument_name name, bool /*is_output*/) {
@@ -148,40 +148,40 @@ class list_call {
   }
 
   // Unless the resolution changes, every item loses as much as the first that has outputs, so the rest need no graph.
+  [[nodiscard]] point outputs_of_item(index_t item) {
+    if (const point known = loss_ ? size_after(item, *loss_) : point(); known != point()) return known;
+    item_call call = call_on(item);
+    if (call.area().empty()) return {};
+    if (!call.resamples()) loss_ = lengths_of(std::get<0>(sources_).part.asked) - lengths_of(call.area());
+    for (int s = 0; s < source_count; ++s) may_be_replaced_[s] = call.may_be_replaced(s);
+    return lengths_of(call.area());
+  }
+
   template <class Executor>
   void check_items(const Executor& where, bool in_place, buffer_set<>& buffers) {
     views_.resize(static_cast<std::size_t>(count_ * fields));
-    plain_optional<point> loss = std::nullopt;
-    bool may_be_output[source_count] = {};
     std::uintptr_t reached[fields] = {};
     index_t most = 0;
     for (index_t i = 0; i < count_; ++i) {
-      point size = loss ? size_after(i, *loss) : point();
-      if (size == point()) {
-        const item_call call = call_on(i);
-        if (!call.area().empty()) size = lengths_of(call.area());
-        if (size != point() && !call.resamples()) loss = lengths_of(std::get<0>(sources_).part.asked) - size;
-        for (int s = 0; s < source_count && size != point(); ++s)
-          may_be_output[s] = in_place && call.may_be_replaced(s);
-      }
+      const point size = outputs_of_item(i);
       listed_view* const own = &views_[static_cast<std::size_t>(i * fields)];
-      int field = 0;
+      int field = -1;
       each_list([&](const auto& one, argument_name name, bool is_output) {
         const auto& image = one.views[i];
         require_well_formed_item(name, image, i);
-        own[field] = listed_view::of(image);
+        own[++field] = listed_view::of(image);
+        if (size == point()) return;
         // Memory is mapped in pages, so a neighbour of the last crop needs no question to the driver.
         const auto page = reinterpret_cast<std::uintptr_t>(image.data()) >> 16;
-        if (size != point() && std::exchange(reached[field], page) != page)
-          where.device.require_reachable(name, image.data());
-        if (size != point() && (is_output || !may_be_output[field] || !is_an_output(footprint(image), i)))
+        if (std::exchange(reached[field], page) != page) where.device.require_reachable(name, image.data());
+        if (is_output || !in_place || !may_be_replaced_[field] || !is_an_output(footprint(image), i))
           buffers.add(name, i, footprint(image), is_output);
-        ++field;
       });
       own[fields - 1].width = static_cast<int>(size.x);
       own[fields - 1].height = static_cast<int>(size.y);
       cells_ += size.x * size.y;
-      if (size.x * size.y > most) most = size.x * size.y, largest_ = i;
+      if (size.x * size.y > most) largest_ = i;
+      most = stencilkit::max(most, size.x * size.y);
     }
   }
 
@@ -267,6 +267,8 @@ class list_call {
   Outputs outputs_;
   const borders& border_;
   index_t count_, largest_ = 0, cells_ = 0;
+  plain_optional<point> loss_ = std::nullopt;
+  bool may_be_replaced_[fields] = {};
   std::vector<std::enable_if_t<(fields > 0), listed_view>> views_;
 };
 

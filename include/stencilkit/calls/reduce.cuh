@@ -79,9 +79,10 @@ template <intent Intent, bool IsAdapted = false, class Functor, class Sources, c
 static auto reduce_typed(const Functor& functor, const Sources& sources, const reduction<T, Op>& to,
                          const borders& border, const Where& where) {
   using answers = decltype(inputs_of(view<T, 1>{}));
-  if constexpr (!IsAdapted && names_a_graph<Functor, Sources>) {
+  constexpr bool must_adapt = !IsAdapted && needs_adapting<Functor, Sources, answers>;
+  if constexpr (runs_as_graph<Functor, Sources, must_adapt>()) {
     return apply_graph<Intent>(functor, sources, std::make_tuple(to), border, where, "the answer");
-  } else if constexpr (!IsAdapted && needs_adapting<Functor, Sources, answers>) {
+  } else if constexpr (must_adapt) {
     using adapted = adapter<Functor, Sources, answers>;
     static_assert(!is_complex<T> || std::is_same_v<Op, add>, "stencilkit: a complex answer is a sum");
     const auto on_parts = adapted::functor(functor);
@@ -90,8 +91,6 @@ static auto reduce_typed(const Functor& functor, const Sources& sources, const r
                         static_cast<decltype(tied_stages(on_parts))*>(nullptr)) == channels_of<T>,
                     "stencilkit: the answer is complex if the functor's results are, and real if they are real");
     return reduce_typed<Intent, true>(on_parts, adapted::fields(sources), to, adapted::border(border), where);
-  } else if constexpr (is_graph_of_chain<Functor, Sources>()) {
-    return apply_graph<Intent>(functor, sources, std::make_tuple(to), border, where, "the answer");
   } else if constexpr (sources_fit<unwrapped<Functor>, false>(static_cast<Sources*>(nullptr))) {
     probe_functor_on_host<Where, unwrapped<Functor>, Sources>();
     probe_call_on_host<Where, Op, total_of<T>, total_of<T>>();

@@ -16,14 +16,14 @@ STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 struct value_bounds {
-  point frame;               // its size
-  point phase = {0};         // where strides have put its first cell
-  cuboid image, asked;       // `asked` is what the sources' regions become
-  cuboid covered = asked;    // the same, but rounded outwards at a stride, so that upsampling gives all of them back
-  cuboid needed{};           // it may pass the image, if the value has its own border
-  cuboid counted = image;    // a reduction leaves out the rest, which border::fixed has copied
-  point shift = {0};         // of a shifted source
-  rect offsets{0, 0, 1, 1};  // a loop shifts it further, by offsets within this
+  point frame;             // its size
+  point phase = {0};       // where strides have put its first cell
+  cuboid image, asked;     // `asked` is what the sources' regions become
+  cuboid covered = asked;  // the same, but rounded outwards at a stride, so that upsampling gives all of them back
+  cuboid needed = {0, 0, 0, 0};         // it may pass the image, if the value has its own border
+  cuboid counted = image;               // a reduction leaves out the rest, which border::fixed has copied
+  point shift = {0};                    // of a shifted source
+  rect offsets{0, 0, 1, 1};             // a loop shifts it further, by offsets within this
   const borders* own_border = nullptr;  // of a source
   bool follows_border = true;           // that of the stage, if only for one of the sources that it is a map of
   bool is_read_off_centre = false;      // on its way to dst
@@ -36,14 +36,15 @@ struct node_bounds {
   const borders* given_border;
   spacing stride, factor;
   bool mirrors_outputs;
-  rect offsets{};  // of a shift
+  rect offsets = {0, 0, 0, 0};  // of a shift
 
-  borders border{};   // as it turns out
-  margins reach{};    // of all its fields, with their shifts
-  point phase = {0};  // output p is centred on input p * stride + phase, or on p / factor
+  borders border = border_mode::replicate;  // as it turns out
+  margins reach{};                          // of all its fields, with their shifts
+  point phase = {0};                        // output p is centred on input p * stride + phase, or on p / factor
   point largest_frame = {0};
-  cuboid inputs{}, outputs{}, computed{};
-  cuboid needed{}, read{};
+  cuboid inputs = {0, 0, 0, 0};                // what its fields have in common
+  cuboid outputs = inputs, computed = inputs;  // border::fixed copies the outputs that are not computed
+  cuboid needed = inputs, read = inputs;       // of its outputs, and of its inputs
 
   [[nodiscard]] bool resamples() const { return !(stride == spacing{} && factor == spacing{}); }
 
@@ -61,6 +62,12 @@ struct node_bounds {
   [[nodiscard]] std::string title() const { return number == 0 ? "dst" : text("stage ", number, " (", name(), ")"); }
 };
 
+// This is 1 on each side where `reach` is 0.
+inline margins sides_without(margins reach) {
+  const auto none = [](int length) { return length == 0 ? 1 : 0; };
+  return {none(reach.left), none(reach.right), none(reach.up), none(reach.down), none(reach.front), none(reach.back)};
+}
+
 inline borders mirrored_on_outputs(const borders& border) {
   return with_sides(border, where_mode_is(border_mode::reflect_101, border, {0, 1, 0, 1, 0, 1}), border_mode::reflect);
 }
@@ -74,6 +81,12 @@ struct graph_bounds {
   const margins* reaches;
 
   [[nodiscard]] const node_bounds& output() const { return nodes[wired.nodes.size() - 1]; }
+
+  [[nodiscard]] bool resamples() const {
+    bool any = false;
+    for (int n = 0; n < wired.nodes.size(); ++n) any |= nodes[n].resamples();
+    return any;
+  }
 
   // If the graph upsamples and `dst` is not empty, that says whether the last size is odd.
   [[gnu::noinline]] void infer(point dst) const {
@@ -173,9 +186,7 @@ struct graph_bounds {
     const borders& given = *node.given_border;
     const margins cutting =
         where_mode_is(border_mode::valid, given, every_side) + where_mode_is(border_mode::fixed, given, every_side);
-    const margins idle{following.left == 0, following.right == 0, following.up == 0,
-                       following.down == 0, following.front == 0, following.back == 0};
-    node.border = with_sides(given, on_sides(cutting, idle), border_mode::replicate);
+    node.border = with_sides(given, on_sides(cutting, sides_without(following)), border_mode::replicate);
     if (const borders* const own = values[wired.edges_of(n)[0].value].own_border;
         own != nullptr && wires.edges == 1 && !inputs.follows_border)
       node.border = *own;
@@ -239,9 +250,8 @@ struct graph_bounds {
 
   // On each side, the last stage that reaches there decides.
   static cuboid counted_centres(const node_bounds& node, const value_bounds& inputs) {
-    const margins reach = node.reach, keeps{reach.left == 0, reach.right == 0, reach.up == 0,
-                                            reach.down == 0, reach.front == 0, reach.back == 0};
-    return inset(computed_centres(node), on_sides(keeps, margins_between(node.inputs, inputs.counted)));
+    return inset(computed_centres(node),
+                 on_sides(sides_without(node.reach), margins_between(node.inputs, inputs.counted)));
   }
 
   // The size that dst or a meeting wants goes back to the windows that upsample.

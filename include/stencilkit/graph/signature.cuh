@@ -57,14 +57,19 @@ auto result_of_stage() {
 template <class Stage, class... Pixels>
 using results_of = typename passed_pixels<decltype(result_of_stage<Stage, Pixels...>())>::type;
 
+// Whether a stage passes results on whose type the host can see.
+template <std::size_t Later, class Stage, class... Pixels>
+constexpr bool has_next() {
+  if constexpr (Later == 0 || is_lambda_functor<inner_stage<Stage>>) return false;
+  else return takes_fields<Stage, Pixels...>();
+}
+
 // Whether several fields pass between two stages. A stage that does not fit is left to the checks on chains.
 template <class Stage, class... Rest, class... Pixels>
 constexpr bool passes_several(const chain<Stage, Rest...>* /*stages*/, const list<Pixels...>* /*fields*/) {
   if constexpr (runs_on_each<Stage, Pixels...>()) {
     return true;
-  } else if constexpr (sizeof...(Rest) == 0 || is_lambda_functor<inner_stage<Stage>>) {
-    return false;
-  } else if constexpr (takes_fields<Stage, Pixels...>()) {
+  } else if constexpr (has_next<sizeof...(Rest), Stage, Pixels...>()) {
     using result = decltype(result_of_stage<Stage, Pixels...>());
     if constexpr (is_list<result>) return true;
     else

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <stencilkit/core/array_ref.cuh>
+#include <stencilkit/core/reach.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -108,7 +109,7 @@ struct wiring {
       value_wiring& value = values[edges[e].value];
       // A loop reads what was made before it once for each offset.
       const int reader = value.maker < node.loop_start ? node.loop_end : n;
-      if (value.last_reader < reader) value.last_reader = reader;
+      value.last_reader = greatest(value.last_reader, reader);
       if (value.maker >= 0) nodes[value.maker].is_live = true;
     }
   }

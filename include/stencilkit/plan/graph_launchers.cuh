@@ -127,7 +127,7 @@ struct device_list_launcher {
   template <class Body, bool HasOutput, class Planner, class Work, class Stages>
   void add(const Planner& planner, kernel_launch launch, const Work& work, const Stages& stages, bool gives) {
     // Beyond a few waves, more blocks would only be more that find nothing to do.
-    const index_t enough = ceil_div<index_t>(64 * index_t{planner.device().multiprocessors}, count);
+    const auto enough = ceil_div<index_t>(64 * index_t{planner.device().multiprocessors}, count);
     list.blocks = fast_divisor(static_cast<int>(stencilkit::min(launch.blocks, stencilkit::max(enough, 8))));
     set_grid(launch, {list.blocks.value() * count, launch.threads});
     outputs.template add<Body, HasOutput>(planner, launch, work, stages, list, gives, 0, count);

@@ -80,6 +80,12 @@ auto stages_on_crop(int rank, const std::tuple<const Stages&...>& stages, image_
   return std::apply([&](const Stages&... each) { return chain<decltype(place(each))...>{{place(each)...}}; }, stages);
 }
 
+template <class Planner>
+const char* why_split(verdict fused, const char* unserved) {
+  if (Planner::is_cpu) return loops_on_cpu;
+  return fused.why_not != nullptr ? fused.why_not : unserved;
+}
+
 // If AsBytes, the first stage runs alone and stores bytes.
 template <bool Full, fusing Fuse, bool AsBytes = false, class Planner, class Input, class Sink, class... Stages>
 void plan_in_two_parts(const Planner& planner, const Input& input, const borders& border, const Sink& sink,
@@ -161,8 +167,7 @@ void plan_stages(const Planner& planner, const Input& whole, const borders& bord
     } else if constexpr (last == 0) {
       plan_stage<Full>(planner, input, border, sink, std::get<0>(stages));
     } else {
-      if (Planner::is_cpu) planner.plan.note_split(loops_on_cpu);
-      planner.plan.note_split(fused.why_not != nullptr ? fused.why_not : group::unserved);
+      planner.plan.note_split(why_split<Planner>(fused, group::unserved));
       plan_in_two_parts<Full, Fuse>(planner, input, border, sink, stages);
     }
   }

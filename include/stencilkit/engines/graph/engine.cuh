@@ -118,36 +118,37 @@ class graph_engine {
     return cuboid_at(corner_of(moved), lengths_of(moved) - point(own.offsets.width - 1, own.offsets.height - 1));
   }
 
+  // These are the cells whose windows on an edge stay in its memory.
+  [[nodiscard]] cuboid cells_clear_of_edges(int edge_number) const {
+    const node_bounds& node = reader_of(edge_number);
+    const cuboid centres = inset(cells_inside(wired.edges[edge_number].value, image_on(edge_number)),
+                                 graph_.bounds().reaches[edge_number]);
+    const cuboid cells =
+        node.stride == spacing{} || centres.empty() ? centres : outputs_centred_in(centres, node.phase, node.stride);
+    return cuboid_at(corner_of(cells) * node.factor, lengths_of(cells) * node.factor);
+  }
+
   template <class Layout>
-  [[nodiscard]] cuboid inner_corners(const Layout& layout, bool is_list) const {
+  [[nodiscard]] cuboid inner_corners(const Layout& layout) const {
     const int first = layout.first_level, last = layout.last_level;
-    const cuboid none(0, 0, 0, 0, 0, 0);
     cuboid inner = layout.tiles.area;
-    const auto keep = [&](const cuboid& cells, margins halo) { inner = clip(inset(cells, halo), inner); };
+    const auto keep = [&](const cuboid& cells, margins halo) { inner = common_part(inset(cells, halo), inner); };
     for (int v = 0; v < graph_type::value_count; ++v) {
-      const bool is_filled = layout.buffers[v].is_filled;
-      const margins overshoot =
-          is_filled ? overshoot_of_fill(graph_type::scalar_bytes[v], graph_type::pixel_bytes[v]) : margins{};
-      if (is_filled || layout.buffers[v].gets_border)
-        keep(cells_inside(v, passes_.borders_of[v].image), layout.halos[greatest(first - 1, 0)] + overshoot);
+      const cuboid cells = cells_inside(v, passes_.borders_of[v].image);
+      const margins halo = layout.halos[greatest(first - 1, 0)];
+      if (layout.buffers[v].is_filled)
+        keep(cells, halo + overshoot_of_fill(graph_type::scalar_bytes[v], graph_type::pixel_bytes[v]));
+      if (layout.buffers[v].gets_border) keep(cells, halo);
       if (layout.spills[v].data != nullptr) keep(layout.spills[v].area, {});
     }
     for (int n = Group::first; n < Group::end; ++n) {
-      const node_bounds& node = graph_.nodes[n];
       const int level = schedule.level_of[n];
-      if (!wired.nodes[n].is_live || level < first || level > last) continue;
-      // The items of a list grow alike only at one resolution.
-      if (is_list && node.resamples()) return none;
-      for (int e = wired.nodes[n].first_edge; e < wired.nodes[n].end_edge(); ++e) {
+      for (int e = wired.nodes[n].first_edge; e < wired.nodes[n].end_edge() && level >= first && level <= last; ++e) {
         if (wired.nodes[n].kind == node_kind::output) keep(layout.outputs, layout.rings[e]);
-        if (schedule.routes[e] != route::memory) continue;
-        const cuboid centres = inset(cells_inside(wired.edges[e].value, image_on(e)), graph_.bounds().reaches[e]);
-        if (centres.empty()) return none;
-        const cuboid cells = node.stride == spacing{} ? centres : outputs_centred_in(centres, node.phase, node.stride);
-        keep(cuboid_at(corner_of(cells) * node.factor, lengths_of(cells) * node.factor), layout.halos[level]);
+        if (schedule.routes[e] == route::memory) keep(cells_clear_of_edges(e), layout.halos[level]);
       }
     }
-    return inner.empty() ? none : inset(inner, {0, layout.tiles.tile_width - 1, 0, layout.tiles.tile_height - 1});
+    return inset(inner, {0, layout.tiles.tile_width - 1, 0, layout.tiles.tile_height - 1});
   }
 
   template <int... Value, int... Edge>
@@ -166,7 +167,9 @@ class graph_engine {
     const bool ends_group = last + 1 == schedule.levels;
     for (int v = 0; v < graph_type::value_count; ++v)
       if (passes_.outlives(v, first, last)) work.layout.spills[v] = store_.reserve(v);
-    work.layout.inner = inner_corners(layout, Launcher::is_list);
+    // The items of a list grow alike only at one resolution.
+    work.layout.inner =
+        Launcher::is_list && graph_.bounds().resamples() ? cuboid(0, 0, 0, 0, 0, 0) : inner_corners(layout);
 
     if constexpr (schedule.combine >= 0) {
       using sums =

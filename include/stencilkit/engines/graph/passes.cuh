@@ -2,40 +2,13 @@
 #pragma once
 
 #include <stencilkit/engines/common/device_model.cuh>
-#include <stencilkit/engines/common/first_fit.cuh>
 #include <stencilkit/engines/common/stage_image.cuh>
+#include <stencilkit/engines/graph/buffer_arena.cuh>
+#include <stencilkit/engines/graph/shared_border.cuh>
 #include <stencilkit/engines/graph/work.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
-
-// The readers of a buffer share its border, and the image that this lies round.
-struct shared_border {
-  const borders* border = nullptr;  // null if no reader looks beyond the image
-  cuboid image;
-};
-
-inline bool same_outside(const borders& a, const borders& b) {
-  const auto same = [](const border_side& one, const border_side& other) {
-    const auto repeats = [](border_mode mode) {
-      return mode == border_mode::replicate || mode == border_mode::valid || mode == border_mode::fixed;
-    };
-    return one == other || (repeats(one.mode()) && repeats(other.mode()));
-  };
-  return same(a.left, b.left) && same(a.right, b.right) && same(a.top, b.top) && same(a.bottom, b.bottom);
-}
-
-// This is 1 for each edge of an image on which it depends what a reach finds outside.
-inline margins edges_used(const borders& border, margins reach) {
-  const auto uses = [](const border_side& own, int own_reach, const border_side& other, int other_reach) {
-    const auto is = [](const border_side& side, auto... modes) { return ((side.mode() == modes) || ...); };
-    return int{(own_reach > 0 && !is(own, border_mode::valid, border_mode::fixed)) ||
-               (other_reach > 0 && is(other, border_mode::wrap, border_mode::reflect, border_mode::reflect_101))};
-  };
-  return {uses(border.left, reach.left, border.right, reach.right),
-          uses(border.right, reach.right, border.left, reach.left),
-          uses(border.top, reach.up, border.bottom, reach.down), uses(border.bottom, reach.down, border.top, reach.up)};
-}
 
 template <int Nodes, int Values, int Edges>
 class pass_splitter {
@@ -206,7 +179,7 @@ class pass_splitter {
     if (widest < greatest(schedule_.columns / 4, schedule_.least_width)) return false;
 
     // The tiles across are about as wide as each other.
-    const index_t across = ceil_div<index_t>(stencilkit::max(area.width, 1), widest);
+    const auto across = ceil_div<index_t>(stencilkit::max(area.width, 1), widest);
     const int width =
         greatest(static_cast<int>(round_up<index_t>(ceil_div(area.width, across), 4)), schedule_.least_width);
     const int height = choose_height(layout, halo, across * area.depth * items, area.height);
@@ -244,7 +217,7 @@ class pass_splitter {
     double least_cost = 0;
     for (int height = round_up(least, alignment); height <= tallest; height += alignment) {
       const index_t bytes = first_bytes + ceil_div<index_t>(row_bytes * (height - least), 8);
-      const index_t down = ceil_div<index_t>(stencilkit::max(image_height, 1), height);
+      const auto down = ceil_div<index_t>(stencilkit::max(image_height, 1), height);
       const double cost =
           static_cast<double>(down) * rows_computed(layout, halo, height) *
           graph_tuning::slowdown(stencilkit::min(blocks_that_fit(bytes), greatest(schedule_.resident_blocks, 3)),
@@ -275,49 +248,47 @@ class pass_splitter {
     return rows;
   }
 
+  using arena_type = buffer_arena<Values + Nodes>;
+
   // This returns the bytes that they take.
   index_t place_buffers(layout_type& layout, int height) const {
-    const int first = layout.first_level, last = layout.last_level, filled = greatest(first - 1, 0);
-    byte_range live[Values + Nodes] = {}, first_written[Values] = {};
-    int ends[Values + Nodes] = {};
-    index_t total = 0;
-    const auto place = [&](int index, int bytes, margins halo, int spare_rows, int end) {
-      const int pitch = cell_pitch(bytes, schedule_.columns);
-      const int size = pitch * (height + halo.height() - 1 + spare_rows) + (load_group + 1) * bytes;
-      live[index] = first_fit({live, Values + Nodes}, 0, round_up(size, +chunk_bytes));
-      ends[index] = end;
-      total = stencilkit::max(total, live[index].end);
-      return static_cast<int>(live[index].begin) + halo.up * pitch + halo.left * bytes;
-    };
-
-    for (int time = 2 * filled; time <= 2 * last; ++time) {
-      for (int i = 0; i < Values + Nodes; ++i)
-        if (ends[i] < time) live[i] = {};
-      for (int v = 0; v < Values; ++v) {
-        const int level = greatest(level_made(v), filled), end = time == 2 * level ? last_read(v, last) : -1;
-        if (end <= time) continue;
-        // A loop fills a buffer only once, unless the offsets move it.
-        const bool stays = schedule_.combine >= 0 && level_made(v) < first && !wired_.values[v].follows_offsets;
-        layout.buffers[v] = {place(v, pixel_bytes_[v], layout.halos[level], 0, stays ? 2 * last : end), true,
-                             level_made(v) < first, gets_border(v, first, last)};
-        if (level == filled && !stays) first_written[v] = live[v];
-      }
-      for (int n = schedule_.first; n < schedule_.end; ++n) {
-        const node_traits& traits = schedule_.traits[n];
-        if (!wired_.nodes[n].is_live || traits.between_bytes == 0 || 2 * schedule_.level_of[n] != time + 1) continue;
-        const margins reach = traits.is_dense ? margins{} : bounds_.reaches[wired_.nodes[n].first_edge];
-        const margins halo = layout.halos[schedule_.level_of[n]] + margins{0, 0, reach.up, reach.down};
-        node_place& own = layout.nodes[n];
-        own.rows_up = reach.up;
-        own.rows_down = reach.down;
-        own.offset = place(Values + n, traits.between_bytes, halo, traits.rows_read_ahead, time + 1);
-        own.rows = fast_divisor(height + halo.height() - 1);
-      }
+    arena_type arena(schedule_.columns, height);
+    for (int time = 2 * greatest(layout.first_level - 1, 0); time <= 2 * layout.last_level; ++time) {
+      arena.advance_to(time);
+      if (time % 2 == 0) place_values(layout, arena, time / 2);
+      else place_rows(layout, arena, (time + 1) / 2, height);
     }
-    layout.syncs_between_offsets = false;
-    for (const byte_range& next : first_written)
-      for (const byte_range& read : live) layout.syncs_between_offsets |= next.overlaps(read);
-    return total;
+    layout.syncs_between_offsets = arena.start_overlaps_end();
+    return arena.bytes();
+  }
+
+  // The buffers that are filled from memory go with the level before the first that reads them.
+  void place_values(layout_type& layout, arena_type& arena, int level) const {
+    const int first = layout.first_level, last = layout.last_level, filled = greatest(first - 1, 0);
+    for (int v = 0; v < Values; ++v) {
+      const int end = greatest(level_made(v), filled) == level ? last_read(v, last) : -1;
+      if (end <= 2 * level) continue;
+      // A loop fills a buffer only once, unless the offsets move it.
+      const bool is_filled = level_made(v) < first,
+                 stays = schedule_.combine >= 0 && is_filled && !wired_.values[v].follows_offsets;
+      layout.buffers[v] = {
+          arena.place(pixel_bytes_[v], layout.halos[level], 0, stays ? 2 * last : end, level == filled && !stays), true,
+          is_filled, gets_border(v, first, last)};
+    }
+  }
+
+  void place_rows(layout_type& layout, arena_type& arena, int level, int height) const {
+    for (int n = schedule_.first; n < schedule_.end; ++n) {
+      const node_traits& traits = schedule_.traits[n];
+      if (traits.between_bytes == 0 || schedule_.level_of[n] != level) continue;
+      const margins reach = traits.is_dense ? margins{} : bounds_.reaches[wired_.nodes[n].first_edge];
+      const margins halo = layout.halos[level] + margins{0, 0, reach.up, reach.down};
+      node_place& own = layout.nodes[n];
+      own.rows_up = reach.up;
+      own.rows_down = reach.down;
+      own.offset = arena.place(traits.between_bytes, halo, traits.rows_read_ahead, 2 * level);
+      own.rows = fast_divisor(height + halo.height() - 1);
+    }
   }
 
   void place_nodes(layout_type& layout) const {

@@ -66,27 +66,21 @@ struct tile_schedule {
     }
   }
 
+  // Every edge that needs a buffer gets one first. An edge that reads the same input's centres may then use it too.
   constexpr void find_routes(const wiring<Nodes, Values, Edges>& wired) {
+    bool is_loaded[Values] = {};
     for (int& level : level_loading) level = -1;
-    for (const bool marks : {true, false})
+    for (const bool is_final : {false, true})
       for (int n = first; n < end; ++n)
         for (int e = wired.nodes[n].first_edge; e < wired.nodes[n].end_edge() && wired.nodes[n].is_live; ++e) {
           const int v = wired.edges[e].value;
-          const value_wiring& input = wired.values[v];
-          if (makes(input)) routes[e] = level_of[input.maker] == level_of[n] ? route::registers : route::buffer;
-          else if (wired.nodes[n].kind == node_kind::direct) routes[e] = route::memory;
-          else if (fills_buffer(wired, n, e)) routes[e] = route::buffer;
-          else
-            routes[e] =
-                !marks && is_buffered[v] && level_of[n] > 0 && !input.is_shifted ? route::buffer : route::memory;
+          routes[e] = route_of(wired, n, e);
           is_buffered[v] |= routes[e] == route::buffer;
-          level_loading[e] = routes[e] == route::memory && wired.nodes[n].kind != node_kind::direct ? level_of[n] : -1;
+          if (!is_final || routes[e] != route::memory || wired.nodes[n].kind == node_kind::direct) continue;
+          level_loading[e] = level_of[n];
+          loads_first[e] = !is_loaded[v];
+          is_loaded[v] = true;
         }
-    bool is_loaded[Values] = {};
-    for (int e = 0; e < Edges; ++e) {
-      loads_first[e] = level_loading[e] >= 0 && !is_loaded[wired.edges[e].value];
-      is_loaded[wired.edges[e].value] |= level_loading[e] >= 0;
-    }
   }
 
   constexpr void choose_shapes(const wiring<Nodes, Values, Edges>& wired, const int* pixel_bytes, int rank) {
@@ -96,14 +90,9 @@ struct tile_schedule {
       int bytes = 0, taps = 0;
       bool has_fold = false;
       for (int n = first; n < end; ++n) {
-        const node_wiring& node = wired.nodes[n];
-        if (!node.is_live || level_of[n] != level) continue;
+        if (!wired.nodes[n].is_live || level_of[n] != level) continue;
         const node_traits& own = traits[n];
-        int made = 0;
-        for (int i = 0; i < node.results; ++i) made += pixel_bytes[node.first_result + i];
-        bytes += node.kind == node_kind::map && !is_buffered[node.first_result] ? 0 : greatest(made, own.held_bytes);
-        for (int e = node.first_edge; e < node.end_edge(); ++e)
-          bytes += routes[e] == route::memory ? greatest(pixel_bytes[wired.edges[e].value], word_bytes) : 0;
+        bytes += bytes_held(wired, pixel_bytes, n);
         taps += own.taps;
         has_fold |= own.has_column_fold;
         has_rows[level] |= own.between_bytes != 0;
@@ -122,6 +111,26 @@ struct tile_schedule {
     if (combine >= 0 && rank > 1)
       runs[levels - 1] = greatest(runs[levels - 1], graph_tuning::longest_run * columns / graph_tuning::threads);
     runs[0] = greatest(runs[0] / row_alignment, 1) * row_alignment;
+  }
+
+ private:
+  [[nodiscard]] constexpr route route_of(const wiring<Nodes, Values, Edges>& wired, int n, int e) const {
+    const value_wiring& input = wired.values[wired.edges[e].value];
+    if (makes(input)) return level_of[input.maker] == level_of[n] ? route::registers : route::buffer;
+    const bool shares_buffer = is_buffered[wired.edges[e].value] && level_of[n] > 0 && !input.is_shifted;
+    return fills_buffer(wired, n, e) || shares_buffer ? route::buffer : route::memory;
+  }
+
+  // A thread holds this much of a node for each cell. A map's results mostly take the registers of its inputs.
+  [[nodiscard]] constexpr int bytes_held(const wiring<Nodes, Values, Edges>& wired, const int* pixel_bytes,
+                                         int n) const {
+    const node_wiring& node = wired.nodes[n];
+    int made = 0, loaded = 0;
+    for (int i = 0; i < node.results; ++i) made += pixel_bytes[node.first_result + i];
+    for (int e = node.first_edge; e < node.end_edge(); ++e)
+      if (routes[e] == route::memory) loaded += greatest(pixel_bytes[wired.edges[e].value], word_bytes);
+    return loaded +
+           (node.kind == node_kind::map && !is_buffered[node.first_result] ? 0 : greatest(made, traits[n].held_bytes));
   }
 };
 

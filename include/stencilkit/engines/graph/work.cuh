@@ -131,7 +131,7 @@ struct graph_tile {
     constexpr bool follows_offsets = Group::wired.values[Value].follows_offsets;
     constexpr int source = follows_offsets ? Group::wired.edges[Group::wired.nodes[maker].first_edge].value : Value;
     if constexpr (Item::is_listed) {
-      point growth = item.growth();
+      point growth = item.growth();  // NOLINT(misc-const-correctness): only a source has its own
       if constexpr (source < Group::graph_type::source_count) {
         const listed_view& own = item.views[source];
         const point skipped = placed.corner + work.layout.shifts[Value];
