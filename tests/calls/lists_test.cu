@@ -102,6 +102,15 @@ TEST_CASE("a list changes resolution in one launch") {
   for (std::size_t i = 0; i < src.views.size(); ++i) CHECK(listed.fields[i].differs_from(alone.fields[i].read()) == "");
 }
 
+TEST_CASE("the sizes of a device_list's item must fit, up to the rounding of a stride") {
+  const sk::detail::size_relation halves{{}, {2, 2}, {}};
+  const auto holds = [&](int src, int dst) { return halves.holds({nullptr, 0, src, 4}, {nullptr, 0, dst, 2}); };
+  CHECK(holds(10, 5));
+  CHECK(holds(9, 5));
+  CHECK_FALSE(holds(10, 9));
+  CHECK_FALSE(holds(10, 4));
+}
+
 TEST_CASE("an error about a list names the item") {
   require_gpu();
   const field<int, 2> a(triple{40, 20, 1}), b(triple{40, 20, 1});

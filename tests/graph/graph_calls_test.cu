@@ -1,4 +1,5 @@
 // Graphs meet the rest of the library: fields' own borders, reductions, time steps, layouts and scratch.
+#include <cuda/std/complex>
 #include <sstream>
 #include <stencilkit/reduce.cuh>
 
@@ -27,6 +28,12 @@ struct step_along {
   __host__ __device__ int operator()(Window in) const {
     return (checked(in(-3)) + 2 * checked(in(1)) + place_of(in)) % modulus;
   }
+};
+
+using complex = cuda::std::complex<float>;
+
+struct square_and_real {
+  __host__ __device__ auto operator()(complex z) const { return sk::results(z * z, z.real()); }
 };
 
 struct one_for_two {
@@ -189,6 +196,16 @@ TEST_CASE("a reduction counts every output that is computed, after a cut and on 
   CHECK(answer.result().values == numbers{5 + 6});
 }
 
+TEST_CASE("a complex source stays complex on its way to a reduction") {
+  require_gpu();
+  const field<complex, 2> src(volume{{3, 1, 1}, {3, 1, 2, {1, 2, 0, 3, 2, 1}}}), squares(triple{3, 1, 1});
+  const buffer<float> sum(1, 1);
+  sk::apply(sk::map(square_and_real{}), src.view(), sk::zip(squares.view(), sk::sum_into(sum.row().data())),
+            sk::border::wrap, device());
+  CHECK(squares.read().rows.values == numbers{-3, 4, -9, 0, 3, 4});
+  CHECK(sum.result().values == numbers{3});
+}
+
 // These only plan, so their memory need not exist.
 #if !STENCILKIT_TEST_ON_GPU
 TEST_CASE("a small region of a huge image needs little scratch, and buffers share it") {
@@ -217,6 +234,14 @@ TEST_CASE("a printed plan shows a graph's groups, and why each split was made") 
         std::string::npos);
 }
 
+TEST_CASE("a map in a graph needs no rule at the edges, so it fuses") {
+  const field<int, 2> a(triple{40, 30, 1}), b(triple{40, 30, 1});
+  const auto graph = sk::fork(sk::pick<0>, sk::with_border(skew{}, sk::border::wrap)) | sk::map(mix{});
+  CHECK(is_one_pass(sk::plan(graph, a.view(), b.view(), sk::border::extrapolate, device())));
+  CHECK(sk::output_extent(graph | skew{}, sk::zip(a.view()), sk::border::extrapolate.x(sk::border::valid)) ==
+        sk::extent<2>(37, 30));
+}
+
 TEST_CASE("a graph works in place only on a field that it reads at the centre") {
   const field<int, 2> a(triple{40, 30, 1}), b(triple{40, 30, 1});
   const auto graph = sk::fork(sk::pick<0>, sk::pick<1> | skew{}) | sk::map(mix{});
@@ -224,6 +249,7 @@ TEST_CASE("a graph works in place only on a field that it reads at the centre") 
     return sk::plan(graph, sk::zip(a.view(), b.view()), dst.view(), sk::border::wrap, device());
   };
   CHECK(is_one_pass(into(a)));
+  CHECK(is_one_pass(sk::plan(sk::pick<1>, sk::zip(a.view(), b.view()), a.view(), sk::border::wrap, device())));
   CHECK(refusal([&] { into(b); }).rfind("src[1] and dst share elements", 0) == 0);
 }
 #endif

@@ -68,19 +68,13 @@ static launch_plan apply_to(const Functor& functor, const Sources& sources, cons
   return run_plan<Intent>(plan, where, footprints_of(sources), footprints_of(outputs));
 }
 
-template <intent Intent, bool Full, class... Arguments>
-static auto apply_graph_unless_full([[maybe_unused]] const Arguments&... arguments) {
-  static_assert(!Full, "stencilkit: a graph cannot have border::full");
-  if constexpr (Full) return launch_plan{};
-  else return apply_graph<Intent>(arguments...);
-}
-
 template <intent Intent, bool Full, bool IsAdapted = false, class Functor, class Sources, class Outputs, class Where>
 static auto apply_typed(const Functor& functor, const Sources& sources, const Outputs& outputs, const borders& border,
                         const Where& where) {
   constexpr bool must_adapt = !IsAdapted && needs_adapting<Functor, Sources, Outputs>;
   if constexpr (runs_as_graph<Functor, Sources, must_adapt>() || graph_sources<Outputs>::any_list) {
-    return apply_graph_unless_full<Intent, Full>(functor, sources, outputs, border, where);
+    static_assert(!Full, "stencilkit: a graph cannot have border::full");
+    return apply_graph<Intent>(functor, sources, outputs, border, where);
   } else if constexpr (must_adapt) {
     using adapted = adapter<Functor, Sources, Outputs>;
     return apply_typed<Intent, Full, true>(adapted::functor(functor), adapted::fields(sources),
@@ -99,7 +93,8 @@ template <intent Intent, bool Full, class Functor, class Src, class Dst, class W
 static auto apply_checked(const Functor& functor, const Src& src, const Dst& dst, const borders& border,
                           const Where& where) {
   if constexpr (also_reduces<Dst> && !is_piece<Src>) {
-    return apply_graph_unless_full<Intent, Full>(functor, inputs_of(src), outputs_in(dst), border, where);
+    static_assert(!Full, "stencilkit: a reduction cannot have border::full");
+    return reduce_in_graph<Intent>(functor, inputs_of(src), outputs_in(dst), border, where, "dst");
   } else if constexpr (!is_destination<Dst>) {
     static_assert(never<Dst>, "stencilkit: dst is a view, an mdspan, a batch, or a zip of those");
     return launch_plan{};
@@ -137,8 +132,7 @@ extent<Rank> extent_after(const Functor& functor, extent<Rank> size, const borde
   const image_part all = image_part{size.width, size.height, {}, size.depth}.whole();
   if constexpr (has_graph_pieces<Functor>) {
     static_assert(!Full, "stencilkit: a graph cannot have border::full");
-    return extent_after_graph(functor, std::make_tuple(input<memory_reader<float, 1>, float, Rank>{{}, {}, all}),
-                              border);
+    return extent_after_graph(functor, std::make_tuple(input<memory_reader<int, 1>, int, Rank>{{}, {}, all}), border);
   } else {
     const image_part image =
         image_after_chain(Rank, input_of_type<pixel<int, 1>>(all), border, Full, tied_stages(functor));
@@ -221,6 +215,10 @@ extent<Rank> output_extent(const Functor& functor, extent<Rank> size, const rule
 template <class Functor, class... Fields>
 auto output_extent(const Functor& functor, const zipped_fields<Fields...>& src, const borders& border) {
   return detail::extent_after_graph(functor, detail::inputs_of(src), border);
+}
+template <class Functor, class... Fields, edge_rule Rule>
+auto output_extent(const Functor& functor, const zipped_fields<Fields...>& src, const ruled_borders<Rule>& border) {
+  return stencilkit::output_extent(functor, src, border.others);
 }
 
 STENCILKIT_END_NAMESPACE

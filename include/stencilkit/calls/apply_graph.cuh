@@ -43,5 +43,17 @@ static auto apply_graph(const Functor& functor, const Sources& sources, const Ou
   }
 }
 
+// A chain on complex numbers that comes here for the sake of its reductions is adapted as it would be elsewhere.
+template <intent Intent, class Functor, class Sources, class Outputs, class Where>
+static auto reduce_in_graph(const Functor& functor, const Sources& sources, const Outputs& outputs,
+                            const borders& border, const Where& where, const char* dst_name) {
+  if constexpr (is_functor<Functor>::value && !names_a_graph<Functor, Sources> && field_kinds<Sources>::any_complex) {
+    using adapted = adapter<Functor, Sources, std::tuple<>>;
+    return apply_graph<Intent>(adapted::functor(functor), sources, outputs, adapted::border(border), where, dst_name);
+  } else {
+    return apply_graph<Intent>(functor, sources, outputs, border, where, dst_name);
+  }
+}
+
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

@@ -162,8 +162,9 @@ inline constexpr bool is_mdspan<T, std::void_t<mdspan_element<T>>> = true;
 
 template <class Other>
 auto input_of([[maybe_unused]] const Other& src) {
-  static_assert(is_mdspan<Other> || is_host_list<Other>,
-                "stencilkit: src is a view, an mdspan, a region, a batch or a texture; sk::view(...) takes a span");
+  static_assert(
+      is_mdspan<Other> || is_host_list<Other>,
+      "stencilkit: src is a view, an mdspan, a region, a batch, a list or a texture; sk::view(...) takes a span");
   if constexpr (is_mdspan<Other>) return input_of(strided_view(src));
   else if constexpr (is_host_list<Other>) return host_list_of(std::data(src), std::size(src));
 }

@@ -65,7 +65,7 @@ class graph_call {
   void check_memory(const Executor& where, bool in_place) const {
     const auto outputs = written();
     each_field(sources_, [&](const auto& src, std::size_t index) {
-      if (src.memory.empty() || area().empty()) return;
+      if (src.memory.empty() || graph.values[index].needed.empty()) return;
       const bool may_be_output = in_place && may_be_replaced(static_cast<int>(index));
       const footprint read(may_be_output ? crop_of(src.memory, area()) : src.memory);
       for (std::size_t i = 0; i < outputs.size(); ++i)
@@ -83,7 +83,7 @@ class graph_call {
     const value_bounds& own = graph.values[source];
     bool has_ring = false;
     for (const node_bounds& node : graph.nodes) has_ring |= node.has_ring();
-    return !own.is_read_off_centre && !own.needed.empty() && !has_ring;
+    return !own.is_read_off_centre && (own.needed.empty() || !has_ring);
   }
 
   template <class Describe>
@@ -124,9 +124,12 @@ class graph_call {
       return;
     }
     if (why_apart == nullptr) why_apart = Planner::is_cpu ? loops_on_cpu : "the caller chose a strategy or a grid";
-    const auto held = held_sources(copies);
-    graph_planner(graph, array_ref(held), launcher, planner.plan)
-        .template plan<fuses_graphs<Planner>>(planner, why_apart);
+    [[maybe_unused]] const auto held = held_sources(copies);
+    if constexpr (Planner::forced == strategy_kind::pipeline)
+      refuse("strategy::pipeline cannot serve: it is for a chain on one image or batch");
+    else
+      graph_planner(graph, array_ref(held), launcher, planner.plan)
+          .template plan<fuses_graphs<Planner>>(planner, why_apart);
     copies.finish();
   }
 

@@ -15,8 +15,9 @@ template <class... Sources>
 struct graph_sources<std::tuple<Sources...>> {
   using first = std::tuple_element_t<0, std::tuple<Sources...>>;
   using pixels = list<typename Sources::as_field::value...>;
-  using start = graph_of_sources<typename Sources::as_field::value...>;
-  using flags = numbers<(has_own_border<Sources> ? 1 : 0) + (Sources::as_field::is_shifted ? 2 : 0)...>;
+  using flags = numbers<(has_own_border<Sources> ? source_has_border : 0) +
+                        (Sources::as_field::is_shifted ? source_is_shifted : 0)...>;
+  using start = partial_graph<flags, pixels, places_of<Sources...>>;
   static constexpr bool any_own_border = (has_own_border<Sources> || ...);
   static constexpr bool any_list = ((list_kind_of<Sources> != list_kind::none) || ...);
   static constexpr bool in_memory = (Sources::as_field::reader_type::in_memory && ...);
@@ -24,7 +25,7 @@ struct graph_sources<std::tuple<Sources...>> {
 };
 
 template <class Functor, class Sources>
-using graph_on = graph_for<Functor, typename graph_sources<Sources>::start, typename graph_sources<Sources>::flags>;
+using graph_on = graph_for<Functor, typename graph_sources<Sources>::start>;
 
 // The types alone make it a graph. A chain may still be one, if several fields pass between its stages.
 template <class Functor, class Sources>

@@ -234,7 +234,12 @@ class list_call {
 
   template <class Planner, class Executor>
   void plan_device_list(const Planner& planner, const Executor& where) {
-    each_list([](auto& one, argument_name /*name*/, bool /*is_output*/) { one.show_size(one.bound); });
+    bool resamples = false;
+    for (const node_wiring& node : graph_type::wired.nodes)
+      resamples |= node.is_live && (node.upsamples || node.strides);
+    each_list([&](auto& one, argument_name /*name*/, bool /*is_output*/) {
+      one.show_size(resamples ? one.bound : std::get<0>(sources_).bound);
+    });
     const std::tuple<> no_outputs;
     const cuboid area = graph_call(functor_, from_, sources_, to_, no_outputs, border_).area();
     if (area.empty())
@@ -247,12 +252,15 @@ class list_call {
     if (bound.resamples() && list_fields<Outputs>::stored == 0)
       refuse("a reduction on a device_list cannot change the resolution, since no dst says what size that gives");
 
-    items_in_memory<source_count, fields, rank> items{{}, {}, !bound.resamples(), lengths_of(area), {}};
+    items_in_memory<fields, rank> items{{}, {}, !bound.resamples(), lengths_of(area), {}};
     int field = 0;
     each_list([&](const auto& one, argument_name /*name*/, bool /*is_output*/) {
-      items.lists[field] = reinterpret_cast<const view<char, rank>*>(one.views);
-      items.differences[field++] = lengths_of(one.part.asked) - lengths_of(area);
+      items.lists[field++] = reinterpret_cast<const view<char, rank>*>(one.views);
     });
+    const auto& wired = graph_type::wired;
+    const point frame = bound.graph.values[wired.edges[wired.nodes[graph_type::node_count - 1].first_edge].value].frame;
+    for (int s = 0; s < source_count; ++s)
+      items.relations[s] = {bound.graph.values[s].up, bound.graph.values[s].down, frame - lengths_of(area)};
     packer copies(planner, 0);
     device_list_launcher<decltype(bound.parts(copies, where)), decltype(items)> launcher{bound.parts(copies, where),
                                                                                          items, count_};

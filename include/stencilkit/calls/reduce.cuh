@@ -105,7 +105,7 @@ static auto reduce_typed(const Functor& functor, const Sources& sources, const r
 template <intent Intent, class Functor, class Sources, class To, class Where>
 static auto reduce_typed(const Functor& functor, const Sources& sources, const To& to, const borders& border,
                          const Where& where) {
-  return apply_graph<Intent>(functor, sources, outputs_in(to), border, where, "the answer");
+  return reduce_in_graph<Intent>(functor, sources, outputs_in(to), border, where, "the answer");
 }
 
 template <intent Intent, class Functor, class Src, class To, class Where>

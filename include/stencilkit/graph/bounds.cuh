@@ -27,6 +27,7 @@ struct value_bounds {
   const borders* own_border = nullptr;  // of a source
   bool follows_border = true;           // that of the stage, if only for one of the sources that it is a map of
   bool is_read_off_centre = false;      // on its way to dst
+  spacing up = {1}, down = {1};         // the resolution changes by these on that way
   point wanted_frame = {0};
 };
 
@@ -66,6 +67,13 @@ struct node_bounds {
 inline margins sides_without(margins reach) {
   const auto none = [](int length) { return length == 0 ? 1 : 0; };
   return {none(reach.left), none(reach.right), none(reach.up), none(reach.down), none(reach.front), none(reach.back)};
+}
+
+inline spacing times(spacing a, spacing b) {
+  const auto product = [](index_t first, int second) {
+    return static_cast<int>(stencilkit::min(first * second, 1 << 30));
+  };
+  return {product(a.x, b.x), product(a.y, b.y), product(a.z, b.z)};
 }
 
 inline borders mirrored_on_outputs(const borders& border) {
@@ -284,9 +292,14 @@ struct graph_bounds {
       if (!wires.is_live) continue;
       node_bounds& node = nodes[n];
       bool is_off_centre = node.resamples();
+      spacing up = node.factor, down = node.stride;
       for (int i = 0; i < wires.results; ++i) {
         node.needed = hull(node.needed, values[wires.first_result + i].needed);
         is_off_centre |= values[wires.first_result + i].is_read_off_centre;
+        if (const value_bounds& result = values[wires.first_result + i]; !result.needed.empty()) {
+          up = times(result.up, node.factor);
+          down = times(result.down, node.stride);
+        }
       }
       if (node.needed.empty()) continue;
 
@@ -299,6 +312,8 @@ struct graph_bounds {
       for (int e = wires.first_edge; e < wires.end_edge(); ++e) {
         const int v = wired.edges[e].value;
         values[v].needed = hull(values[v].needed, wired.values[v].has_own_border ? wanted : node.read);
+        values[v].up = up;
+        values[v].down = down;
         values[v].is_read_off_centre |= is_off_centre || shifts || !(reach_of_edge(e) == margins{});
       }
     }

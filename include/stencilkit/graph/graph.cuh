@@ -40,7 +40,7 @@ struct named_type<mapping<Function>> {
 
 struct graph_output {};
 
-// Each of Flags is 1 if that source has its own border, plus 2 if it is shifted.
+// Flags has the source_flags of each source.
 template <class Flags, class Values, class... Nodes>
 class graph;
 
@@ -48,7 +48,7 @@ template <int... Flags, class... Values, class... Nodes>
 class graph<numbers<Flags...>, list<Values...>, Nodes...> {
   static constexpr auto connected() {
     wiring<sizeof...(Nodes), sizeof...(Values), (Nodes::wired.edges + ...)> all{
-        {Nodes::wired...}, {value_wiring{Flags % 2 == 1, Flags / 2 == 1}...}, {}};
+        {Nodes::wired...}, {value_wiring{(Flags & source_has_border) != 0, (Flags & source_is_shifted) != 0}...}, {}};
     edge* next = all.edges;
     (Nodes::write_edges(next), ...);
     all.connect();
@@ -118,18 +118,14 @@ class graph<numbers<Flags...>, list<Values...>, Nodes...> {
   margins reaches_[decltype(wired)::edge_count];
 };
 
-template <class Flags, int Sources, class Values, int... Field, class... Nodes>
-graph<Flags, Values, Nodes..., node<node_kind::output, graph_output, Values::size, 0, Field...>>* with_output(
+template <class Sources, class Values, int... Field, class... Nodes>
+graph<Sources, Values, Nodes..., node<node_kind::output, graph_output, Values::size, 0, Field...>>* with_output(
     partial_graph<Sources, Values, numbers<Field...>, Nodes...>);
-template <class Flags>
 broken_graph* with_output(broken_graph);
 
-template <class... Pixels>
-using graph_of_sources = partial_graph<sizeof...(Pixels), list<Pixels...>, places_of<Pixels...>>;
-
 // It is broken_graph if the pieces do not fit.
-template <class Functor, class Start, class Flags>
-using graph_for = std::remove_pointer_t<decltype(with_output<Flags>(
+template <class Functor, class Start>
+using graph_for = std::remove_pointer_t<decltype(with_output(
     lower(Start{}, std::declval<const Functor&>(), nullptr, std::declval<node_records&>())))>;
 
 }  // namespace detail

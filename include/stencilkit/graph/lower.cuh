@@ -39,8 +39,16 @@ struct node {
   }
 };
 
-// `Values` lists the pixel of every value so far, and `Fields` numbers those that the next stage gets.
-template <int Sources, class Values, class Fields, class... Nodes>
+enum source_flags : unsigned char { source_has_border = 1, source_is_shifted = 2 };
+
+template <class... Nodes, int... Flags>
+constexpr bool has_shifts(numbers<Flags...> /*sources*/) {
+  return (((Flags & source_is_shifted) != 0) || ...) || ((Nodes::wired.kind == node_kind::shift) || ...);
+}
+
+// `Sources` has the source_flags of each. `Values` lists the pixel of every value so far, and `Fields` numbers those
+// that the next stage gets.
+template <class Sources, class Values, class Fields, class... Nodes>
 struct partial_graph {
   using fields = Fields;
   template <class Others>
@@ -93,7 +101,7 @@ template <int Last, int... Value, int... Index>
 numbers<(Index + 1 == sizeof...(Value) ? Last : Value)...> with_last(numbers<Value...>, numbers<Index...>);
 
 // The new node's results are the fields of the graph that this returns.
-template <node_kind Kind, class Stage, int Sources, class... Values, class Fields, class... Nodes, class... Results,
+template <node_kind Kind, class Stage, class Sources, class... Values, class Fields, class... Nodes, class... Results,
           int... Inputs>
 auto with_node(partial_graph<Sources, list<Values...>, Fields, Nodes...> /*graph*/, list<Results...> /*results*/,
                numbers<Inputs...> /*inputs*/) {
@@ -115,19 +123,24 @@ auto lower_branches(Graph graph, const Lower& lower_one, const Branch& branch, [
   else return lower_branches<done>(typename after::template with_fields<typename Graph::fields>{}, lower_one, rest...);
 }
 
-template <class Stage, int Sources, class Values, int... Input, int... Field>
+template <class Stage, class Sources, class Values, int... Input, int... Field>
 constexpr bool rounds_a_source(numbers<Input...> /*inputs*/, numbers<Field...> /*places*/) {
-  return ((Input < Sources && rounds_floats<typename pixel_parameter<Stage, Field>::type, type_at<Input, Values>>) ||
+  return ((Input < int{Sources::size()} &&
+           rounds_floats<typename pixel_parameter<Stage, Field>::type, type_at<Input, Values>>) ||
           ...);
 }
 
-template <int Sources, class Values, int... Field, class... Nodes, class Stage>
+template <class Sources, class Values, int... Field, class... Nodes, class Stage>
 auto lower_stage(partial_graph<Sources, Values, numbers<Field...>, Nodes...> graph, const Stage& stage,
                  [[maybe_unused]] const borders* border, [[maybe_unused]] node_records& records) {
   using inner = inner_stage<Stage>;
   constexpr int count = sizeof...(Field);
-  if constexpr (is_lambda_functor<inner>) {
-    static_assert(never<Stage>, "stencilkit: a graph needs a struct, because the host cannot see a lambda's type");
+  if constexpr (is_ruled<Stage> && is_mapping<inner> && !has_shifts<Nodes...>(Sources{})) {
+    return lower_stage(graph, stage.stage, border, records);  // it reads nothing outside, so it needs no rule
+  } else if constexpr (is_lambda_functor<inner>) {
+    static_assert(never<Stage>,
+                  "stencilkit: a graph, a list, argmin_into and a zip with a reduction need a struct, because the host "
+                  "cannot see a lambda's type");
     return broken_graph{};
   } else if constexpr (!std::is_void_v<typename kind_of_weights<inner>::type>) {
     static_assert(never<Stage>, "stencilkit: a graph takes no complex numbers; give it their parts as two channels");
@@ -192,7 +205,7 @@ auto lower_piece(Graph graph, const bordered_functor<Functor>& piece, const bord
   return lower(graph, piece.functor, &piece.border, records);
 }
 
-template <int Sources, class Values, int... Field, class... Nodes, class Combine>
+template <class Sources, class Values, int... Field, class... Nodes, class Combine>
 auto lower_combine(partial_graph<Sources, Values, numbers<Field...>, Nodes...> graph, const Combine& combine,
                    [[maybe_unused]] const borders* border, [[maybe_unused]] node_records& records) {
   constexpr int open_loops =
@@ -219,7 +232,7 @@ broken_graph lower_combine(broken_graph graph, const Combine& /*combine*/, const
   return graph;
 }
 
-template <int Sources, class Values, int... Field, class... Nodes, class Body, class Combine, class Offsets>
+template <class Sources, class Values, int... Field, class... Nodes, class Body, class Combine, class Offsets>
 auto lower_piece(partial_graph<Sources, Values, numbers<Field...>, Nodes...> graph,
                  const shift_loop<Body, Combine, Offsets>& piece, const borders* border, node_records& records) {
   constexpr int last = number_at<sizeof...(Field) - 1>(numbers<Field...>{});

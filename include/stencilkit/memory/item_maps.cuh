@@ -110,12 +110,26 @@ struct items_in_parameter {
   }
 };
 
+// A field of n pixels suits n * up / down - loss outputs, give or take the rounding of a stride or a factor.
+struct size_relation {
+  spacing up, down;
+  point loss;
+
+  [[nodiscard]] STENCILKIT_INLINE bool holds(const listed_view& own, const listed_view& outputs) const {
+    const auto along = [](index_t size, index_t frame, index_t times, index_t over) {
+      return size > 0 && stencilkit::abs(frame * over - size * times) < times * over;
+    };
+    return along(own.width, outputs.width + loss.x, up.x, down.x) &&
+           along(own.height, outputs.height + loss.y, up.y, down.y);
+  }
+};
+
 // The host knows only a bound on the sizes, so each item gets as many blocks as that needs.
-template <int Sources, int Fields, int Rank>
+template <int Fields, int Rank>
 struct items_in_memory {
   const view<char, Rank>* lists[Fields];  // the last is null if all outputs are reduced
-  point differences[Fields];              // from the size of the outputs
-  bool keeps_resolution;                  // so those hold for every item
+  size_relation relations[Fields];
+  bool keeps_resolution;
   point planned;
   fast_divisor blocks;
 
@@ -129,18 +143,14 @@ struct items_in_memory {
     for (int i = 0; i < Fields; ++i)
       item.views[i] = lists[i] != nullptr
                           ? read(lists[i] + item.number)
-                          : listed_view{nullptr, 0, item.views[0].width - static_cast<int>(differences[0].x),
-                                        item.views[0].height - static_cast<int>(differences[0].y)};
+                          : listed_view{nullptr, 0, item.views[0].width - static_cast<int>(relations[0].loss.x),
+                                        item.views[0].height - static_cast<int>(relations[0].loss.y)};
     const listed_view &first = item.views[0], &last = item.views[Fields - 1];
     const bool has_outputs = last.width > 0 && last.height > 0;
-    bool fits = has_outputs || !keeps_resolution || first.width <= differences[0].x || first.height <= differences[0].y;
+    bool fits =
+        has_outputs || !keeps_resolution || first.width <= relations[0].loss.x || first.height <= relations[0].loss.y;
     STENCILKIT_UNROLL
-    for (int i = 0; i < Fields && has_outputs; ++i) {
-      const listed_view& own = item.views[i];
-      fits &= i < Sources && !keeps_resolution
-                  ? own.width > 0 && own.height > 0
-                  : own.width == last.width + differences[i].x && own.height == last.height + differences[i].y;
-    }
+    for (int i = 0; i < Fields && has_outputs; ++i) fits &= relations[i].holds(item.views[i], last);
     if (!fits) stop("stencilkit: the views of an item of a device_list do not have the sizes that the functor needs");
     item.each_tile(block, tiles, index % blocks, blocks.value(), step);
   }
