@@ -76,6 +76,7 @@ template <class T, class = void>
 inline constexpr bool is_complex = false;
 template <class T>
 inline constexpr bool is_complex<T, std::void_t<typename T::value_type, decltype(std::declval<const T&>().imag())>> =
+    // NOLINTNEXTLINE(readability-redundant-typename): C++17 needs it
     sizeof(T) == 2 * sizeof(typename T::value_type);
 
 template <class T>
