@@ -1,0 +1,188 @@
+// These cut an image into tiles that overlap by the window, and add the passes that correlate them with weights.
+#pragma once
+
+#include <stencilkit/core/bordered_image.cuh>
+#include <stencilkit/engines/common/fft_kernels.cuh>
+#include <stencilkit/gpu/divisor.cuh>
+
+STENCILKIT_BEGIN_NAMESPACE
+namespace detail {
+
+// Each channel of each plane has tiles of its own. A launch takes those from `first` on.
+struct fft_tiling {
+  index_t width, height;  // of the outputs
+  int window_width, window_height, tile_width, tile_height;
+  fast_divisor channels, across, down;
+  int first, count;
+
+  struct tile : output_tile_area {
+    int channel, plane;
+  };
+
+  // One past the last has no outputs.
+  [[nodiscard]] STENCILKIT_INLINE tile operator[](int index) const {
+    const int number = first + index, place = number / channels, row = place / across;
+    const point corner(index_t{place % across} * tile_width, index_t{row % down} * tile_height);
+    return {{corner, static_cast<int>(stencilkit::min(width - corner.x, tile_width)),
+             number < count ? static_cast<int>(stencilkit::min(height - corner.y, tile_height)) : 0},
+            number % channels,
+            row / down};
+  }
+};
+
+// The count is 0 if the window leaves a tile of that many points too few outputs.
+inline fft_tiling fft_tiling_of(int points, extent<2> outputs, extent<2> window, int channels, index_t planes) {
+  if (stencilkit::max(window.width, window.height) > points * 7 / 8) return {};
+  const index_t across = ceil_div(outputs.width, points - window.width + 1),
+                down = ceil_div(outputs.height, points - window.height + 1);
+  if (!fits_int(2 * across * down * channels * planes)) return {};
+  const auto narrow = [](index_t number) { return static_cast<int>(number); };
+  return {outputs.width,
+          outputs.height,
+          narrow(window.width),
+          narrow(window.height),
+          narrow(ceil_div(outputs.width, across)),
+          narrow(ceil_div(outputs.height, down)),
+          fast_divisor(channels),
+          fast_divisor(narrow(across)),
+          fast_divisor(narrow(down)),
+          0,
+          narrow(across * down * channels * planes)};
+}
+
+// This counts the instructions of the passes, with the weights' own, as read from the machine code for sm_90.
+inline double fft_cost(int points, const fft_tiling& tiles) {
+  const int pairs = ceil_div(tiles.count, 2) + 1;
+  return tiles.count == 0 ? limits<double>::infinity() : 270.0 * points * points * pairs;
+}
+
+// What lies beyond the windows of a tile's outputs is 0, so it adds nothing to the error.
+template <class Reader>
+struct fft_image {
+  bordered_image<Reader> image;
+  point origin;  // of the first window
+  fft_tiling tiles;
+  const float* offset;  // if it is not null, the values are less this
+
+  template <class Finder>
+  void find_scratch(Finder& find) const {
+    find(image.read, offset);
+  }
+
+  [[nodiscard]] STENCILKIT_INLINE bordered_image<Reader> plane_of(const fft_tiling::tile& tile) const {
+    return {image.read.on_plane(origin + point(0, 0, tile.plane)), image.x, image.y};
+  }
+
+  // Without slots, what lies in a border is 0.
+  template <int Radix>
+  STENCILKIT_INLINE void load(int index, int y, int first, float (&values)[Radix], float2* slots) const {
+    const fft_tiling::tile tile = tiles[index];
+    const bordered_image<Reader> plane = plane_of(tile);
+    const point start = origin + tile.corner + point(first, y);
+    const float less = offset != nullptr ? *offset : 0;
+    const bool is_needed = tile.height > 0 && y < tile.height + tiles.window_height - 1;
+    const int count = is_needed ? ceil_div(tile.width + tiles.window_width - 1 - first, Radix) : 0;
+
+    // The points from `begin` to `end` need no border.
+    const bool is_constant = image.y.in_low_constant(start.y) || image.y.in_high_constant(start.y);
+    const auto points_before = [&](index_t x) {
+      return static_cast<int>(clamp<index_t>(ceil_div<index_t>(x - start.x, Radix), 0, count));
+    };
+    const int begin = points_before(0), end = is_constant ? begin : points_before(image.x.size);
+    const auto* const row = plane.read.address(start.x, is_needed ? image.y.resolve_inline(start.y) : 0) + tile.channel;
+    STENCILKIT_UNROLL
+    for (int k = 0; k < Radix; ++k)
+      values[k] = k >= begin && k < end ? static_cast<float>(widen(row[k * Radix * Reader::channels])) - less : 0;
+    if (end - begin == count || slots == nullptr) return;
+
+    // Registers cannot be indexed at run time, so the few others pass through shared memory.
+    STENCILKIT_NO_UNROLL
+    for (int k = begin == 0 ? end : 0; k < count; k = k + 1 == begin ? end : k + 1)
+      slots[k * (Radix + 1)].x =
+          static_cast<float>(widen(channel_of(plane.at(start.x + k * Radix, start.y), tile.channel))) - less;
+    STENCILKIT_UNROLL
+    for (int k = 0; k < Radix; ++k)
+      if (k < begin || (k >= end && k < count)) values[k] = slots[k * (Radix + 1)].x;
+  }
+};
+
+// Root (j, k) is exp(-2 pi i j k / radix^2).
+struct fft_roots_kernel {
+  static constexpr launch_bounds bounds{usual_threads};
+
+  template <class Block, class Unused>
+  static STENCILKIT_INLINE void run(const Block& block, float2* roots, int radix, Unused& /*sink*/) {
+    block.each_thread([&](int thread) {
+      const int index = static_cast<int>(block.index()) * usual_threads + thread,
+                steps = index % radix * (index / radix);
+      const double half_turns = -2.0 * steps / (radix * radix);
+#ifdef __CUDA_ARCH__
+      roots[index] = {static_cast<float>(cospi(half_turns)), static_cast<float>(sinpi(half_turns))};
+#else
+      roots[index] = {static_cast<float>(std::cos(M_PI * half_turns)), static_cast<float>(std::sin(M_PI * half_turns))};
+#endif
+    });
+  }
+};
+
+template <int Radix, class Planner>
+class fft_passes {
+  using lines = fft_lines<Radix>;
+  static constexpr int points = lines::points;
+
+ public:
+  // So many points at a time fill an H100, and stay in its L2 cache between the passes.
+  static constexpr int most_pairs = (1 << 21) / (points * points);
+
+  // It adds the passes that transform the weights, which are the first of the Tiles.
+  template <class Tiles>
+  fft_passes(const Planner& planner, const fft_tiling& tiles, const Tiles& weights, const char* reason)
+      : planner_(planner), tiles_(tiles), reason_(reason) {
+    auto* const roots = planner.template reserve_scratch<float2>(points);
+    add<fft_roots_kernel>(points / usual_threads, roots, Radix);
+    weights_ = reserve(roots, 1, tiles.window_height);
+    buffer_ = reserve(roots, stencilkit::min(ceil_div(tiles.count, 2), +most_pairs),
+                      tiles.tile_height + tiles.window_height - 1);
+    add<fft_rows_kernel<Radix>>(weights_.row_blocks, weights_, weights);
+    add<fft_columns_kernel<Radix>>(fft_columns_kernel<Radix>::strips, weights_, static_cast<const float2*>(nullptr));
+  }
+
+  [[nodiscard]] const fft_buffer& buffer() const { return buffer_; }
+  [[nodiscard]] const fft_summary* summary_of_weights() const { return weights_.of_pairs; }
+
+  // This adds the three passes of the tiles from image.tiles.first on, and returns how many those are.
+  template <class Image, class Results, class Sink>
+  [[nodiscard]] int add_batch(const Image& image, const Results& results, const Sink& sink) const {
+    const int count = stencilkit::min(tiles_.count - image.tiles.first, 2 * most_pairs), pairs = ceil_div(count, 2);
+    const fft_results_work work{buffer_, ceil_div(tiles_.tile_height, +lines::lines)};
+    add<fft_rows_kernel<Radix>>(pairs * buffer_.row_blocks, buffer_, image);
+    add<fft_columns_kernel<Radix>>(pairs * fft_columns_kernel<Radix>::strips, buffer_,
+                                   static_cast<const float2*>(weights_.pairs));
+    add<fft_results_kernel<Radix>>(pairs * work.row_blocks, work, results, sink);
+    return count;
+  }
+
+ private:
+  [[nodiscard]] fft_buffer reserve(const float2* roots, int pairs, int rows) const {
+    const int row_blocks = ceil_div(rows, +lines::lines);
+    return {roots, planner_.template reserve_scratch<float2>(index_t{pairs} * points * points),
+            planner_.template reserve_scratch<fft_summary>(index_t{pairs} * row_blocks),
+            planner_.template reserve_scratch<fft_summary>(pairs), row_blocks};
+  }
+
+  template <class Body, class Work, class Functor, class Sink = int>
+  void add(int blocks, const Work& work, const Functor& functor, const Sink& sink = 0) const {
+    kernel_launch launch =
+        launch_of(strategy_kind::tile, {Radix, 1, true, lines::threads, points, points}, blocks, reason_);
+    launch.shared_bytes = lines::shared_bytes;
+    planner_.template add_as_is<Body>(launch, work, functor, sink, list_of());
+  }
+
+  const Planner& planner_;
+  fft_tiling tiles_;
+  const char* reason_;
+  fft_buffer weights_{}, buffer_{};
+};
+
+}  // namespace detail
+STENCILKIT_END_NAMESPACE
