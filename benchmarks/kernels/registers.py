@@ -22,8 +22,8 @@ def compiler_version() -> str:
     return str(re.findall(r"V[\d.]+", output_of("nvcc", "--version"))[0])
 
 
-def compile_all(root: Path) -> dict[Unit, list[Kernel]]:
-    units = [Unit(EVERY_KERNEL, arch) for arch in RESIDENT_WARPS] + benchmark_units(root)
+def compile_all(root: Path, with_benchmarks: bool = True) -> dict[Unit, list[Kernel]]:
+    units = [Unit(EVERY_KERNEL, arch) for arch in RESIDENT_WARPS] + (benchmark_units(root) if with_benchmarks else [])
     return compile_units(root, units, root / "build" / "kernels")
 
 
@@ -70,11 +70,12 @@ def missing_bodies(root: Path, kernels: list[Kernel]) -> list[str]:
     return [f"{EVERY_KERNEL} does not instantiate {body}" for body in sorted(bodies) if f"::{body}" not in signatures]
 
 
-def check(root: Path) -> list[str]:
-    compiled = compile_all(root)
+def check(root: Path, with_benchmarks: bool) -> list[str]:
+    compiled = compile_all(root, with_benchmarks)
     faults = missing_bodies(root, compiled[Unit(EVERY_KERNEL, "sm_90")])
     heading, *lines = (line.split("\t") for line in RECORD.read_text().splitlines())
     if heading[0] != compiler_version():
         print(f"The record is of nvcc {heading[0]}, so the registers of {compiler_version()} are not held against it")
         return faults
-    return faults + regressions({tuple(line[:3]): tuple(map(int, line[3:])) for line in lines}, rows_of(compiled))
+    wanted = [line for line in lines if with_benchmarks or line[1] == Path(EVERY_KERNEL).stem]
+    return faults + regressions({tuple(line[:3]): tuple(map(int, line[3:])) for line in wanted}, rows_of(compiled))

@@ -4,5 +4,5 @@
 #include <stencilkit/core/config.cuh>
 
 STENCILKIT_BEGIN_LIBRARY
-#include <stencilkit/calls/match.cuh>
+#include <stencilkit/calls/best_matches.cuh>
 STENCILKIT_END_LIBRARY

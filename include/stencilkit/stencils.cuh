@@ -12,9 +12,9 @@ STENCILKIT_BEGIN_LIBRARY
 #include <stencilkit/ops/box.cuh>
 #include <stencilkit/ops/correlate.cuh>
 #include <stencilkit/ops/derivatives.cuh>
-#include <stencilkit/ops/gaussian.cuh>
+#include <stencilkit/ops/gaussian_derivative.cuh>
 #include <stencilkit/ops/median.cuh>
-#include <stencilkit/ops/morphology.cuh>
+#include <stencilkit/ops/opening.cuh>
 #include <stencilkit/ops/pyramid.cuh>
 #include <stencilkit/ops/separable.cuh>
 #include <stencilkit/ops/skipping.cuh>

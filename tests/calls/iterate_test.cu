@@ -1,14 +1,10 @@
 // Several steps in a pass against single steps, on seeded random sizes, borders, layouts and step counts.
-#include "support/fields.cuh"
+#include "support/steps.cuh"
 
 using namespace test;
 namespace border = sk::border;
 
 namespace {
-
-// Sums modulo 251 never settle, so one wrong cell in any step shows at the end.
-constexpr int prime = 251;
-number modulo(number value) { return std::fmod(value, prime); }
 
 struct stir_line {
   using reach = sk::reach<sk::range<-2, 1>>;
@@ -71,6 +67,17 @@ struct trade {
   }
 };
 
+struct add_step {
+  using reach = sk::radius<0>;
+  template <class Window>
+  __host__ __device__ int operator()(Window in) const {
+    return in(0) + static_cast<int>(in.step());
+  }
+};
+struct mean_and_given {
+  __host__ __device__ int operator()(int own, int blurred, int more) const { return (own + blurred) / 2 + more; }
+};
+
 volume after(long steps, const rule& step, std::vector<volume> fields, const reference::six_sides& sides) {
   for (long i = 0; i < steps; ++i) fields[0] = reference::apply(step, fields, sides);
   return fields[0];
@@ -97,7 +104,7 @@ int most_in_a_pass(const Step& step, const rule& model, int cases, triple most, 
     for_each_target<places::usual>([&](const auto& where) {
       const auto run = [&](auto a, auto b) {
         for (const sk::kernel_launch& pass : sk::plan_iterate(step, steps, a, b, each.border(), where).launches)
-          fused = std::max(fused, pass.variant.steps);
+          if (pass.strategy == sk::strategy_kind::pipeline) fused = std::max(fused, pass.variant.steps);
         return sk::iterate(step, steps, a, b, each.border(), where);
       };
       expect_result<T, Rank>(each, start, answer, run, tolerance);
@@ -171,6 +178,15 @@ TEST_CASE("iterate on two fields that feed each other") {
     CHECK(std::get<0>(result.fields).data() == next_u.row().data());
     CHECK(next_u.result().values == numbers{21, 31, 41, 11});
     CHECK(next_v.result().values == numbers{6, 3, 4, 5});
+  });
+}
+
+TEST_CASE("a graph as the step knows which it is, and any of its stages takes the given fields") {
+  for_each_target<places::usual>([](const auto& where) {
+    const buffer<int> a(flat(5, 3, 0)), b(5, 3), more(flat(5, 3, 1000));
+    const auto step = sk::pick<0> | add_step{} | sk::fork(sk::pick<0>, sk::erode(3)) | sk::map(mean_and_given{});
+    const auto result = sk::iterate(step, 7, a.view(), b.view(), sk::given(more.view()), border::wrap, where);
+    CHECK((result.data() == a.view().data() ? a : b).read().values == flat(5, 3, 7021).values);
   });
 }
 

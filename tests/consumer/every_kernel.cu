@@ -15,14 +15,33 @@ struct diffuse {
   }
 };
 
+struct gather_fields {
+  using reach = sk::star<1, 1>;
+  template <class Windows>
+  __host__ __device__ float operator()(Windows f) const {
+    return f[0](-1, 0) + f[4](0, 1);
+  }
+};
+
+struct value_and_square {
+  using reach = sk::radius<1, 0>;
+  template <class Window>
+  __host__ __device__ auto operator()(Window u) const {
+    return sk::results(u(-1, 0), u(1, 0) * u(1, 0));
+  }
+};
+
 void every_kernel(sk::view<std::uint8_t, 2> bytes, sk::view<__half, 2> halves, sk::view<__nv_bfloat16, 3> volume,
                   sk::view<float, 2> floats, sk::match_result<float>* best, cudaStream_t stream) {
   const auto by = [&](auto strategy) { return sk::on(stream).with(strategy); };
   const sk::borders border = sk::border::reflect;
   sk::apply(sk::sobel{}, bytes, bytes, border, by(sk::strategy::grid_stride));
   sk::apply(sk::median<3>{}, halves, halves, border, by(sk::strategy::tile));
+  sk::apply(sk::rank(7, 3), halves, halves, border, by(sk::strategy::tile));
+  sk::apply(sk::dilate(sk::ball(2)), volume, volume, border, by(sk::strategy::tile));
   sk::apply(sk::laplacian{}, sk::texture<float>(floats), halves, border, by(sk::strategy::texture));
   sk::apply(sk::box(9), bytes, floats, border, stream);
+  sk::apply(sk::on_tensor_cores(sk::gaussian(5)), bytes, bytes, border, stream);
   sk::apply(sk::correlate(floats), halves, floats, border, by(sk::strategy::tile));
   sk::apply(sk::laplacian{} | sk::sobel_x{}, floats, halves, border, by(sk::strategy::pipeline));
   sk::apply(sk::laplacian{} | sk::sobel_x{}, floats, halves, border, by(sk::strategy::tile));
@@ -36,9 +55,15 @@ void every_kernel(sk::view<std::uint8_t, 2> bytes, sk::view<__half, 2> halves, s
   sk::apply(sk::correlate(floats), channels, channels, border, stream);
   sk::apply(sk::fork(sk::pyramid_up{}, sk::pyramid_up{} | sk::laplacian{}), halves,
             sk::zip(halves, sk::sum_into(floats.data())), border, stream);
+  sk::apply(value_and_square{}, floats, sk::zip(floats, sk::sum_into(floats.data())), border, stream);
   sk::reduce(sk::laplacian{}, halves, floats.data(), border, by(sk::strategy::grid_stride));
+  sk::reduce(sk::laplacian{}, floats, floats.data(), border, stream);
+  sk::apply(gather_fields{}, sk::zip(std::array{floats, floats, floats, floats, floats}), floats, border, stream);
+  sk::apply(sk::laplacian{}, sk::staggered(floats), halves, border, stream);
+  floats = sk::iterate(sk::laplacian{}, sk::until_unchanged(9), floats, floats, border, stream);
   sk::best_match(sk::score::ssd, bytes, bytes, best, by(sk::strategy::tensor));
-  sk::match(sk::score::sad, bytes, bytes, floats, by(sk::strategy::tile));
-  sk::match(sk::score::correlation, floats, floats, floats, by(sk::strategy::tile));
+  sk::best_matches(sk::score::sad, bytes, bytes, 3, 1, best, by(sk::strategy::tile));
+  sk::match(sk::score::ssd, bytes, sk::masked(bytes, bytes), floats, by(sk::strategy::tensor));
+  sk::match(sk::score::correlation, floats, floats, floats, stream);
   sk::tune(sk::sobel{}, bytes, bytes, border, stream, sk::variant_list(sk::strategy::grid_stride));
 }

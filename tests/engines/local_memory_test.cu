@@ -24,12 +24,29 @@ struct plain_loops {
   }
 };
 
-template <class T>
+// nvcc does not unroll this loop in a kernel that marches.
+struct long_arms {
+  using reach = sk::radius<4, 4, 4>;
+
+  template <class Window>
+  __host__ __device__ float operator()(Window u) const {
+    float sum = u(0);
+    for (int i = 1; i <= 4; ++i)
+      sum += (u(-i) + u(i) + u(0, -i) + u(0, i) + u(0, 0, -i) + u(0, 0, i)) * static_cast<float>(i);
+    return sum;
+  }
+};
+
+template <class T, bool Iterates = false>
 std::size_t local_bytes(const layout& rows) {
   const volume zeros{{64, 8, 8}, {64, 64, 1, numbers(4096)}};
   const field<T, 3> src(zeros, rows), dst(zeros, rows);
-  const auto time =
-      sk::measure(plain_loops{}, src.view(), dst.view(), sk::border::replicate, device(), sk::cache::warm);
+  const auto call = [&](const auto& where) {
+    if constexpr (Iterates)
+      static_cast<void>(sk::iterate(plain_loops{}, 1, src.view(), dst.view(), sk::border::replicate, where));
+    else sk::apply(plain_loops{}, src.view(), dst.view(), sk::border::replicate, where);
+  };
+  const auto time = sk::measure(call, device(), sk::cache::warm);
   cudaFuncAttributes compiled{};
   REQUIRE(cudaFuncGetAttributes(&compiled, time.plan.launches.at(0).kernel) == cudaSuccess);
   return compiled.localSizeBytes;
@@ -42,5 +59,18 @@ TEST_CASE("plain loops in a volume use no local memory") {
   for (const layout& rows : {every_layout[0].src, every_layout[2].src}) {
     CHECK(local_bytes<u8>(rows) == 0);
     CHECK(local_bytes<float>(rows) == 0);
+    CHECK(local_bytes<double, true>(rows) == 0);
+  }
+}
+
+TEST_CASE("a loop that stays rolled does not put a patch in local memory") {
+  require_gpu();
+  const volume zeros{{128, 128, 128}, {128, 1 << 14, 1, numbers(std::size_t{1} << 21)}};
+  for (const layout& rows : {every_layout[0].src, every_layout[2].src}) {
+    const field<float, 3> src(zeros, rows), dst(zeros, rows);
+    const auto time = sk::measure(long_arms{}, src.view(), dst.view(), sk::border::fixed, device(), sk::cache::warm);
+    cudaFuncAttributes compiled{};
+    REQUIRE(cudaFuncGetAttributes(&compiled, time.plan.launches.at(0).kernel) == cudaSuccess);
+    CHECK(compiled.localSizeBytes <= 256);
   }
 }

@@ -4,8 +4,10 @@
 #include <fstream>
 #include <map>
 #include <random>
+#include <stencilkit/fft.cuh>
 #include <stencilkit/match.cuh>
 #include <stencilkit/reduce.cuh>
+#include <stencilkit/tensor.cuh>
 
 #include "gpu/fiber_device.cuh"
 
@@ -23,6 +25,14 @@ struct corners {
   template <class Window>
   __host__ __device__ int operator()(Window in) const {
     return in(-X, -Y, -Z) + 2 * in(X, Y, Z) - in(X, -Y, 0);
+  }
+};
+
+struct fade {
+  using reach = sk::radius<1, 1>;
+  template <class Window>
+  __host__ __device__ int operator()(Window in) const {
+    return sk::min(in(0, 0), sk::max(in(1, -1), in(-1, 1)));
   }
 };
 
@@ -105,6 +115,18 @@ const std::vector<call>& all_calls() {
     sk::best_match(sk::score::sad, image.view(), image.view().crop({50, 0, 8, 4}), &best, where);
     return bytes{static_cast<u8>(best.x), static_cast<u8>(best.y)};
   };
+  const auto ranking = [](const auto& where) {
+    noise<u8, 2> image({300, 40});
+    sk::match_result<double> best[3]{};
+    sk::best_matches(sk::score::sad, image.view(), image.view().crop({270, 34, 4, 2}), 3, 20, best, where);
+    return bytes{static_cast<u8>(best[1].x), static_cast<u8>(best[1].y), static_cast<u8>(best[2].x)};
+  };
+  const auto transforming = [](const auto& where) {
+    noise<float, 2> image({800, 7}), pattern({700, 6});
+    noise<int, 2> scores({101, 2});
+    sk::match(sk::score::ssd, image.view(), pattern.view(), scores.view(), where);
+    return scores.contents();
+  };
   const auto transposing = [](const auto& where) {
     noise<int, 2> src({70, 90}), dst({90, 70});
     sk::apply(corners<1, 1>{}, sk::strided_view(src.view().data(), {90, 70}, {280, 4}), dst.view(), sk::border::wrap,
@@ -134,7 +156,17 @@ const std::vector<call>& all_calls() {
               sk::border::reflect, where);
     return dst.contents();
   };
+  const auto settling = [](const auto& where) {
+    noise<u8, 2> a({70, 40}), b({70, 40});
+    sk::iterate_outcome outcome{};
+    static_cast<void>(
+        sk::iterate(fade{}, sk::until_unchanged(12, &outcome), a.view(), b.view(), sk::border::reflect, where));
+    bytes result = a.contents();
+    result.push_back(static_cast<u8>(outcome.steps));
+    return result;
+  };
   static const std::vector<call> calls{
+      call_of("steps until nothing changes", settling),
       applying<int>("a graph",
                     sk::fork(sk::pick<0>, sk::separable(corners<1, 0>{}, corners<0, 1>{})) | sk::map(total{}),
                     {150, 30}),
@@ -151,6 +183,13 @@ const std::vector<call>& all_calls() {
       applying<u8>("strips", sk::box(3), {300, 9}),
       applying<int, int, 3>("small images", corners<1, 1>{}, {13, 21, 9}),
       applying<u8>("chords", sk::erode(5) | sk::dilate(3), {100, 50}, strategy::tile),
+      applying<u8>("a rank", sk::rank(4, 5), {40, 9}),
+      applying<u8>("a rank whose lanes share a window", sk::rank(33, 500), {4, 2}),
+      applying<int, int, 3>("weights with depth", sk::correlate(taps, {3, 1, 3}), {40, 9, 2}),
+      applying<u8, float>("an FFT", sk::by_fft(sk::correlate(taps, {3, 3})), {100, 9}),
+      applying<u8>("tensor cores", sk::on_tensor_cores(sk::gaussian(1)), {96, 20}),
+      call_of("the three best matches", ranking),
+      call_of("a match by FFT", transforming),
       applying<u8>("running sums", sk::box(41), {900, 6}),
       applying<int>("a scan, and long runs", sk::erode({131, 3}), {1400, 2}),
       applying<u8, float>("the totals of segments", sk::box({15001, 1}), {4000, 1}),

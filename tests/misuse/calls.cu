@@ -15,6 +15,10 @@ struct integer_gap {
   __host__ __device__ int operator()(int a, int b) const { return a - b; }
 };
 
+struct plain_gap {
+  __host__ __device__ float operator()(float a, float b) const { return a - b; }
+};
+
 struct no_reach {
   template <class Window>
   __host__ __device__ float operator()(Window in) const {
@@ -110,11 +114,21 @@ void run(sk::view<std::uint8_t, 2> bytes, sk::view<uchar3, 2> rgb, sk::view<floa
   sk::iterate(sk::sobel{}, 3, bytes, a, border, stream);
   // error: iterate ends with sk::given(...), then a border
   sk::iterate(two_fields{}, 3, a, a, sk::given(a), stream);
+  // error: the steps are an integer
+  static_cast<void>(sk::iterate(sk::sobel{}, 0.001, a, a, border, stream));
+  // error: until takes views or batches
+  static_cast<void>(sk::iterate(sk::box(3), sk::until_unchanged(9), a, a, border, stream));
+  // error: staggered fields are real views or batches, and take one window or map
+  sk::apply(sk::sobel{} | sk::sobel{}, sk::staggered(a), a, border, stream);
 
   // error: the pattern is a view of the image's pixel type
   sk::match(sk::score::ssd, a, bytes, a, stream);
   // error: the distance takes integers, but the image holds floats
   sk::match(integer_gap{}, a, a, a, stream);
+  // error: a mask of weights takes a score of sums, and no distance
+  sk::match(plain_gap{}, a, sk::masked(a, a), a, stream);
+  // error: by_fft and on_tensor_cores take correlate, convolve, separable or a Gaussian
+  static_cast<void>(sk::by_fft(sk::box(9)));
   // error: the stream is missing
   sk::match(sk::score::ssd, a, a, a);
   // error: the stream is missing

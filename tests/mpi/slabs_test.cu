@@ -16,7 +16,8 @@ struct stir_line {
   using reach = sk::reach<sk::range<-2, 0>>;
   template <class A, class B>
   __host__ __device__ auto operator()(A a, B b) const {
-    return sk::results((a(-2) + 3 * b(0) + place_of(a)) % prime, (a(0) + 2 * b(-1)) % prime);
+    return sk::results((a(-2) + 3 * b(0) + place_of(a)) % prime,
+                       (a(0) + 2 * b(-1) + static_cast<int>(b.step())) % prime);
   }
 };
 

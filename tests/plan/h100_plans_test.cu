@@ -1,12 +1,10 @@
 // The plans of everyday calls on a model of an H100. They are committed, so a changed choice shows in a diff.
 // STENCILKIT_RECORD=1 writes them anew.
-#include <cstdlib>
-#include <fstream>
 #include <sstream>
 #include <stencilkit/match.cuh>
 #include <stencilkit/reduce.cuh>
 
-#include "support/places.cuh"
+#include "support/plans.cuh"
 
 using namespace test;
 
@@ -44,12 +42,6 @@ const named_border sides[] = {{"replicate", sk::border::replicate},
                               {"fixed", sk::border::fixed},
                               {"wrap", sk::border::wrap},
                               {"zero", sk::border::constant(0)}};
-
-// A plan never touches memory, so these are only addresses. The pitch is tight.
-template <class T, int Rank>
-sk::view<T, Rank> buffer_at(long terabytes, sk::extent<Rank> size) {
-  return {reinterpret_cast<T*>(terabytes << 40), size};  // NOLINT(performance-no-int-to-ptr)
-}
 
 class plan_log {
  public:
@@ -230,15 +222,5 @@ TEST_CASE("the plans on an H100 are the recorded ones") {
        {add_windows, add_folds, add_chains, add_volumes, add_matches, add_options, add_morphology, add_small_images})
     add(log);
 
-  const char* const path = STENCILKIT_TESTS_DIR "/plan/h100_plans.txt";
-  if (std::getenv("STENCILKIT_RECORD") != nullptr) std::ofstream(path) << log.text.str();
-  std::ifstream recorded(path);
-  std::istringstream found(log.text.str());
-  for (std::string call, plan, recorded_call, recorded_plan; std::getline(found, call) && std::getline(found, plan);) {
-    REQUIRE((std::getline(recorded, recorded_call) && std::getline(recorded, recorded_plan)));
-    REQUIRE(call == recorded_call);
-    INFO(call);
-    CHECK(plan == recorded_plan);
-  }
-  CHECK(recorded.peek() == EOF);
+  expect_recorded(log.text.str(), STENCILKIT_TESTS_DIR "/plan/h100_plans.txt");
 }

@@ -107,8 +107,10 @@ TEST_CASE("the other refusals of a match") {
         "the border's constant is -1, but src holds the integers from 0 to 255");
   CHECK(refusal_of(pattern, scores, valid, device().with(sk::strategy::texture)) ==
         "strategy::texture cannot serve: src is not an sk::texture");
-  CHECK(refusal_of(sk::masked(pattern, pattern), scores, valid, device().with(sk::strategy::tensor)) ==
-        "strategy::tensor cannot serve: it needs bytes, no mask, and a score of products or squared differences");
+  CHECK(refusal([&] {
+          sk::plan_match(sk::score::sad, pattern, pattern, scores.crop({0, 0, 1, 1}),
+                         device().with(sk::strategy::tensor));
+        }) == "strategy::tensor cannot serve: it needs bytes, and a score of products or squared differences");
   CHECK(refusal([&] {
           sk::plan(sk::sobel{}, pattern, at(3, 8, 4), sk::border::wrap, device().with(sk::strategy::tensor));
         }) == "strategy::tensor cannot serve: it is for match alone");

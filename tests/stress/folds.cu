@@ -61,13 +61,21 @@ std::string dilated_under_mask(trial& each) {
       {reference::gather(shape, reference::greatest)}, {150, 36, 1}, by::automatic);
 }
 
+std::string median(trial& each) {
+  const reference::table shape = any_shape(each, 90);
+  return try_apply<float, float>(each,
+                                 sk::median({shape.width, shape.height}, sk::anchor{shape.anchor_x, shape.anchor_y}),
+                                 {reference::gather(shape, reference::median)}, {100, 36, 1}, by::automatic);
+}
+
 }  // namespace
 
 std::vector<job> fold_jobs() {
   return {
       {"correlate on floats", 2, weighted}, {"separable on two channels of int16", 1, separable},
       {"box on uint16", 1, mean},           {"box on floats", 1, mean_of_floats},
-      {"erode on bfloat16", 1, eroded},     {"dilate under a mask, on three channels of bytes", 1, dilated_under_mask}};
+      {"erode on bfloat16", 1, eroded},     {"dilate under a mask, on three channels of bytes", 1, dilated_under_mask},
+      {"a median of floats", 1, median}};
 }
 
 }  // namespace test

@@ -41,6 +41,7 @@ struct emulated_device {
     return {multiprocessors, shared_bytes, 0, size_factor};
   }
   static void require_reachable(stencilkit::detail::argument_name /*name*/, const void* /*data*/) {}
+  static void clear_word(void* memory) { *static_cast<unsigned*>(memory) = 0; }
   static auto allocate(stencilkit::index_t bytes) { return stencilkit::detail::host_device::allocate(bytes); }
 
   template <class Body, class Work, class Functor, class Sink, class Sources>

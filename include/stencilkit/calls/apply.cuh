@@ -3,6 +3,7 @@
 
 #include <stencilkit/calls/apply_graph.cuh>
 #include <stencilkit/calls/piece.cuh>
+#include <stencilkit/calls/staggered_call.cuh>
 #include <stencilkit/plan/make_plan.cuh>
 #include <stencilkit/runtime/run_plan.cuh>
 
@@ -92,7 +93,11 @@ static auto apply_typed(const Functor& functor, const Sources& sources, const Ou
 template <intent Intent, bool Full, class Functor, class Src, class Dst, class Where>
 static auto apply_checked(const Functor& functor, const Src& src, const Dst& dst, const borders& border,
                           const Where& where) {
-  if constexpr (also_reduces<Dst> && !is_piece<Src>) {
+  if constexpr ((is_staggered<Src> || is_staggered<Dst>) && is_destination<unstaggered<Dst>>) {
+    static_assert(!Full, "stencilkit: staggered fields cannot have border::full");
+    return apply_staggered<Intent>(functor, inputs_of(static_cast<const unstaggered<Src>&>(src)),
+                                   inputs_of(static_cast<const unstaggered<Dst>&>(dst)), border, where);
+  } else if constexpr (also_reduces<Dst> && !is_piece<Src>) {
     static_assert(!Full, "stencilkit: a reduction cannot have border::full");
     return reduce_in_graph<Intent>(functor, inputs_of(src), outputs_in(dst), border, where, "dst");
   } else if constexpr (!is_destination<Dst>) {
@@ -152,13 +157,14 @@ extent<Rank> extent_after(const Functor& functor, extent<Rank> size, const borde
 template <class Functor, class Src, class Dst, class Where>
 static auto apply(const Functor& functor, const Src& src, const Dst& dst, const borders& border, const Where& where) {
   const detail::nvtx_range range("stencilkit::apply");
-  detail::apply_checked<detail::intent::run, false>(functor, src, dst, border, where);
+  detail::apply_checked<detail::intent::run, false>(detail::taking_arrays<Src>(functor), src, dst, border, where);
 }
 template <class Functor, class Src, class Dst, class Where>
 static auto apply(const Functor& functor, const Src& src, const Dst& dst, const full_borders& border,
                   const Where& where) {
   const detail::nvtx_range range("stencilkit::apply");
-  detail::apply_checked<detail::intent::run, true>(functor, src, dst, border.outside, where);
+  detail::apply_checked<detail::intent::run, true>(detail::taking_arrays<Src>(functor), src, dst, border.outside,
+                                                   where);
 }
 template <class Functor, class Src, class Dst, edge_rule Rule, class Where>
 static auto apply(const Functor& functor, const Src& src, const Dst& dst, const ruled_borders<Rule>& border,
@@ -177,12 +183,14 @@ void apply(const Functor& /*functor*/, const Src& /*src*/, const Dst& /*dst*/, c
 template <class Functor, class Src, class Dst, class Where>
 static launch_plan plan(const Functor& functor, const Src& src, const Dst& dst, const borders& border,
                         const Where& where) {
-  return detail::apply_checked<detail::intent::plan, false>(functor, src, dst, border, where);
+  return detail::apply_checked<detail::intent::plan, false>(detail::taking_arrays<Src>(functor), src, dst, border,
+                                                            where);
 }
 template <class Functor, class Src, class Dst, class Where>
 static launch_plan plan(const Functor& functor, const Src& src, const Dst& dst, const full_borders& border,
                         const Where& where) {
-  return detail::apply_checked<detail::intent::plan, true>(functor, src, dst, border.outside, where);
+  return detail::apply_checked<detail::intent::plan, true>(detail::taking_arrays<Src>(functor), src, dst,
+                                                           border.outside, where);
 }
 template <class Functor, class Src, class Dst, edge_rule Rule, class Where>
 static launch_plan plan(const Functor& functor, const Src& src, const Dst& dst, const ruled_borders<Rule>& border,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stencilkit/calls/mistakes.cuh>
+#include <stencilkit/core/field_arrays.cuh>
 #include <stencilkit/graph/stage_input.cuh>
 #include <stencilkit/memory/per_plane.cuh>
 #include <stencilkit/memory/strided.cuh>
@@ -162,8 +163,9 @@ inline constexpr bool is_mdspan<T, std::void_t<mdspan_element<T>>> = true;
 
 template <class Other>
 auto input_of([[maybe_unused]] const Other& src) {
+  static_assert(!is_staggered<Other>, "stencilkit: sk::staggered is the whole src or dst of apply");
   static_assert(
-      is_mdspan<Other> || is_host_list<Other>,
+      is_mdspan<Other> || is_host_list<Other> || is_staggered<Other>,
       "stencilkit: src is a view, an mdspan, a region, a batch, a list or a texture; sk::view(...) takes a span");
   if constexpr (is_mdspan<Other>) return input_of(strided_view(src));
   else if constexpr (is_host_list<Other>) return host_list_of(std::data(src), std::size(src));
@@ -177,6 +179,10 @@ template <class Field>
 auto inputs_of(const shifted_field<Field>& src);
 template <class Field>
 auto inputs_of(const bordered_field<Field>& src);
+template <class Field, std::size_t Count>
+auto inputs_of(const field_array<Field, Count>& src) {
+  return std::apply([](const auto&... each) { return std::tuple_cat(inputs_of(each)...); }, src.fields);
+}
 template <class... Fields>
 auto inputs_of(const zipped_fields<Fields...>& src) {
   return std::apply([](const auto&... each) { return std::tuple_cat(inputs_of(each)...); }, src.fields);
@@ -218,6 +224,8 @@ template <class T, int Rank, int Channels>
 inline constexpr bool is_destination<strided_view<T, Rank, Channels>> = true;
 template <class T, class Items>
 inline constexpr bool is_destination<batch<T, Items>> = true;
+template <class Field, std::size_t Count>
+inline constexpr bool is_destination<field_array<Field, Count>> = is_destination<Field>;
 template <class... Fields>
 inline constexpr bool is_destination<zipped_fields<Fields...>> = (is_destination<Fields> && ...);
 

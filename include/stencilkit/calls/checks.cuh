@@ -16,6 +16,14 @@ void require_constants_fit(const borders& border) {
     require_constant_fits<scalar_of<Pixel>, channels_of<Pixel>>("the border's constant", *side);
 }
 
+template <class Name>
+void require_outside_only(const Name& field, const borders& own) {
+  if (!(where_mode_is(border_mode::valid, own, every_side) + where_mode_is(border_mode::fixed, own, every_side) ==
+        margins{}))
+    refuse("the border of ", field,
+           " says what lies outside it, so no side may be valid or fixed; give those to the call or to a stage");
+}
+
 // The outputs of stages in a row. It makes the checks that depend on their sizes and types.
 template <bool Full, int Rank, class Input, class Stage, class... Rest>
 output_area outputs_of_stages(const Input& input, const borders& border, const Stage& stage,

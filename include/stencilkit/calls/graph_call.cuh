@@ -3,6 +3,7 @@
 
 #include <stencilkit/calls/checks.cuh>
 #include <stencilkit/calls/graph_types.cuh>
+#include <stencilkit/engines/cells/reducing_engine.cuh>
 #include <stencilkit/plan/graph_plan.cuh>
 #include <stencilkit/runtime/run_plan.cuh>
 
@@ -28,6 +29,8 @@ class graph_call {
   graph_call(const Functor& functor, const field_names& from, const Sources& sources, const field_names& to,
              const Outputs& outputs, const borders& border, index_t number = 0)
       : graph(typename graph_sources<Sources>::start{}, functor, border, rank),
+        functor_(functor),
+        border_(border),
         from_(from),
         to_(to),
         sources_(sources),
@@ -123,6 +126,11 @@ class graph_call {
       if (answers() > 0) launcher.outputs.finish(planner, number_, answers());
       return;
     }
+    if constexpr (is_one_window && fuses_graphs<Planner> && !decltype(launcher.outputs)::are_stored)
+      if (why_apart == nullptr && number_ == 0 &&
+          reducing_cell_engine::propose(planner, stage_input_of(sources_), border_, functor_, launcher.outputs)
+              .is_accepted)
+        return copies.finish();
     if (why_apart == nullptr) why_apart = Planner::is_cpu ? loops_on_cpu : "the caller chose a strategy or a grid";
     [[maybe_unused]] const auto held = held_sources(copies);
     if constexpr (Planner::forced == strategy_kind::pipeline)
@@ -134,6 +142,18 @@ class graph_call {
   }
 
  private:
+  // Only its reductions make such a call a graph.
+  template <class... Fields>
+  static constexpr bool is_window_on(const std::tuple<Fields...>* /*sources*/) {
+    if constexpr (!has_reach<Functor> || stride_of<Functor> != 1 || is_window_pair<Functor> ||
+                  names_a_graph<Functor, Sources>)
+      return false;
+    else
+      return graph_type::node_count == 2 && stacks != stack::items && !has_quick_form<Functor> &&
+             ((!Fields::as_field::is_shifted && declared_channels<typename Fields::as_field::reader_type> == 0) && ...);
+  }
+  static constexpr bool is_one_window = is_window_on(static_cast<const Sources*>(nullptr));
+
   template <class Visit, std::size_t... Index>
   void each_output([[maybe_unused]] const Visit& visit, std::index_sequence<Index...> /*fields*/) const {
     (visit(output_field<Index>{}, std::get<Index>(outputs_)), ...);
@@ -174,11 +194,7 @@ class graph_call {
     own.shift = one.shift;
     if constexpr (has_own_border<Source>) {
       const borders& border = one.border;
-      if (!(where_mode_is(border_mode::valid, border, every_side) +
-                where_mode_is(border_mode::fixed, border, every_side) ==
-            margins{}))
-        refuse("the border of ", name,
-               " says what lies outside it, so no side may be valid or fixed; give those to the call or to a stage");
+      require_outside_only(name, border);
       require_constants_fit<typename Source::element>(border);
       own.own_border = &border;
       own.follows_border = false;
@@ -251,6 +267,8 @@ class graph_call {
            size(made));
   }
 
+  const Functor& functor_;
+  const borders& border_;
   field_names from_, to_;
   const Sources& sources_;
   const Outputs& outputs_;

@@ -34,14 +34,14 @@ inline constexpr bool names_a_graph =
     (has_graph_pieces<Functor> || graph_sources<Sources>::any_own_border || graph_sources<Sources>::any_list);
 
 // A chain's types are known only once it has been adapted to complex numbers, if it must be.
-template <class Functor, class Sources, bool MustAdapt>
+template <class Functor, class Sources, bool MustAdapt, class Given = list<>>
 constexpr bool runs_as_graph() {
   if constexpr (names_a_graph<Functor, Sources> || MustAdapt || !is_functor<Functor>::value ||
                 (!is_chain<Functor> && std::tuple_size_v<Sources> == 1))
     return names_a_graph<Functor, Sources>;
   else
-    return passes_several(static_cast<as_chain<Functor>*>(nullptr),
-                          static_cast<typename graph_sources<Sources>::pixels*>(nullptr));
+    return passes_several<Given>(static_cast<as_chain<Functor>*>(nullptr),
+                                 static_cast<typename graph_sources<Sources>::pixels*>(nullptr));
 }
 
 // One field of dst, which gets values of this pixel type. calls/reductions.cuh has the same for reductions.

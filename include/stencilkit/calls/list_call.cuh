@@ -85,7 +85,8 @@ class list_call {
     if constexpr (is_on_device<Executor>) {
       static_assert(split == nullptr,
                     "stencilkit: a device_list needs a functor on images that is one pass; sk::plan on one of the "
-                    "images says why this one is not");
+                    "images says why this one is not. It takes no stage that runs alone, such as a rank, by_fft or "
+                    "on_tensor_cores");
       if constexpr (split == nullptr) plan_device_list(planner, where);
     } else if constexpr (split != nullptr || !fuses_graphs<Planner>) {
       plan_each(planner, where, split);

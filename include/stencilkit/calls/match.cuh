@@ -9,50 +9,66 @@ STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 // An item whose image may be a texture.
-template <class Input, class T, class Output>
+template <class Input, class Pattern, class Output>
 struct match_request {
   Input image;
-  masked_pattern<T> pattern;
+  Pattern pattern;
   Output output;
 };
 
-// The types that follow from a call's.
-template <class Score, class T, class Output, bool Best = std::is_pointer_v<Output>>
-struct match_types {
-  using stored = typename Output::element_type;
-  static constexpr bool float_serves =
-      sizeof(scalar_of<T>) == 1 && sizeof(stored) <= 4 && is_score<Score, scalar_of<T>, channels_of<T>, float>();
-  using real = std::conditional_t<float_serves, float, double>;
-  using bound = scoring<Score, scalar_of<T>, channels_of<T>, real>;
-  static_assert(channels_of<stored> == 1 && !std::is_const_v<stored>,
-                "stencilkit: the map of scores is a view of plain numbers that are not const");
+enum class mask_kind : unsigned char { none, selects, weights };
 
-  static auto sink_for(const Output& scores) { return sink_of(scores); }
-};
+template <class Pattern>
+inline constexpr mask_kind mask_of = mask_kind::none;
+template <class T>
+inline constexpr mask_kind mask_of<masked_pattern<T>> = mask_kind::selects;
+template <class T>
+inline constexpr mask_kind mask_of<weighted_pattern<T>> = mask_kind::weights;
+
+// Only a narrow map of the scores of bytes can do without doubles.
 template <class Score, class T, class Output>
-struct match_types<Score, T, Output, true> {
-  using bound = scoring<Score, scalar_of<T>, channels_of<T>, double>;
-  using totals = typename bound::template terms<typename bound::wide>;
-  using result = decltype(std::declval<const bound&>().finish(totals{}, totals{}));
+constexpr bool float_serves() {
+  if constexpr (std::is_pointer_v<Output> || is_best_places<Output>) {
+    return false;
+  } else {
+    using stored = typename Output::element_type;
+    static_assert(channels_of<stored> == 1 && !std::is_const_v<stored>,
+                  "stencilkit: the map of scores is a view of plain numbers that are not const");
+    return sizeof(scalar_of<T>) == 1 && sizeof(stored) <= 4 && is_score<Score, scalar_of<T>, channels_of<T>, float>();
+  }
+}
 
-  static best_sink<candidate<result, greatest_is_best<Score>>> sink_for(Output /*answer*/) { return {nullptr}; }
-};
+template <class Score, class T, class Output, mask_kind Mask>
+using scoring_for = std::conditional_t<
+    Mask == mask_kind::weights, weighted_scoring<Score, channels_of<T>>,
+    scoring<Score, scalar_of<T>, channels_of<T>, std::conditional_t<float_serves<Score, T, Output>(), float, double>>>;
 
-template <class Types, class Request, class Reader>
-auto job_of(const Request& asked, const Reader& reader, const output_area& area, const borders& border) {
+template <class Bound, class Totals = typename Bound::template terms<typename Bound::wide>>
+using score_result = decltype(std::declval<const Bound&>().finish(Totals{}, Totals{}));
+
+template <class Score, class Bound, class Output>
+auto match_sink_for([[maybe_unused]] const Output& output) {
+  if constexpr (std::is_pointer_v<Output>)
+    return best_sink<candidate<score_result<Bound>, greatest_is_best<Score>>>{nullptr};
+  else return sink_of(output);
+}
+
+template <class Request, class Reader, class Sink>
+match_job<Reader, Sink> job_of(const Request& asked, const Reader& reader, const Sink& sink, const output_area& area,
+                               const borders& border) {
   const auto& pattern = asked.pattern.pixels;
-  const auto sink = Types::sink_for(asked.output);
-  return match_job<Reader, std::decay_t<decltype(sink)>>{
-      with_borders(reader, asked.image.part.width, asked.image.part.height, border),
-      area.first_centre.x - pattern.width() / 2,
-      area.first_centre.y - pattern.height() / 2,
-      reader_of(pattern),
-      reader_of(asked.pattern.mask.value_or(view<const std::uint8_t, 2>{})),
-      static_cast<int>(pattern.width()),
-      static_cast<int>(pattern.height()),
-      sink,
-      area.width,
-      area.height};
+  view<const std::uint8_t, 2> mask;  // NOLINT(misc-const-correctness): weights go with the score instead
+  if constexpr (mask_of<decltype(asked.pattern)> == mask_kind::selects) mask = asked.pattern.mask.value_or(mask);
+  return {with_borders(reader, asked.image.part.width, asked.image.part.height, border),
+          area.first_centre.x - pattern.width() / 2,
+          area.first_centre.y - pattern.height() / 2,
+          reader_of(pattern),
+          reader_of(mask),
+          static_cast<int>(pattern.width()),
+          static_cast<int>(pattern.height()),
+          sink,
+          area.width,
+          area.height};
 }
 
 template <bool Batch, class RequestOf, class Executor>
@@ -83,7 +99,11 @@ void describe_match(call_observer& observer, const Request& asked, const output_
   observer.reads_cells(asked.image.memory, cells_in(asked.image.part));
   observer.reads_cells(asked.pattern.pixels, cells_in(asked.pattern.pixels.extent()));
   if (asked.pattern.mask) observer.reads_cells(*asked.pattern.mask, cells_in(asked.pattern.mask->extent()));
-  if constexpr (std::is_pointer_v<decltype(asked.output)>) {
+  if constexpr (is_best_places<decltype(asked.output)>) {
+    const auto& all = asked.output;
+    observer.gives(samples(view(&all.results->x, {2, all.count}, sizeof *all.results)), 1);
+    observer.gives(samples(view(&all.results->score, {1, all.count}, sizeof *all.results)), 1);
+  } else if constexpr (std::is_pointer_v<decltype(asked.output)>) {
     observer.gives(samples(view(&asked.output->x, 2)), 1);
     observer.gives(samples(view(&asked.output->score, 1)), 1);
   } else {
@@ -92,12 +112,13 @@ void describe_match(call_observer& observer, const Request& asked, const output_
   observer.computes(cells_in(area));
 }
 
-template <intent Intent, bool Batch, bool Masked, class Types, class Score, class RequestOf, class Executor>
+template <intent Intent, bool Batch, mask_kind Mask, class T, class Output, class Score, class RequestOf,
+          class Executor>
 static launch_plan match_all(const Score& score, index_t count, const RequestOf& request_of, const match_border& border,
                              const Executor& where) {
-  using bound = typename Types::bound;
+  using bound = scoring_for<Score, T, Output, Mask>;
 
-  require_fits_match<typename bound::scalar, bound::channels>(border.sides);
+  require_fits_match<scalar_of<T>, channels_of<T>>(border.sides);
   const std::vector<output_area> areas = checked_matches<Batch>(count, request_of, border, where);
   if (count == 0) return {};
   if (call_observer* const observer = observer_of<Intent>(where))
@@ -105,39 +126,49 @@ static launch_plan match_all(const Score& score, index_t count, const RequestOf&
 
   call_plan plan(where.device.model());
   const auto planner = planner_for<Intent, 2>(plan, where);
-  planner.template require_runnable<bound>();
-  const bound scoring{score};
-  constexpr strategy_kind reads_as =
-      Executor::kind == strategy_kind::tensor ? strategy_kind::automatic : Executor::kind;
-  const auto image = request_of(0).image;
-  with_reader<reads_as>(as_rows(packer(planner, 0), image.reader, size_of_parent(image.part)), [&](const auto& first) {
-    using job = decltype(job_of<Types>(request_of(0), first, areas[0], border.sides));
-    using output = decltype(request_of(0).output);
-    constexpr int capacity = Batch ? match_tuning::jobs_in_launch : 1;
-    std::vector<job> jobs;
-    output outputs[capacity] = {};  // NOLINT(misc-const-correctness): kernels write the answers
-    for (index_t done = 0; done < count; done += capacity, jobs.clear()) {
-      for (index_t i = done; i < stencilkit::min(done + capacity, count); ++i) {
-        const auto asked = request_of(i);
-        const output_area& area = areas[static_cast<std::size_t>(i)];
-        if constexpr (Batch) jobs.push_back(job_of<Types>(asked, asked.image.reader, area, border.sides));
-        else jobs.push_back(job_of<Types>(asked, first, area, border.sides));
-        outputs[i - done] = asked.output;
-      }
-      planner.serve(match_problem<capacity, Masked, bound, job, output>{scoring, jobs.data(), outputs,
-                                                                        static_cast<int>(jobs.size())});
-    }
-  });
+  planner.template require_runnable<typename bound::unweighted>();
+  const auto first = request_of(0);
+  const bound scoring = [&] {
+    if constexpr (Mask == mask_kind::weights)
+      return bound{{score},
+                   reader_of(*first.pattern.mask)};  // NOLINT(bugprone-unchecked-optional-access): sk::masked sets it
+    else return bound{score};
+  }();
+
+  // sink_for(output) gives an item's sink.
+  const auto add_scores = [&](const auto& sink_for) {
+    constexpr strategy_kind reads_as =
+        Executor::kind == strategy_kind::tensor ? strategy_kind::automatic : Executor::kind;
+    with_reader<reads_as>(
+        as_rows(packer(planner, 0), first.image.reader, size_of_parent(first.image.part)), [&](const auto& reader) {
+          using job = decltype(job_of(first, reader, sink_for(first.output), areas[0], border.sides));
+          constexpr int capacity = Batch ? match_tuning::jobs_in_launch : 1;
+          std::vector<job> jobs;
+          Output outputs[capacity] = {};  // NOLINT(misc-const-correctness): kernels write the answers
+          for (index_t done = 0; done < count; done += capacity, jobs.clear()) {
+            for (index_t i = done; i < stencilkit::min(done + capacity, count); ++i) {
+              const auto asked = request_of(i);
+              const output_area& area = areas[static_cast<std::size_t>(i)];
+              if constexpr (Batch)
+                jobs.push_back(job_of(asked, asked.image.reader, sink_for(asked.output), area, border.sides));
+              else jobs.push_back(job_of(asked, reader, sink_for(asked.output), area, border.sides));
+              outputs[i - done] = asked.output;
+            }
+            planner.serve(match_problem<capacity, Mask == mask_kind::selects, bound, job, Output>{
+                scoring, jobs.data(), outputs, static_cast<int>(jobs.size())});
+          }
+        });
+  };
+  if constexpr (is_best_places<Output>)
+    first.output.template plan<Score, bound>(
+        planner, areas[0], cells_in(first.pattern.pixels.extent()) * channels_of<T>,
+        [&](const auto& map) { add_scores([&](const Output& /*places*/) { return map; }); });
+  else add_scores([](const Output& output) { return match_sink_for<Score, bound>(output); });
   return run_plan<Intent>(plan, where, {}, {});
 }
 
-template <class Pattern>
-inline constexpr bool is_masked = false;
-template <class T>
-inline constexpr bool is_masked<masked_pattern<T>> = true;
-
 // Gives the first thing that is wrong with a call's types, and no other message.
-template <intent Intent, bool Batch, bool Masked, class T, class Output, class Score, class RequestOf, class Where>
+template <intent Intent, bool Batch, mask_kind Mask, class T, class Output, class Score, class RequestOf, class Where>
 static auto match_typed(const Score& score, index_t count, const RequestOf& request_of, const match_border& border,
                         const Where& where) {
   using scalar = scalar_of<T>;
@@ -152,6 +183,8 @@ static auto match_typed(const Score& score, index_t count, const RequestOf& requ
         never<T>,
         "stencilkit: the distance takes integers, but the image holds floats; take floats, or round them first "
         "by applying sk::as<T>");
+  else if constexpr (Mask == mask_kind::weights && std::is_void_v<typename needs_of<Score>::type>)
+    static_assert(never<T>, "stencilkit: a mask of weights takes a score of sums, and no distance");
   else if constexpr (!is_score<Score, scalar, channels_of<T>, double>())
     static_assert(
         never<T>,
@@ -160,11 +193,10 @@ static auto match_typed(const Score& score, index_t count, const RequestOf& requ
     static_assert(never<T>, "stencilkit: sk::host cannot read a texture");
   else
     return with_executor(where, [&](const auto& on) {
-      using types = match_types<Score, T, Output>;
-      probe_on_host<Where, typename types::bound>();
+      probe_on_host<Where, typename scoring_for<Score, T, Output, Mask>::unweighted>();
       constexpr const char* obstacle = obstacle_to_match<std::decay_t<decltype(on)>>();
       if constexpr (obstacle != nullptr) refuse("strategy::", name(on.kind), " cannot serve: ", obstacle);
-      else return match_all<Intent, Batch, Masked, types>(score, count, request_of, border, on);
+      else return match_all<Intent, Batch, Mask, T, Output>(score, count, request_of, border, on);
       return launch_plan{};
     });
   return launch_plan{};
@@ -178,6 +210,10 @@ template <class T>
 match_result<T>* output_of(match_result<T>* answer) {
   return answer;
 }
+template <class Output, std::enable_if_t<is_best_places<Output>, int> = 0>
+Output output_of(const Output& places) {
+  return places;
+}
 
 template <class Image>
 inline constexpr bool is_region = false;
@@ -190,18 +226,20 @@ static auto match_one(const Score& score, const Image& image, const Pattern& pat
   using input = decltype(input_of(image));
   using element = std::remove_const_t<typename input::element>;
   using result = decltype(output_of(output));
+  using held =
+      std::conditional_t<mask_of<Pattern> == mask_kind::weights, weighted_pattern<element>, masked_pattern<element>>;
   if constexpr (is_region<Image>) {
     static_assert(never<Image>, "stencilkit: match searches a part of an image as image.crop(area)");
   } else if constexpr (input::has_any_count) {
     static_assert(never<Image>, "stencilkit: match needs a channel count that is known at compile time");
   } else if constexpr (input::stacks != stack::none) {
     static_assert(never<Image>, "stencilkit: match searches one image; for several, pass a list of match items");
-  } else if constexpr (!std::is_convertible_v<Pattern, masked_pattern<element>>) {
+  } else if constexpr (!std::is_convertible_v<Pattern, held>) {
     static_assert(never<Image>,
                   "stencilkit: the pattern is a view of the image's pixel type, or sk::masked(view, mask)");
   } else {
-    const match_request<input, element, result> asked{input_of(image), pattern, output_of(output)};
-    return match_typed<Intent, false, is_masked<Pattern>, element, result>(
+    const match_request<input, held, result> asked{input_of(image), pattern, output_of(output)};
+    return match_typed<Intent, false, mask_of<Pattern>, element, result>(
         score, 1, [&](index_t /*item*/) { return asked; }, border, where);
   }
   return launch_plan{};
@@ -216,10 +254,10 @@ static auto match_many(const Score& score, const Items& items, const match_borde
   using element = std::remove_const_t<typename decltype(item::image)::element_type>;
   using output = decltype(item::output);
   const auto request_of = [first = std::data(items)](index_t i) {
-    return match_request<decltype(input_of(first->image)), element, output>{input_of(first[i].image), first[i].pattern,
-                                                                            first[i].output};
+    return match_request<decltype(input_of(first->image)), masked_pattern<element>, output>{
+        input_of(first[i].image), first[i].pattern, first[i].output};
   };
-  return match_typed<Intent, true, is_masked<decltype(item::pattern)>, element, output>(
+  return match_typed<Intent, true, mask_of<decltype(item::pattern)>, element, output>(
       score, static_cast<index_t>(std::size(items)), request_of, border, where);
 }
 

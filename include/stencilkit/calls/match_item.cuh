@@ -20,6 +20,10 @@ inline constexpr bool is_match_result = false;
 template <class T>
 inline constexpr bool is_match_result<match_result<T>> = true;
 
+// This is the output of best_matches.
+template <class Output>
+inline constexpr bool is_best_places = false;
+
 template <class Output>
 struct match_output {
   using type = view<Output, 2>;
@@ -42,12 +46,25 @@ struct masked_pattern {
   masked_pattern(const view<U, Rank>& pattern) : pixels(detail::as_image(pattern)) {}
 };
 
-template <class T, class Byte, int Rank>
-masked_pattern<std::remove_const_t<T>> masked(const view<T, Rank>& pattern, const view<Byte, Rank>& mask) {
-  static_assert(detail::views_as<Byte, const std::uint8_t>, "stencilkit: a mask is a view of uint8_t");
-  masked_pattern<std::remove_const_t<T>> both(pattern);
-  both.mask = detail::as_image(mask);
-  return both;
+/// A pattern whose samples, and those of the image under them, are multiplied by weights.
+template <class T>
+struct weighted_pattern {
+  view<const T, 2> pixels;
+  std::optional<view<const float, 2>> mask;
+};
+
+/// A mask of `uint8_t` selects pixels, and one of `float` weights them.
+template <class T, class Mask, int Rank>
+auto masked(const view<T, Rank>& pattern, const view<Mask, Rank>& mask) {
+  if constexpr (std::is_same_v<std::remove_const_t<Mask>, float>) {
+    return weighted_pattern<std::remove_const_t<T>>{detail::as_image(pattern), detail::as_image(mask)};
+  } else {
+    static_assert(detail::views_as<Mask, const std::uint8_t>,
+                  "stencilkit: a mask is a view of uint8_t, or of float for weights");
+    masked_pattern<std::remove_const_t<T>> both(pattern);
+    both.mask = detail::as_image(mask);
+    return both;
+  }
 }
 
 /// One match of a batch. `Output` is the type of a score in the map, or a match_result for `best_match`.
@@ -89,8 +106,8 @@ std::string size_of_view(const view<T, Rank>& pixels) {
 }
 
 // Checks one item, and returns its outputs.
-template <class Input, class T, class Output, class Target>
-output_area checked_match(const Input& image, const masked_pattern<T>& pattern, const Output& output,
+template <class Input, template <class> class Pattern, class T, class Output, class Target>
+output_area checked_match(const Input& image, const Pattern<T>& pattern, const Output& output,
                           const match_border& border, const Target& where, index_t item, buffer_set<>& buffers) {
   const auto admit = [&](const char* name, const auto& pixels, bool written) {
     require_well_formed(name, pixels);
@@ -114,7 +131,9 @@ output_area checked_match(const Input& image, const masked_pattern<T>& pattern, 
 
   const output_area area =
       outputs_of(2, image.part, margins_round("the pattern", size, std::nullopt), {}, border.sides, border.full);
-  if constexpr (std::is_pointer_v<Output>) {
+  if constexpr (is_best_places<Output>) {
+    output.check(admit);
+  } else if constexpr (std::is_pointer_v<Output>) {
     if (output == nullptr) refuse("the pointer to the result is null");
     admit("the result", view<index_t, 1>(reinterpret_cast<index_t*>(output), sizeof *output / sizeof(index_t)), true);
   } else {

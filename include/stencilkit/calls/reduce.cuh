@@ -60,18 +60,19 @@ static launch_plan reduce_sources(const Functor& functor, const Sources& sources
     observer->computes(cells_in(area));
   }
 
-  constexpr bool sums = std::is_same_v<Op, add>;
   using total = decltype(total_for<T, Op, decltype(stage_input_of(sources))>(static_cast<decltype(stages)*>(nullptr)));
   using totals = pixel<total, channels>;
-  using wide = std::conditional_t<sums, grid_sum<total>, total>;
   static_cast<void>(operation_fits<T, Op>());
   const auto sink = sink_for<total, channels>(to, where);
 
   call_plan plan(where.device.model());
   const auto planner = planner_for<Intent, first::rank, first::stacks>(plan, where);
   if (has_outputs) make_plan<false>(planner, input, border, sink, stages);
-  add_totals_pass<wide>(planner, answers.data(), answers.width(), static_cast<const totals*>(plan.block_totals.first),
-                        plan.block_totals.count, sink.so_far, sink.join);
+  may_keep_scratch(planner);
+  if (!plan.block_totals.are_joined)
+    add_totals_pass<typename decltype(sink)::wide>(planner, answers.data(), answers.width(),
+                                                   static_cast<const totals*>(plan.block_totals.first),
+                                                   plan.block_totals.count, sink.so_far, sink.join);
   return run_plan<Intent>(plan, where, footprints_of(sources), std::array{footprint(answers)});
 }
 
@@ -154,7 +155,7 @@ inline constexpr bool is_linear<same_pixel> = true;
 template <class Functor, class Src, class To, class Where>
 static auto reduce(const Functor& functor, const Src& src, const To& to, const borders& border, const Where& where) {
   const detail::nvtx_range range("stencilkit::reduce");
-  detail::reduce_checked<detail::intent::run>(functor, src, to, border, where);
+  detail::reduce_checked<detail::intent::run>(detail::taking_arrays<Src>(functor), src, to, border, where);
 }
 template <class Functor, class Src, class To, edge_rule Rule, class Where>
 static auto reduce(const Functor& functor, const Src& src, const To& to, const ruled_borders<Rule>& border,
@@ -173,7 +174,7 @@ void reduce(const Functor& /*functor*/, const Src& /*src*/, const To& /*to*/, co
 template <class Functor, class Src, class To, class Where>
 static launch_plan plan_reduce(const Functor& functor, const Src& src, const To& to, const borders& border,
                                const Where& where) {
-  return detail::reduce_checked<detail::intent::plan>(functor, src, to, border, where);
+  return detail::reduce_checked<detail::intent::plan>(detail::taking_arrays<Src>(functor), src, to, border, where);
 }
 template <class Functor, class Src, class To, edge_rule Rule, class Where>
 static launch_plan plan_reduce(const Functor& functor, const Src& src, const To& to, const ruled_borders<Rule>& border,

@@ -3,6 +3,7 @@
 
 #include <stencilkit/calls/apply_graph.cuh>
 #include <stencilkit/engines/reduce/totals.cuh>
+#include <stencilkit/runtime/kept_scratch.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -105,7 +106,8 @@ auto sink_for(const reduction<T, Op>& to, const Executor& where) {
   if constexpr (!std::is_same_v<Op, add>)
     for (int c = 0; c < Channels; ++c) identity[c] = to.identity;
   using join = closed<decltype(callable_on(to.op, where))>;
-  return reduce_sink<Total, Channels, join>{join{callable_on(to.op, where)}, identity};
+  using wide = std::conditional_t<std::is_same_v<Op, add>, grid_sum<Total>, Total>;
+  return reduce_sink<Total, Channels, join, wide, T>{join{callable_on(to.op, where)}, identity, to.answer};
 }
 
 template <class T>
@@ -116,23 +118,21 @@ view<T, 1> answers_at(T* first, index_t count) {
   return answers;
 }
 
-// The blocks' totals are joined as Wide.
-template <class Wide, class Sink, class Answer>
+template <class Sink>
 struct reduced_part {
   static constexpr bool is_stored = false;
   Sink sink;
-  Answer* answers;
 
   template <class Planner>
-  void reserve(const Planner& planner, kernel_launch& launch) {
-    using totals = typename Sink::totals;
-    launch.shared_bytes = stencilkit::max(launch.shared_bytes, reduction_bytes_for<scalar_of<totals>>(launch.threads));
-    sink.blocks = launch.blocks;
-    sink.of_blocks = planner.template reserve_scratch<totals>(launch.blocks);
+  void reserve(const Planner& planner, kernel_launch& launch, bool has_one_answer) {
+    sink.reserve(planner, launch, 1, has_one_answer);
+    may_keep_scratch(planner);
   }
   template <class Planner>
   void finish(const Planner& planner, index_t first, index_t count) const {
-    add_totals_pass<Wide>(planner, answers + first, count, sink.of_blocks, sink.blocks, sink.so_far, sink.join);
+    if (sink.finished == nullptr)
+      add_totals_pass<typename Sink::wide>(planner, sink.answers + first, count, sink.of_blocks, sink.blocks,
+                                           sink.so_far, sink.join);
   }
 };
 
@@ -155,8 +155,7 @@ struct graph_output_field<reduction<T, Op>, Pixel> {
   template <stack Stack, class Packer, class Executor>
   static auto part(const reduction<T, Op>& to, Packer& /*copies*/, const Executor& where) {
     const auto sink = sink_for<total, channels_of<Pixel>>(to, where);
-    return reduced_part<std::conditional_t<sums, grid_sum<total>, total>, std::decay_t<decltype(sink)>, T>{sink,
-                                                                                                           to.answer};
+    return reduced_part<std::decay_t<decltype(sink)>>{sink};
   }
 };
 
@@ -182,8 +181,8 @@ struct graph_output_field<locating_reduction<T, Greatest>, Pixel> {
   static auto part(const locating_reduction<T, Greatest>& to, Packer& /*copies*/, const Executor& /*where*/) {
     const compared worst = Greatest ? max_into<compared>(nullptr).identity : min_into<compared>(nullptr).identity;
     const auto nothing = as_channel(candidate_at<compared>{worst, -1, 0, 0});
-    using sink = locating_sink<compared, Greatest, Stack == stack::slices>;
-    return reduced_part<boxed<candidate_at<compared>>, sink, located<T>>{{{{}, {nothing}}}, to.answer};
+    using sink = locating_sink<compared, Greatest, Stack == stack::slices, located<T>>;
+    return reduced_part<sink>{{{{}, {nothing}, to.answer}}};
   }
 };
 

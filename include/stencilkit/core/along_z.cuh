@@ -29,8 +29,9 @@ struct xz_window {
   template <class Window>
   STENCILKIT_INLINE auto operator()(const Window& in) const {
     using patch = xz_patch<Window, flat>;
-    if constexpr (Window::whole_pixel) return evaluate(functor, 0, 0, patch{in, in.position()});
-    else return functor(window<patch, false>({in, in.position()}, 0, 0, in.channel()));
+    if constexpr (Window::whole_pixel)
+      return evaluate_in_step(window_access::step(in), functor, window_on(patch{in, in.position()}));
+    else return functor(window_access::like<window<patch, false>>(in, {in, in.position()}));
   }
 };
 
@@ -38,6 +39,9 @@ template <class F>
 inline constexpr bool is_xz_window = false;
 template <class Functor>
 inline constexpr bool is_xz_window<xz_window<Functor>> = true;
+
+// A built-in that reaches along z has this base.
+struct stage_with_depth {};
 
 // Such a stage is run as the stages that it holds. It is bound only to learn its result type, and
 // `for_pixels<Scalar>()` gives the stage that runs.
@@ -94,7 +98,8 @@ template <class Stage, int Field>
 struct pixel_parameter<xz_stage<Stage>, Field> : pixel_parameter<Stage, Field> {};
 
 template <class Stage, class = void>
-inline constexpr bool reaches_along_z = std::is_base_of_v<unbound_volume_stage, Stage>;
+inline constexpr bool reaches_along_z =
+    std::is_base_of_v<unbound_volume_stage, Stage> || std::is_base_of_v<stage_with_depth, Stage>;
 template <class Stage>
 inline constexpr bool reaches_along_z<Stage, std::enable_if_t<has_reach<Stage>>> =
     Stage::reach::depth > 1 || factor_of<Stage>::z > 1;
@@ -105,7 +110,8 @@ inline constexpr bool reaches_along_z<Stage, std::enable_if_t<has_reach<Stage>>>
 template <class Stage>
 auto along_z(const Stage& stage) {
   using namespace detail;
-  static_assert(is_stage<Stage> && !reaches_along_z<Stage> && stride_of<Stage> == 1 && !upsamples<Stage>,
+  static_assert(is_stage<Stage> && !reaches_along_z<Stage> &&
+                    (stride_of<Stage> == 1 || std::is_base_of_v<lone_stage, Stage>) && !upsamples<Stage>,
                 "stencilkit: along_z takes one stage for images, with no stride and no factor");
   if constexpr (has_unbound_form<Stage>) return along_z(stage.as_unbound());
   else if constexpr (has_reach<Stage>) return xz_window<Stage>{stage};

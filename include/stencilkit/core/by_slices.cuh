@@ -23,6 +23,8 @@ inline constexpr bool has_quick_form<sliced<Stage>> = has_quick_form<Stage>;
 template <class Stage>
 inline constexpr bool is_linear<sliced<Stage>> = is_linear<Stage>;
 template <class Stage>
+inline constexpr bool may_be_a_window<sliced<Stage>> = may_be_a_window<Stage>;
+template <class Stage>
 inline constexpr bool mirrors_outputs<sliced<Stage>> = mirrors_outputs<Stage>;
 
 template <class Stage>

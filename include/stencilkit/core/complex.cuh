@@ -56,7 +56,8 @@ struct complex_window {
     static_assert(
         !std::is_void_v<Kind> || is_whole_pixel<Functor> || Window::channels == 1,
         "stencilkit: a real field beside a complex one has one channel, unless the functor declares whole_pixel");
-    if constexpr (!std::is_void_v<Kind>) return window<complex_patch<Window, Kind>, false>({in, in.position()}, 0, 0);
+    if constexpr (!std::is_void_v<Kind>)
+      return window_access::like<window<complex_patch<Window, Kind>, false>>(in, {in, in.position()});
     else if constexpr (is_whole_pixel<Functor>) return in;
     else return in[0];
   }

@@ -1,6 +1,7 @@
 // What may stand in a view's place: a batch of images, several fields, or a displaced one. They own nothing.
 #pragma once
 
+#include <array>
 #include <stencilkit/core/border.cuh>
 #include <stencilkit/core/strided_view.cuh>
 #include <tuple>
@@ -64,6 +65,50 @@ struct zipped_fields {
 template <class First, class... Rest>
 zipped_fields<First, Rest...> zip(const First& first, const Rest&... rest) {
   return {{first, rest...}};
+}
+
+template <class... Fields>
+struct staggered_fields : zipped_fields<Fields...> {};
+
+/// A zip for `apply` whose fields may differ by one in extent, from each other and from those on the other side.
+template <class First, class... Rest>
+staggered_fields<First, Rest...> staggered(const First& first, const Rest&... rest) {
+  return {{{first, rest...}}};
+}
+
+namespace detail {
+
+template <class Fields>
+struct without_stagger {
+  using type = Fields;
+};
+template <class... Fields>
+struct without_stagger<staggered_fields<Fields...>> {
+  using type = zipped_fields<Fields...>;
+};
+template <class Fields>
+using unstaggered = typename without_stagger<Fields>::type;
+template <class Fields>
+inline constexpr bool is_staggered = !std::is_same_v<unstaggered<Fields>, Fields>;
+
+}  // namespace detail
+
+template <class Field, std::size_t Count>
+struct field_array {
+  std::array<Field, Count> fields;
+};
+
+/// A zip of an array's views. As a source, it gives the functor one array of windows.
+template <class Field, std::size_t Count>
+field_array<Field, Count> zip(const std::array<Field, Count>& fields) {
+  static_assert(Count > 0, "stencilkit: an array of fields has at least one");
+  return {fields};
+}
+template <class Field, std::size_t Count>
+field_array<Field, Count> zip(const Field (&fields)[Count]) {
+  field_array<Field, Count> all;
+  for (std::size_t i = 0; i < Count; ++i) all.fields[i] = fields[i];
+  return all;
 }
 
 template <class... Fields>

@@ -26,18 +26,30 @@ struct tap {
 
 namespace detail {
 
+inline constexpr index_t largest_window = index_t{1} << 30;
+
 // Checks a size and its anchor. `what` names them in an error.
 inline margins margins_round(const char* what, extent<2> size, std::optional<anchor> centre) {
-  constexpr index_t most_taps = index_t{1} << 30;
   if (size.width < 1 || size.height < 1)
     refuse("the size of ", what, " is ", size.width, "x", size.height, ", but must be at least 1x1");
-  if (size.width > most_taps / size.height)
-    refuse("the size of ", what, " is ", size.width, "x", size.height, ", which is more than ", most_taps, " taps");
+  if (size.width > largest_window / size.height)
+    refuse("the size of ", what, " is ", size.width, "x", size.height, ", which is more than ", largest_window,
+           " taps");
   const anchor at = centre.value_or(anchor(size.width / 2, size.height / 2));
   if (at.x < 0 || at.x >= size.width || at.y < 0 || at.y >= size.height)
     refuse("the anchor (", at.x, ", ", at.y, ") lies outside ", what, " of ", size.width, "x", size.height);
   return {static_cast<int>(at.x), static_cast<int>(size.width - 1 - at.x), static_cast<int>(at.y),
           static_cast<int>(size.height - 1 - at.y)};
+}
+
+// The anchor of a volume is at size / 2.
+inline margins margins_round(const char* what, extent<3> size) {
+  if (size.width < 1 || size.height < 1 || size.depth < 1)
+    refuse("the size of ", what, " is ", size_text(size), ", but must be at least 1x1x1");
+  if (size.width > largest_window / size.height / size.depth)
+    refuse("the size of ", what, " is ", size_text(size), ", which is more than ", +largest_window, " taps");
+  return margins_round(what, {size.width, size.height}, std::nullopt) +
+         swap_yz(margins_round(what, {1, size.depth}, std::nullopt));
 }
 
 // NOLINTBEGIN(readability-static-accessed-through-instance): a user's members may be static or not

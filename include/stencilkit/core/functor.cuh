@@ -131,6 +131,17 @@ STENCILKIT_INLINE auto evaluate(const Functor& functor, int x, int y, const Patc
   else return per_channel(functor, window<const Patches&, true>(patches, x, y)...);
 }
 
+// The same from whole-pixel windows, in one of the time steps that a kernel takes.
+template <class Functor, class... Windows>
+STENCILKIT_INLINE auto evaluate_in_step(index_t step, const Functor& functor, const Windows&... in) {
+  if constexpr (is_whole_pixel<Functor>) return to_pixels(functor(window_access::at_step(in, step)...));
+  else return per_channel(functor, window_access::at_step(in, step)...);
+}
+template <class Patch>
+STENCILKIT_INLINE window<Patch, true> window_on(const Patch& patch) {
+  return {patch, 0, 0};
+}
+
 template <class Functor, class... Patches>
 auto evaluated(list<Patches...> /*samples*/)
     -> decltype(evaluate(std::declval<const Functor&>(), 0, 0, std::declval<Patches>()...));

@@ -38,6 +38,12 @@ struct bordered_functor : graph_piece {
   }
 };
 
+// `iterate` puts this round a whole graph, whose last Count sources any stage may then take.
+template <int Count, class Functor>
+struct seeing_given : graph_piece {
+  Functor functor;
+};
+
 }  // namespace detail
 
 /// Gives its fields to each branch, and passes on all their results in order.

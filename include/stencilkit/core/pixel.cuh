@@ -135,6 +135,15 @@ STENCILKIT_INLINE auto widen(T value) {
 template <class T>
 using widened = decltype(widen(std::declval<T>()));
 
+// Registers cannot be indexed at run time, so this selects.
+template <class T, int N>
+STENCILKIT_INLINE T channel_of(const pixel<T, N>& value, int c) {
+  T chosen = value[0];
+  STENCILKIT_UNROLL
+  for (int other = 1; other < N; ++other) chosen = other == c ? value[other] : chosen;
+  return chosen;
+}
+
 // A plain cast of each channel.
 template <class To, class From, int N>
 STENCILKIT_INLINE pixel<To, N> convert(const pixel<From, N>& value) {

@@ -28,6 +28,10 @@ struct reach {
 template <int X, int Y = 0, int Z = 0>
 using radius = reach<range<-X, X>, range<-Y, Y>, range<-Z, Z>>;
 
+/// A radius whose functor reads only along the axes. Time steps then keep no corners, so more fit in a pass.
+template <int X, int Y = 0, int Z = 0>
+struct star : radius<X, Y, Z> {};
+
 /// `using upsample = factor<2, 2>` in a window: output i is centred on input i / factor, along each axis.
 template <int X, int Y = 1, int Z = 1>
 struct factor {
@@ -59,6 +63,13 @@ template <class X, class Y, class Z>
 inline constexpr bool is_reach<reach<X, Y, Z>> = true;
 template <class... Each>
 inline constexpr bool is_reach<reaches<Each...>> = true;
+template <int X, int Y, int Z>
+inline constexpr bool is_reach<star<X, Y, Z>> = true;
+
+template <class Reach>
+inline constexpr bool is_star = false;
+template <int X, int Y, int Z>
+inline constexpr bool is_star<star<X, Y, Z>> = true;
 
 // One reach stands for every field.
 template <class Reach, int Field>

@@ -75,6 +75,10 @@ inline constexpr bool ignores_offsets = false;
 template <class Score>
 inline constexpr bool ignores_offsets<Score, std::void_t<decltype(Score::ignores_offsets)>> = Score::ignores_offsets;
 
+// A built-in score sets this if it is one sum as it is. On bytes, it then fits the type of that sum.
+template <class Score>
+inline constexpr bool is_one_sum = false;
+
 // A distance that is no template says what it takes. One that is gets room to square a difference.
 template <class Score, class Scalar, class Parameter = parameter_of<call_parameters, Score, 0>>
 using distance_argument =
@@ -96,6 +100,7 @@ constexpr bool is_score() {
 template <class Score, class Scalar, int Channels, class Real>
 struct scoring {
   using scalar = Scalar;
+  using unweighted = scoring;  // the probes know only this type
   using needs = typename needs_of<Score>::type;
   static constexpr int channels = Channels;
   static constexpr bool is_distance = std::is_void_v<needs>, bytes = sizeof(Scalar) == 1;

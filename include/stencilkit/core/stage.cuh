@@ -30,6 +30,11 @@ struct unbound_stage {
   }
 };
 
+// No tile of a fused pass can run such a built-in. Its stride is not one number, so it gets a pass of its own.
+struct lone_stage : unbound_stage {
+  static constexpr spacing stride{};
+};
+
 template <class F>
 inline constexpr bool is_unbound = std::is_base_of_v<unbound_stage, F>;
 template <class F>
@@ -47,6 +52,10 @@ template <class F, class = void>
 inline constexpr bool has_unbound_form = false;
 template <class F>
 inline constexpr bool has_unbound_form<F, std::void_t<decltype(std::declval<const F&>().as_unbound())>> = true;
+
+// For some sizes such a stage is a faster window. try_as_window(use) then calls use(window), and returns true.
+template <class F>
+inline constexpr bool may_be_a_window = false;
 
 // This type says which size classes a stage has.
 template <class Stage>
@@ -67,6 +76,24 @@ margins reach_of([[maybe_unused]] const Stage& stage) {
   else if constexpr (is_fold<Stage>) return margins_round("the fold", stage.size(), anchor_of(stage));
   else return margins_of<typename Stage::reach>();
 }
+
+// An unbound stage that holds another, and has its reach and its size classes.
+template <class Base, class Stage>
+struct holding_stage : Base {
+  Stage stage;
+
+  template <class Scalar>
+  static constexpr bool has_large = size_classes_of<Stage>::template has_large<Scalar>;
+  template <class Scalar>
+  static constexpr bool has_wide = size_classes_of<Stage>::template has_wide<Scalar>;
+
+  template <class Scalar>
+  [[nodiscard]] size_class needs() const {
+    return size_class_for<Scalar>(stage);
+  }
+
+  [[nodiscard]] margins reach() const { return reach_of(stage); }
+};
 
 template <class Functor, class Scalar, int Channels>
 struct bound_window {

@@ -23,6 +23,27 @@ struct patch_phase {
 template <class Patch>
 struct patch_phase<Patch, std::void_t<typename Patch::phase>> : Patch::phase {};
 
+// A patch sets this if its engine skips what is at rest.
+template <class Patch>
+inline constexpr bool hides_step = false;
+
+// The library's wrappers round a functor pass a window's time step and channel on through this.
+struct window_access {
+  template <class Window>
+  static STENCILKIT_INLINE index_t step(const Window& in) {
+    return in.step_;
+  }
+  template <class Window>
+  static STENCILKIT_INLINE Window at_step(Window in, index_t step) {
+    in.step_ = step;
+    return in;
+  }
+  template <class Made, class Window>
+  static STENCILKIT_INLINE Made like(const Window& in, const typename Made::patch_type& patch) {
+    return at_step(Made(patch, 0, 0, in.channel_), in.step_);
+  }
+};
+
 }  // namespace detail
 
 /// One centre of a patch. It yields a `pixel` if WholePixel, else one channel. Functors take it as a template
@@ -30,6 +51,7 @@ struct patch_phase<Patch, std::void_t<typename Patch::phase>> : Patch::phase {};
 template <class Patch, bool WholePixel>
 class window {
   using patch_type = std::decay_t<Patch>;
+  friend detail::window_access;
 
  public:
   /// The type of one channel in the source, before it is widened.
@@ -38,8 +60,9 @@ class window {
   static constexpr bool whole_pixel = WholePixel;
   static constexpr int channels = patch_type::channels;
 
-  STENCILKIT_INLINE window(const Patch& patch, int x, int y, int channel = 0, detail::offset moved = {})
-      : patch_(patch), x_(x), y_(y), channel_(channel), moved_(moved) {}
+  STENCILKIT_INLINE window(const Patch& patch, int x, int y, int channel = 0, detail::offset moved = {},
+                           index_t step = 0)
+      : patch_(patch), x_(x), y_(y), channel_(channel), moved_(moved), step_(step) {}
 
   /// The neighbour dx to the right, dy down and dz behind. A read outside the reach stops the kernel or the process.
   /// Constant offsets cost nothing, and nor does their check.
@@ -48,6 +71,9 @@ class window {
     if (at.x < -reach::left || at.x > reach::right || at.y < -reach::up || at.y > reach::down || at.z < -reach::front ||
         at.z > reach::back)
       detail::stop("stencilkit: the functor reads outside its reach");
+    if constexpr (detail::is_star<reach>)
+      if (int{at.x != 0} + int{at.y != 0} + int{at.z != 0} > 1)
+        detail::stop("stencilkit: the functor reads outside its reach, which is a star");
     if constexpr (WholePixel) {
       pixel<detail::widened<scalar_type>, channels> value{};
       STENCILKIT_UNROLL
@@ -61,12 +87,12 @@ class window {
   /// The window on channel `c` alone.
   STENCILKIT_INLINE window<Patch, false> operator[](int c) const {
     if (c < 0 || c >= channels) detail::stop("stencilkit: the functor reads a channel that the source lacks");
-    return {patch_, x_, y_, c, moved_};
+    return {patch_, x_, y_, c, moved_, step_};
   }
 
   /// The window round a neighbour. It can read the pixels that this one can.
   [[nodiscard]] STENCILKIT_INLINE window moved(int dx, int dy = 0, int dz = 0) const {
-    return {patch_, x_, y_, channel_, moved_.plus(dx, dy, dz)};
+    return {patch_, x_, y_, channel_, moved_.plus(dx, dy, dz), step_};
   }
 
   /// The channel that a per-channel functor is computing.
@@ -80,6 +106,13 @@ class window {
     static_assert(!std::is_same_v<decltype(patch_(0, 0, 0)), lanes>,
                   "stencilkit: a functor with a byte_bound computes two outputs at once, so it has no position()");
     return patch_.origin + point(x_ + moved_.x, y_ + moved_.y, moved_.z);
+  }
+
+  /// In `iterate`, the number of steps that the call has taken before this one. Elsewhere it is 0.
+  [[nodiscard]] STENCILKIT_INLINE index_t step() const {
+    static_assert(!detail::hides_step<patch_type>,
+                  "stencilkit: until_unchanged skips what is at rest, so the functor has no step(); use sk::until");
+    return step_;
   }
 
   /// If the functor upsamples, the output's coordinate modulo the factor. `Window::phase()` is a constant expression.
@@ -97,7 +130,17 @@ class window {
   Patch patch_;  // a reference, or a patch that the window owns and hands to those made from it
   int x_, y_, channel_;
   detail::offset moved_;  // from the centre that the reach is measured from
+  index_t step_;
 };
+
+namespace detail {
+
+template <class Window>
+inline constexpr bool window_hides_step = false;
+template <class Patch, bool WholePixel>
+inline constexpr bool window_hides_step<window<Patch, WholePixel>> = hides_step<std::decay_t<Patch>>;
+
+}  // namespace detail
 
 /// For your own kernels: the window on `image` round `centre`, which may lie outside. It yields pixels if the image has
 /// several channels. `valid` and `fixed` say which outputs exist, which is your kernel's choice; here they replicate.
@@ -117,10 +160,29 @@ STENCILKIT_INLINE auto window_at(const view<T, Rank>& image, point centre, const
   }
 }
 
-/// What a functor returns when dst is a `zip`: a value for each of its fields.
+namespace detail {
+
+template <class Value, int... Index>
+STENCILKIT_INLINE auto elements_of(const Value& value, std::integer_sequence<int, Index...> /*elements*/) {
+  if constexpr (std::is_array_v<Value>) return list_of(value[Index]...);
+  else return list_of(value);
+}
+
+STENCILKIT_INLINE list<> flattened() { return {}; }
+template <class First, class... Rest>
+STENCILKIT_INLINE auto flattened(const First& first, const Rest&... rest) {
+  return unpack(elements_of(first, std::make_integer_sequence<int, std::extent_v<First>>{}), [&](const auto&... own) {
+    return unpack(flattened(rest...), [](const auto&... all) { return list_of(all...); }, own...);
+  });
+}
+
+}  // namespace detail
+
+/// What a functor returns when dst is a `zip`: a value for each of its fields. An array stands for its elements.
 template <class... Values>
-STENCILKIT_INLINE detail::list<Values...> results(const Values&... values) {
-  return detail::list_of(values...);
+STENCILKIT_INLINE auto results(const Values&... values) {
+  if constexpr ((std::is_array_v<Values> || ...)) return detail::flattened(values...);
+  else return detail::list_of(values...);
 }
 
 namespace detail {

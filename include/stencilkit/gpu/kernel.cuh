@@ -48,12 +48,23 @@ struct cuda_block {
   }
 };
 
+// From sm_90 on, a launch may start before the one ahead of it has flushed its writes, and then waits for that here.
+// The result is always true. Testing it keeps the compiler from moving a load of constant memory above the wait.
+__device__ __forceinline__ bool wait_for_earlier_work() {
+  int is_done = 1;  // NOLINT(misc-const-correctness): the asm hides it
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" : "+r"(is_done)::"memory");
+#endif
+  return is_done != 0;
+}
+
 // Static, because each shared object registers its own copy of a kernel, and none may bind to another's.
 // The sources are one list, because g++ cannot take the address of a kernel that has a const pack.
 template <class Body, class Work, class Functor, class Sink, class Sources>
 static __global__ void __launch_bounds__(Body::bounds.threads, Body::bounds.resident_blocks)
     kernel(const __grid_constant__ Work work, const __grid_constant__ Functor functor, Sink sink,
            const __grid_constant__ Sources sources) {
+  if (!wait_for_earlier_work()) return;
   unpack(sources, [&](const auto&... each) { Body::run(cuda_block{}, work, functor, sink, each...); });
 }
 

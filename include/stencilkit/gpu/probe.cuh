@@ -123,5 +123,36 @@ static __global__ void device_probe([[maybe_unused]] const Stage* stage, [[maybe
 #endif
 }
 
+// A sum of any number of taps fits in these registers. A flux or a limiter, which keeps many values at once, does not.
+template <class... Pixels>
+inline constexpr int light_registers = ((sizeof(scalar_of<Pixels>) == 8) || ...) ? 32 : 24;
+
+#ifdef __NVCC__
+#define STENCILKIT_MOST_REGISTERS(count) __maxnreg__(count)
+#else
+#define STENCILKIT_MOST_REGISTERS(count)
+#endif
+
+template <class... Pixels, class Functor, int... Field>
+__device__ __forceinline__ void store_one_output(const Functor& functor, char* memory,
+                                                 std::integer_sequence<int, Field...> /*fields*/) {
+  constexpr int apart = 1 << 20;
+  const auto result = evaluate(functor, 0, 0,
+                               unknown_patch<scalar_of<Pixels>, channels_of<Pixels>, reach_for<Functor, Field>>{
+                                   reinterpret_cast<const scalar_of<Pixels>*>(memory + Field * apart), {}}...);
+  *reinterpret_cast<std::decay_t<decltype(result)>*>(memory) = result;
+}
+
+// It spills if the window is heavy. The types cannot tell that, and copies of such a functor in one thread are slow.
+template <class Functor, class... Pixels>
+static __global__ void STENCILKIT_MOST_REGISTERS((light_registers<Pixels...>))
+    weight_probe([[maybe_unused]] const __grid_constant__ Functor functor, [[maybe_unused]] char* memory) {
+#ifdef __CUDA_ARCH__
+  store_one_output<Pixels...>(functor, memory + threadIdx.x * sizeof(double), places_of<Pixels...>{});
+#endif
+}
+
+#undef STENCILKIT_MOST_REGISTERS
+
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

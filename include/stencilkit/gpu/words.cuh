@@ -155,6 +155,13 @@ STENCILKIT_INLINE void assume([[maybe_unused]] bool fact) {
 #endif
 }
 
+STENCILKIT_INLINE int highest_bit(unsigned bits) {
+#ifdef __CUDA_ARCH__
+  return 31 - __clz(static_cast<int>(bits));
+#else
+  return 31 - __builtin_clz(bits);
+#endif
+}
 STENCILKIT_INLINE int lowest_bit(unsigned bits) {
 #ifdef __CUDA_ARCH__
   return __ffs(static_cast<int>(bits)) - 1;

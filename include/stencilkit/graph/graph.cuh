@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stencilkit/core/by_slices.cuh>
+#include <stencilkit/core/remapped.cuh>
 #include <stencilkit/graph/bounds.cuh>
 #include <stencilkit/graph/lower.cuh>
 
@@ -33,6 +34,8 @@ template <class Stage>
 struct named_type {
   using type = inner_stage<Stage>;
 };
+template <class Functor, class Frame>
+struct named_type<remapped<Functor, Frame>> : named_type<Functor> {};
 template <class Function>
 struct named_type<mapping<Function>> {
   using type = Function;

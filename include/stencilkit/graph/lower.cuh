@@ -39,7 +39,7 @@ struct node {
   }
 };
 
-enum source_flags : unsigned char { source_has_border = 1, source_is_shifted = 2 };
+enum source_flags : unsigned char { source_has_border = 1, source_is_shifted = 2, source_is_given = 4 };
 
 template <class... Nodes, int... Flags>
 constexpr bool has_shifts(numbers<Flags...> /*sources*/) {
@@ -130,10 +130,20 @@ constexpr bool rounds_a_source(numbers<Input...> /*inputs*/, numbers<Field...> /
           ...);
 }
 
+// The given fields of `iterate` are the last sources.
+template <int... Flags>
+auto given_among(numbers<Flags...> /*sources*/) {
+  constexpr int count = (int{(Flags & source_is_given) != 0} + ...);
+  return decltype(numbers_from<int{sizeof...(Flags)} - count>(std::make_integer_sequence<int, count>{})){};
+}
+template <class Values, int... Value>
+list<type_at<Value, Values>...> pixels_at(numbers<Value...>);
+
 template <class Sources, class Values, int... Field, class... Nodes, class Stage>
 auto lower_stage(partial_graph<Sources, Values, numbers<Field...>, Nodes...> graph, const Stage& stage,
                  [[maybe_unused]] const borders* border, [[maybe_unused]] node_records& records) {
   using inner = inner_stage<Stage>;
+  using given = decltype(given_among(Sources{}));
   constexpr int count = sizeof...(Field);
   if constexpr (is_ruled<Stage> && is_mapping<inner> && !has_shifts<Nodes...>(Sources{})) {
     return lower_stage(graph, stage.stage, border, records);  // it reads nothing outside, so it needs no rule
@@ -154,6 +164,10 @@ auto lower_stage(partial_graph<Sources, Values, numbers<Field...>, Nodes...> gra
       return lower_stage(typename decltype(so_far)::template with_fields<decltype(field)>{}, stage, border, records);
     };
     return lower_branches<numbers<>>(graph, on_one, numbers<Field>{}...);
+  } else if constexpr (takes_given_too<Stage>(list<type_at<Field, Values>...>{},
+                                              decltype(pixels_at<Values>(given{})){})) {
+    using with_given = decltype(joined(numbers<Field...>{}, given{}));
+    return lower_stage(typename decltype(graph)::template with_fields<with_given>{}, stage, border, records);
   } else if constexpr (!takes_fields<Stage, type_at<Field, Values>...>()) {
     static_assert(never<Stage, numbers<count>>,
                   "stencilkit: this Stage takes neither as many fields as reach it, nor one; sk::pick chooses them");
@@ -203,6 +217,17 @@ template <class Graph, class Functor>
 auto lower_piece(Graph graph, const bordered_functor<Functor>& piece, const borders* /*border*/,
                  node_records& records) {
   return lower(graph, piece.functor, &piece.border, records);
+}
+
+template <int Count, int... Flags, int... Index>
+numbers<(Flags | (Index + Count >= int{sizeof...(Flags)} ? source_is_given : 0))...> marked_as_given(numbers<Flags...>,
+                                                                                                     numbers<Index...>);
+
+template <class Sources, class Values, class Fields, int Count, class Functor>
+auto lower_piece(partial_graph<Sources, Values, Fields> /*graph*/, const seeing_given<Count, Functor>& piece,
+                 const borders* border, node_records& records) {
+  using marked = decltype(marked_as_given<Count>(Sources{}, Fields{}));
+  return lower(partial_graph<marked, Values, Fields>{}, piece.functor, border, records);
 }
 
 template <class Sources, class Values, int... Field, class... Nodes, class Combine>

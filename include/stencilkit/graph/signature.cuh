@@ -40,6 +40,14 @@ constexpr bool runs_on_each() {
   else return (takes_fields<Stage, Pixels>() && ...);
 }
 
+// In `iterate`, a stage that has no use for its own fields alone gets the given ones after them.
+template <class Stage, class... Pixels, class... Given>
+constexpr bool takes_given_too(list<Pixels...> /*fields*/, list<Given...> /*given*/) {
+  if constexpr (sizeof...(Given) == 0) return false;  // NOLINT(bugprone-branch-clone): it spares the next test
+  else if constexpr (takes_fields<Stage, Pixels...>()) return false;
+  else return !runs_on_each<Stage, Pixels...>() && takes_fields<Stage, Pixels..., Given...>();
+}
+
 template <class Result>
 struct passed_pixels {
   using type = list<passed_pixel<Result>>;
@@ -65,15 +73,16 @@ constexpr bool has_next() {
 }
 
 // Whether several fields pass between two stages. A stage that does not fit is left to the checks on chains.
-template <class Stage, class... Rest, class... Pixels>
+template <class Given = list<>, class Stage, class... Rest, class... Pixels>
 constexpr bool passes_several(const chain<Stage, Rest...>* /*stages*/, const list<Pixels...>* /*fields*/) {
-  if constexpr (runs_on_each<Stage, Pixels...>()) {
+  if constexpr (runs_on_each<Stage, Pixels...>() || takes_given_too<Stage>(list<Pixels...>{}, Given{})) {
     return true;
   } else if constexpr (has_next<sizeof...(Rest), Stage, Pixels...>()) {
     using result = decltype(result_of_stage<Stage, Pixels...>());
     if constexpr (is_list<result>) return true;
     else
-      return passes_several(static_cast<chain<Rest...>*>(nullptr), static_cast<list<passed_pixel<result>>*>(nullptr));
+      return passes_several<Given>(static_cast<chain<Rest...>*>(nullptr),
+                                   static_cast<list<passed_pixel<result>>*>(nullptr));
   } else {
     return false;
   }

@@ -21,6 +21,11 @@ struct candidate_at {
   index_t x, y, z;
 };
 
+template <class T, class Total>
+STENCILKIT_INLINE void set_answer(located<T>& answer, int /*channel*/, boxed<candidate_at<Total>> best) {
+  answer = {saturate<T>(best.value.value), {best.value.x, best.value.y, best.value.z}};
+}
+
 // A NaN wins, so that it shows. Of equal values, the first in memory order wins.
 template <bool Greatest>
 struct keep_best_place {
@@ -41,8 +46,9 @@ struct keep_best_place {
 };
 
 // A thread may meet its cells in any order. Unless it IsVolume, z numbers the items, which have an answer each.
-template <class T, bool Greatest, bool IsVolume>
-struct locating_sink : reduce_sink<boxed<candidate_at<T>>, 1, keep_best_place<Greatest>> {
+template <class T, bool Greatest, bool IsVolume, class Answer>
+struct locating_sink
+    : reduce_sink<boxed<candidate_at<T>>, 1, keep_best_place<Greatest>, boxed<candidate_at<T>>, Answer> {
   template <class Result>
   STENCILKIT_INLINE void take(point at, const pixel<Result, 1>& result) {
     boxed<candidate_at<T>>& best = this->so_far[0];

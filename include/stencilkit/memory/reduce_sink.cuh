@@ -1,10 +1,11 @@
-// The sink that folds results and stores none. Each block leaves a total, and a last launch folds those in a fixed
-// order, so the answer repeats from run to run.
+// The sink that folds results and stores none. Each block leaves a total. If they are few, the last block to finish
+// joins them, and else a further launch does.
 #pragma once
 
-#include <stencilkit/gpu/block_reduce.cuh>
+#include <stencilkit/gpu/across_blocks.cuh>
+#include <stencilkit/memory/joined_totals.cuh>
 #include <stencilkit/memory/mapped_sink.cuh>
-#include <stencilkit/memory/wide_sum.cuh>
+#include <stencilkit/memory/per_plane.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -27,9 +28,11 @@ struct reducing_kernel {
   }
 };
 
-template <class Total, int Channels, class Join>
+// The blocks' totals are joined as Wide.
+template <class Total, int Channels, class Join, class Wide, class Answer>
 struct reduce_sink {
   using scalar = void;
+  using wide = Wide;
   using totals = pixel<Total, Channels>;
 
   static constexpr int channels = Channels, pixel_bytes = 0;
@@ -37,12 +40,14 @@ struct reduce_sink {
 
   Join join;
   totals so_far;
+  Answer* answers;
   totals* of_blocks = nullptr;
-  index_t blocks = 0;  // for each plane
+  index_t blocks = 0;            // for each plane
+  unsigned* finished = nullptr;  // it counts the blocks, if the last is to give the answer
 
   template <class Finder>
   void find_scratch(Finder& find) const {
-    find(of_blocks);
+    find(of_blocks, finished);
   }
 
   // Each block of the launch gets room for its total.
@@ -50,10 +55,22 @@ struct reduce_sink {
   void reserve_totals(const Planner& planner, Launch& launch) {
     if (launch.threads != reducing_threads<Body>)
       refuse("the grid has ", launch.threads, " threads in a block, but reduce needs ", reducing_threads<Body>);
-    launch.shared_bytes = stencilkit::max(launch.shared_bytes, reduction_bytes_for<Total>(launch.threads));
+    reserve(planner, launch, planner.planes, planner.planes == 1 && Planner::stacks != stack::items);
+    planner.plan.block_totals = {of_blocks, blocks * planner.planes, finished != nullptr};
+  }
+
+  // The counter starts the scratch of a call's first pass, where the runner sees to it that it is 0.
+  template <class Planner, class Launch>
+  void reserve(const Planner& planner, Launch& launch, index_t planes, bool has_one_answer) {
+    constexpr index_t most_counted = 1024;  // more would keep one block busy for longer than a launch takes
+    launch.shared_bytes = stencilkit::max(launch.shared_bytes, reduction_bytes_for<Wide>(launch.threads));
     blocks = launch.blocks;
-    of_blocks = planner.template reserve_scratch<totals>(blocks * planner.planes);
-    planner.plan.block_totals = {of_blocks, blocks * planner.planes};
+    finished = nullptr;
+    if (planner.plan.passes.size() == 0 && planner.plan.scratch.bytes() == 0) {
+      planner.plan.counts_blocks = has_one_answer && !Planner::is_cpu && blocks <= most_counted;
+      if (planner.plan.counts_blocks) finished = planner.template reserve_scratch<unsigned>(1);
+    }
+    of_blocks = planner.template reserve_scratch<totals>(blocks * planes);
   }
 
   // `fresh` is this sink before it took anything.
@@ -67,6 +84,8 @@ struct reduce_sink {
       block.sync();
       reduce<Threads>(block, own, join, [&](auto all) { of_blocks[block.index()][c] = all; });
     }
+    if (finished != nullptr && is_last_to_finish(block, *finished))
+      join_totals<Wide, Threads>(block, of_blocks, blocks, fresh.so_far, join, *answers);
   }
 
   static placement place() { return {}; }
@@ -74,7 +93,7 @@ struct reduce_sink {
   [[nodiscard]] STENCILKIT_INLINE reduce_sink from(point /*corner*/) const { return *this; }
   [[nodiscard]] reduce_sink swap_yz() const { return *this; }
   [[nodiscard]] STENCILKIT_INLINE reduce_sink on_plane(index_t plane) const {
-    return {join, so_far, of_blocks + plane * blocks};
+    return {join, so_far, answers, of_blocks + plane * blocks, blocks, finished};
   }
 
   template <class Result, int N>
@@ -110,8 +129,8 @@ struct reduce_sink {
   }
 };
 
-template <class Total, int Channels, class Join>
-inline constexpr bool is_reduce_sink<reduce_sink<Total, Channels, Join>> = true;
+template <class Total, int Channels, class Join, class Wide, class Answer>
+inline constexpr bool is_reduce_sink<reduce_sink<Total, Channels, Join, Wide, Answer>> = true;
 
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

@@ -222,6 +222,14 @@ STENCILKIT_INLINE void give_shifted(Sink& sink, point at, const Result (&run)[Co
   sink.template take_row<row_store::by_thread>(at, 0, scalars, Count * channels);
 }
 
+// This gives any sink one channel of one pixel.
+template <class Sink, class Result>
+STENCILKIT_INLINE void give_channel(Sink& sink, point at, [[maybe_unused]] int c, Result result) {
+  const pixel<Result, 1> one[] = {{{result}}};
+  if constexpr (Sink::channels == 1) sink.take(at, one[0]);
+  else sink.take_scalars(at, c, one, 1, 1);
+}
+
 template <class T, int Rank>
 view_sink<scalar_of<T>, channels_of<T>> sink_of(const view<T, Rank>& image) {
   return {reinterpret_cast<scalar_of<T>*>(image.data()), image.height() > 1 ? image.pitch() : 0,

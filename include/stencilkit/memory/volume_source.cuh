@@ -27,6 +27,7 @@ struct open_patch {
     return value;
   }
   STENCILKIT_INLINE scalar operator()(int x, int y, int z, int c) const { return address(x, y, z)[c]; }
+  STENCILKIT_INLINE scalar operator()(int x, int y, int c) const { return (*this)(x, y, 0, c); }
   STENCILKIT_INLINE void step_back() { ++origin.z; }
   [[nodiscard]] static STENCILKIT_INLINE bool has_slice(int /*z*/) { return true; }
   [[nodiscard]] STENCILKIT_INLINE index_t plane_pitch() const { return read.plane_pitch; }
@@ -60,6 +61,7 @@ struct wide_patch : Patch {
                            : extract<scalar>(rows_[z + reach::front][y + reach::up], x * Patch::channels + c);
     return this->overlay(value, x, y, z, c);
   }
+  STENCILKIT_INLINE auto operator()(int x, int y, int c) const { return (*this)(x, y, 0, c); }
 
  private:
   static constexpr int bytes = Width * Patch::channels * sizeof(scalar);
@@ -100,8 +102,9 @@ class gathered_patch {
     STENCILKIT_UNROLL
     for (int i = 0; i < count; ++i) {
       const int tap = i / channels;
-      taps_[i] = widen(place(tap % columns - reach::left, tap / columns % rows - reach::up,
-                             tap / columns / rows - reach::front, i % channels));
+      const int x = tap % columns - reach::left, y = tap / columns % rows - reach::up;
+      if constexpr (reach::depth == 1 && Depth == 1) taps_[i] = widen(place(x, y, i % channels));
+      else taps_[i] = widen(place(x, y, tap / columns / rows - reach::front, i % channels));
     }
   }
 

@@ -126,7 +126,7 @@ class slabs {
       for (index_t done = 0; done < steps.value; done += at_once) {
         const index_t some = stencilkit::min(at_once, steps.value - done);
         const auto run = [&](const auto& from, const auto& to, field_place place, const borders& sides) {
-          const auto part = in_frame(functor, place);
+          const auto part = after_steps(in_frame(functor, place), done);
           return stencilkit::iterate(part, some, changing(from), zip_of(to), staying(from), sides, where).fields;
         };
         const auto sources = std::tuple_cat(now, given_views);

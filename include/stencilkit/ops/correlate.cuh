@@ -121,6 +121,7 @@ STENCILKIT_TABLE_OVERLOADS(correlate, detail::correlation)
 ///     correlate(host_pointer, {width, height})        or a std::vector; the values are copied
 ///     correlate(device_view)                          read when the work runs
 ///     correlate(device_view, anchor{0, 0})
+///     correlate(host_pointer, {width, height, depth}) for a volume
 STENCILKIT_RUN_TIME_TABLE_OVERLOADS(correlate, "the weights", detail::run_time_correlation)
 
 /// `correlate` with the weights and the anchor flipped on both axes.

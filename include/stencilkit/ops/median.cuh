@@ -1,11 +1,11 @@
-// The median of a 3x3 or 5x5 window, from sorting networks.
+// The median. Of a 3x3 or 5x5 window it comes from sorting networks, and any other is a rank.
 //
 // The networks are built from sorted columns and pairs of them. Neighbouring outputs have those in common, so the
 // compiler computes each once, and it drops every comparison whose result is not used.
 #pragma once
 
-#include <stencilkit/core/fold.cuh>
 #include <stencilkit/ops/order.cuh>
+#include <stencilkit/ops/rank.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -156,12 +156,17 @@ struct median_fold {
   }
 };
 
+// These stand in for the Size of a median that gets its window at run time.
+inline constexpr int in_an_image = -2, in_a_volume = -3;
+
+inline int middle_rank(int count) { return count / 2; }
+
 }  // namespace detail
 
 /// The median of Size x Size pixels. NaN is passed over, and of two middle values it gives the upper.
 template <int Size = 3>
 struct median {
-  static_assert(Size == 3 || Size == 5, "stencilkit: a median is 3x3 or 5x5");
+  static_assert(Size == 3 || Size == 5, "stencilkit: median<N> is 3x3 or 5x5; write sk::median(size) for any other");
   using reach = radius<Size / 2, Size / 2>;
   static constexpr int byte_bound = 2 * 255;
   static constexpr bool names_axes = false;
@@ -191,12 +196,52 @@ struct median {
   friend detail::median_fold<Size> fold_for_gaps(const median& /*window*/) { return {}; }
 };
 
+/// median(window) takes a size or {x, y} with an optional anchor, {x, y, z}, an element, or a mask as `erode` does.
+template <>
+struct median<detail::in_an_image> : detail::rank_filter<2> {
+  explicit median(const detail::flat_element<2>& element) : rank_filter(element, detail::middle_rank) {}
+  explicit median(detail::per_axis<index_t> size, std::optional<anchor> centre = std::nullopt)
+      : median(detail::box_element(size, centre)) {}
+  template <class Values>
+  median(const Values& values, extent<2> size, std::optional<anchor> centre = std::nullopt)
+      : median(stencilkit::mask(values, size, centre)) {}
+
+  template <class Use>
+  [[nodiscard]] bool try_as_window(const Use& use) const {
+    const auto is = [&](auto network) {
+      const bool same = window == detail::reach_of(network) && count == window.width() * window.height();
+      if (same) use(network);
+      return same;
+    };
+    return is(median<3>{}) || is(median<5>{});
+  }
+};
+
+template <>
+struct median<detail::in_a_volume> : detail::rank_filter<3> {
+  explicit median(const detail::flat_element<3>& element) : rank_filter(element, detail::middle_rank) {}
+  explicit median(const detail::three_axes<index_t>& size) : median(detail::box_element(size)) {}
+  template <class Values>
+  median(const Values& values, extent<3> size) : median(stencilkit::mask(values, size)) {}
+};
+
+median(detail::per_axis<index_t>, std::optional<anchor> = std::nullopt) -> median<detail::in_an_image>;
+median(const detail::three_axes<index_t>&) -> median<detail::in_a_volume>;
+template <int Rank>
+median(const detail::flat_element<Rank>&) -> median<-Rank>;
+template <class Values>
+median(const Values&, extent<2>, std::optional<anchor> = std::nullopt) -> median<detail::in_an_image>;
+template <class Values>
+median(const Values&, extent<3>) -> median<detail::in_a_volume>;
+
 namespace detail {
 
 template <int Size>
-inline constexpr bool has_quick_form<median<Size>> = true;
+inline constexpr bool has_quick_form<median<Size>> = Size > 0;
 template <int Size>
-inline constexpr bool gives_a_tap<median<Size>> = true;
+inline constexpr bool gives_a_tap<median<Size>> = Size > 0;
+template <>
+inline constexpr bool may_be_a_window<median<in_an_image>> = true;
 
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

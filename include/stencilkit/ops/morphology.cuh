@@ -2,9 +2,8 @@
 #pragma once
 
 #include <stencilkit/core/along_z.cuh>
-#include <stencilkit/core/element.cuh>
-#include <stencilkit/ops/order.cuh>
-#include <stencilkit/ops/table.cuh>
+#include <stencilkit/ops/elements.cuh>
+#include <stencilkit/ops/heights.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -30,6 +29,7 @@ struct extreme_fold {
 };
 
 template <extreme Which, class Scalar>
+// NOLINTNEXTLINE(modernize-avoid-c-style-cast): it takes the template argument for one
 inline constexpr plain_optional<extreme> extreme_taken_by<extreme_fold<Which, Scalar>> = Which;
 
 template <extreme Which, class Scalar, class Mask>
@@ -76,6 +76,7 @@ template <extreme Which, class Table>
 struct extreme_under_mask : unbound_stage {
   static constexpr extreme picks = Which;
   Table mask;
+  bool names_axes = true;
 
   template <class Scalar>
   static constexpr bool has_large = Table::on_host;
@@ -111,6 +112,19 @@ extreme_under_mask<Which, Table> under_mask(Table mask) {
   return {{}, std::move(mask)};
 }
 
+template <extreme Which, int Rank>
+auto under_element(const flat_element<Rank>& element) {
+  extreme_under_mask<Which, host_table<std::uint8_t>> stage{{}, element.mask, element.names_axes};
+  if constexpr (Rank == 3) return with_depth(std::move(stage));
+  else return stage;
+}
+template <extreme Which, class T, int Rank>
+auto under_element(const raised_element<T, Rank>& element) {
+  extreme_with_heights<Which, T> stage{{}, element.heights};
+  if constexpr (Rank == 3) return with_depth(std::move(stage));
+  else return stage;
+}
+
 }  // namespace detail
 
 /// The least value in size x size pixels, or in {width, height}. NaN is passed over.
@@ -136,5 +150,15 @@ inline detail::extreme_of_cuboid<detail::extreme::greatest> dilate(const detail:
 /// The same where a mask is not 0. It is given as `correlate`'s run-time weights are, and neither function flips it.
 STENCILKIT_RUN_TIME_TABLE_OVERLOADS(erode, "the mask", detail::under_mask<detail::extreme::least>)
 STENCILKIT_RUN_TIME_TABLE_OVERLOADS(dilate, "the mask", detail::under_mask<detail::extreme::greatest>)
+
+/// The same under an element: `disk`, `cross`, `ball`, `mask` or `heights`.
+template <class Element>
+auto erode(const Element& element) -> decltype(detail::under_element<detail::extreme::least>(element)) {
+  return detail::under_element<detail::extreme::least>(element);
+}
+template <class Element>
+auto dilate(const Element& element) -> decltype(detail::under_element<detail::extreme::greatest>(element)) {
+  return detail::under_element<detail::extreme::greatest>(element);
+}
 
 STENCILKIT_END_NAMESPACE

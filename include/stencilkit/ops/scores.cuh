@@ -187,4 +187,15 @@ inline constexpr correlation_coefficient_t correlation_coefficient{};
 inline constexpr correlation_coefficient_normalized_t correlation_coefficient_normalized{};
 
 }  // namespace score
+
+namespace detail {
+
+template <>
+inline constexpr bool is_one_sum<score::ssd_t> = true;
+template <>
+inline constexpr bool is_one_sum<score::sad_t> = true;
+template <>
+inline constexpr bool is_one_sum<score::correlation_t> = true;
+
+}  // namespace detail
 STENCILKIT_END_NAMESPACE

@@ -8,30 +8,18 @@ STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 template <class Stage>
-struct skipping_stage : stage_with_gaps {
+struct skipping_stage : holding_stage<stage_with_gaps, Stage> {
   static constexpr auto stride = declared_stride<Stage>;
 
-  Stage stage;
   int least_count;
   bool names_axes;
 
-  template <class Scalar>
-  static constexpr bool has_large = size_classes_of<Stage>::template has_large<Scalar>;
-  template <class Scalar>
-  static constexpr bool has_wide = size_classes_of<Stage>::template has_wide<Scalar>;
-
-  template <class Scalar>
-  [[nodiscard]] size_class needs() const {
-    return size_class_for<Scalar>(stage);
-  }
-
-  [[nodiscard]] margins reach() const { return reach_of(stage); }
-
   template <class Scalar, int Channels, size_class SizeClass, class Tables>
   [[nodiscard]] auto bind(const Tables& tables) const {
-    require_constant_fits<Scalar, Channels>("the value to skip", mark);
-    return with_gaps<Scalar, is_weighted_mean<Stage>>(detail::bind<Scalar, Channels, SizeClass>(stage, tables),
-                                                      marked_gaps<Scalar>{widen(mark.value<Scalar>(0)), least_count});
+    require_constant_fits<Scalar, Channels>("the value to skip", this->mark);
+    return with_gaps<Scalar, is_weighted_mean<Stage>>(
+        detail::bind<Scalar, Channels, SizeClass>(this->stage, tables),
+        marked_gaps<Scalar>{widen(this->mark.template value<Scalar>(0)), least_count});
   }
 };
 
@@ -57,7 +45,7 @@ auto skipping(T value, const Stage& stage, detail::integer least_count = 1) {
       refuse("the least count is ", least_count.value, ", but must be from 1 to the stage's ", taps, " taps");
     const auto fold = as_fold(stage);
     return skipping_stage<std::decay_t<decltype(fold)>>{
-        {{}, border::constant(value)}, fold, static_cast<int>(least_count.value), names_its_axes(stage)};
+        {{{}, border::constant(value)}, fold}, static_cast<int>(least_count.value), names_its_axes(stage)};
   }
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <initializer_list>
+#include <stencilkit/core/deep_fold.cuh>
 #include <stencilkit/core/memory_kind.cuh>
-#include <stencilkit/core/stage.cuh>
 #include <stencilkit/ops/accumulator.cuh>
 #include <vector>
 
@@ -34,7 +34,9 @@ struct scaled_values {
 
 inline constexpr int carried_in_line = 128, carried_in_square = 31 * 31;
 
-inline margins turned(margins reach) { return {reach.right, reach.left, reach.down, reach.up}; }
+inline margins turned(margins reach) {
+  return {reach.right, reach.left, reach.down, reach.up, reach.back, reach.front};
+}
 
 template <class T>
 struct host_table {
@@ -44,7 +46,7 @@ struct host_table {
   static constexpr bool on_host = true;
   static constexpr int usual_gain_bits = 23;
 
-  std::vector<T> values;  // row by row
+  std::vector<T> values;  // row by row, and then slice by slice
   margins reach;
 
   [[nodiscard]] host_table flipped() const { return {{values.rbegin(), values.rend()}, turned(reach)}; }
@@ -134,19 +136,20 @@ struct borrowed_table {
 template <class T>
 using table_for = host_table<std::conditional_t<std::is_same_v<T, bool>, std::uint8_t, T>>;
 
-template <class T>
-table_for<T> table_of(const char* what, const T* values, extent<2> size, std::optional<anchor> centre) {
-  const margins reach = margins_round(what, size, centre);
+// Only an image's table has an anchor.
+template <class T, int Rank, class... Anchor>
+table_for<T> table_of(const char* what, const T* values, extent<Rank> size, Anchor... centre) {
+  const margins reach = margins_round(what, size, centre...);
   require_host_values(what, values);
-  return {{values, values + size.width * size.height}, reach};
+  return {{values, values + size.width * size.height * size.depth}, reach};
 }
 
-template <class Values>
-table_for<typename Values::value_type> table_of(const char* what, const Values& values, extent<2> size,
-                                                std::optional<anchor> centre) {
-  const margins reach = margins_round(what, size, centre);
-  if (static_cast<index_t>(values.size()) != size.width * size.height)
-    refuse("the size of ", what, " is ", size.width, "x", size.height, ", but ", values.size(), " values were given");
+template <class Values, int Rank, class... Anchor>
+table_for<typename Values::value_type> table_of(const char* what, const Values& values, extent<Rank> size,
+                                                Anchor... centre) {
+  const margins reach = margins_round(what, size, centre...);
+  if (static_cast<index_t>(values.size()) != size.width * size.height * size.depth)
+    refuse("the size of ", what, " is ", size_text(size), ", but ", values.size(), " values were given");
   if constexpr (std::is_lvalue_reference_v<decltype(*values.begin())>) require_host_values(what, &*values.begin());
   return {{values.begin(), values.end()}, reach};
 }
@@ -162,10 +165,10 @@ borrowed_table<std::remove_const_t<T>> table_of(const char* what, const view<T, 
 // One row, from a vector or an array.
 template <class Values, class = decltype(std::size(std::declval<const Values&>()))>
 auto table_of(const char* what, const Values& row, std::optional<anchor> centre) {
-  return table_of(what, std::data(row), {std::size(row), 1}, centre);
+  return table_of(what, std::data(row), extent<2>(std::size(row), 1), centre);
 }
 
-// The three ways to give a table at run time. An entry point is `make_functor(table)`.
+// The ways to give a table at run time. An entry point is `make_functor(table)`.
 #define STENCILKIT_RUN_TIME_TABLE_OVERLOADS(name, what, make_functor)                                                  \
   template <class T>                                                                                                   \
   auto name(const T* host_values, extent<2> size, std::optional<anchor> centre = std::nullopt) {                       \
@@ -179,6 +182,10 @@ auto table_of(const char* what, const Values& row, std::optional<anchor> centre)
   auto name(const Values& values) {                                                                                    \
     static_assert(sizeof(Values) == 0, "stencilkit: a vector has no shape; write " #name "(values, {width, height})"); \
     return name(values, {1, 1});                                                                                       \
+  }                                                                                                                    \
+  template <class Values>                                                                                              \
+  auto name(const Values& values, extent<3> size) {                                                                    \
+    return detail::with_depth(make_functor(detail::table_of(what, values, size)));                                     \
   }                                                                                                                    \
   template <class T, int Rank>                                                                                         \
   auto name(const view<T, Rank>& values, std::optional<anchor> centre = std::nullopt) {                                \

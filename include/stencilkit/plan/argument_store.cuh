@@ -27,7 +27,7 @@ class argument_store {
       }
     }
     on_heap_.push_back({nullptr, [](void* object) { delete static_cast<T*>(object); }});
-    return static_cast<T*>(on_heap_.end()[-1].object = new T(value));
+    return static_cast<T*>(on_heap_.end()[-1].object = static_cast<void*>(new T(value)));
   }
 
  private:

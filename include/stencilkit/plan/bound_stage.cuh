@@ -63,7 +63,7 @@ void plan_size_class(const Planner& planner, const Stage& stage, const stage_io<
 }
 
 // The engines for bound stages compute every output that they are given, so a pass of its own copies a fixed ring.
-template <bool Full, class Planner, class Stage, class Reader, class Sink>
+template <bool Full, class Asked = void, class Planner, class Stage, class Reader, class Sink>
 void plan_bound_stage(const Planner& planner, const Stage& stage, const bordered_image<Reader>& image,
                       const output_area& area, const Sink& sink) {
   constexpr int stride = stride_of<Stage>;
@@ -74,6 +74,11 @@ void plan_bound_stage(const Planner& planner, const Stage& stage, const bordered
   if (inner.empty()) return;
   const auto io = io_of(image, area.first_centre + point(inner.x * stride, inner.y * stride),
                         sink.from({inner.x, inner.y}), inner.width, inner.height);
+  if constexpr (!std::is_void_v<Asked>) {
+    using problem = asked_problem<Stage, Reader, Sink>;
+    using engines = typename shortlist<typename Planner::options, problem, type_list<Asked>>::engines;
+    if (planner.offer_to(engines{}, problem{stage, io}).is_accepted) return;
+  }
   using bound = decltype(detail::bind<typename Reader::scalar, Reader::channels>(stage, no_tables{}));
   if constexpr (has_element<Stage> && !is_separable<bound>)
     if (planner.offer(element_problem<Stage::picks, Reader, Sink>{stage.element(), io}).is_accepted) return;

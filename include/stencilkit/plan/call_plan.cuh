@@ -16,6 +16,8 @@ namespace detail {
 // A call that only asks for its plan compiles no kernel.
 enum class intent : unsigned char { plan, run };
 
+inline constexpr index_t most_kept_scratch = 16 * 1024 + scratch_layout::line_bytes;
+
 struct pass {
   kernel_launch launch;
   const void* entry = nullptr;  // the device knows how to launch it
@@ -43,7 +45,12 @@ struct call_plan {
   struct {
     const void* first = nullptr;
     index_t count = 0;
+    bool are_joined = false;  // by the last of those blocks
   } block_totals;
+
+  // The first pass needs a 0 in the first word of scratch. If it is alone, it may use what its stream keeps.
+  bool counts_blocks = false;
+  void* (*kept_scratch)(cudaStream_t) = nullptr;
 
   // These checks need CUDA, so the runner makes them.
   small_vector<footprint, 2> weight_views;  // the device must reach each
@@ -55,7 +62,7 @@ struct call_plan {
   [[gnu::noinline]] void* keep(const T& argument) {
     T* const copy = arguments.keep(argument);  // NOLINT(misc-const-correctness): CUDA wants a void*
     if (scratch.bytes() != 0) scratch(*copy);
-    return copy;
+    return static_cast<void*>(copy);
   }
 
   // The first reason stands for the whole call.
@@ -70,6 +77,12 @@ struct call_plan {
       visit(passes[i]);
       if (++i == looped_passes && loop++ < loops) i = 0;
     }
+  }
+
+  template <class Visit>
+  void for_each_to_run(void* memory, const Visit& visit) const {
+    scratch.move_to(memory);
+    for_each_launch(visit);
   }
 };
 

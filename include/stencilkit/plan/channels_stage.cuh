@@ -32,7 +32,8 @@ constexpr bool is_channels_window() {
 
 template <class Stage, class Inner = inner_stage<Stage>>
 inline constexpr bool may_go_across_channels =
-    !is_ruled<Stage> && (!has_reach<Inner> || has_unbound_form<Inner> || is_channels_window<Inner>());
+    !is_ruled<Stage> && !(is_unbound<Inner> && stride_of<Inner> == 0) &&
+    (!has_reach<Inner> || has_unbound_form<Inner> || is_channels_window<Inner>());
 
 template <class Planner, class Bound, class Sink, class Source>
 void plan_channel_folds(const Planner& planner, const Bound& stage, const Sink& sink, const Source& source,

@@ -1,8 +1,8 @@
 // A launcher adds a pass of the graph kernel with its work map: for one image or stack, or for a list of images.
 //
 // It has a part for each field of dst. Each of those has a `sink`, and these, which only a reduction needs:
-//     reserve(planner, launch)        room for the blocks' totals
-//     finish(planner, first, count)   the pass that joins them into `count` answers from the `first`
+//     reserve(planner, launch, has_one_answer)   room for the blocks' totals
+//     finish(planner, first, count)              the pass that joins them into `count` answers from the `first`
 #pragma once
 
 #include <stencilkit/engines/graph/engine.cuh>
@@ -16,7 +16,7 @@ struct stored_part {
   Sink sink;
 
   template <class Planner>
-  static void reserve(const Planner& /*planner*/, kernel_launch& /*launch*/) {}
+  static void reserve(const Planner& /*planner*/, kernel_launch& /*launch*/, bool /*has_one_answer*/) {}
   template <class Planner>
   static void finish(const Planner& /*planner*/, index_t /*first*/, index_t /*count*/) {}
 };
@@ -33,7 +33,7 @@ struct graph_outputs {
     if constexpr (HasOutput) {
       std::apply(
           [&](Parts&... each) {
-            if (gives) (each.reserve(planner, launch), ...);
+            if (gives) (each.reserve(planner, launch, first_answer == 0 && answers == 1), ...);
             planner.template add_as_is<Body>(launch, work, stages, list_of(each.sink...), list_of(items));
           },
           parts);

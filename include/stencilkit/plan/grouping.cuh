@@ -158,7 +158,9 @@ void plan_stages(const Planner& planner, const Input& whole, const borders& bord
     using group = group_problem<false, Fuse, Input, Sink, Stages...>;
     // NOLINTNEXTLINE(misc-const-correctness): only some groups are offered
     verdict fused = verdict::declined(
-        Full || strides ? "a stage has a stride or a dilation, or the border is full, ignore or extrapolate" : nullptr);
+        Full || strides
+            ? "a stage has a stride, a dilation or an engine of its own, or the border is full, ignore or extrapolate"
+            : nullptr);
     if constexpr (may_fuse) fused = planner.offer(group{input, border, sink, stages});
     if (fused.is_accepted) return;
 

@@ -51,12 +51,12 @@ index_t plan_trip_on_rows(const Planner& planner, const Input& input, const bord
   return 1;
 }
 
-template <class Planner, class Input, class Sink, class... Stages>
+template <bool MayFuse, class Planner, class Input, class Sink, class... Stages>
 index_t plan_one_trip(const Planner& planner, const Input& input, const borders& border, const Sink& sink,
                       const std::tuple<const Stages&...>& stages, [[maybe_unused]] index_t left) {
   using fields = fields_of<Input, Sink>;
   // The channels of a volume are planned one by one, and might not all take as many steps.
-  if constexpr (!may_start_fusing<Input, Stages...> ||
+  if constexpr (!MayFuse || !may_start_fusing<Input, Stages...> ||
                 (Planner::view_rank == 3 && (fields::any_count || fields::all_planar))) {
     make_plan<false>(planner, input, border, sink, stages);
     return 1;
@@ -68,23 +68,6 @@ index_t plan_one_trip(const Planner& planner, const Input& input, const borders&
   } else {
     return plan_trip_on_rows(planner, input, border, sink, stages, left);
   }
-}
-
-// trip(i, left) plans a trip from buffer i to the other, and returns its steps. This returns the i of the result.
-template <class Trip>
-std::size_t make_plan_of_steps(call_plan& plan, index_t steps, const Trip& trip) {
-  std::size_t trips = 0;
-  for (index_t left = steps; left > 0; ++trips) {
-    plan.scratch.reuse();
-    left -= trip(trips % 2, left);
-    if (trips != 1) continue;
-    // The first trip there and back repeats while there are steps enough.
-    const index_t round_trip = steps - left;
-    plan.looped_passes = plan.passes.size();
-    plan.loops = steps / round_trip;
-    left = steps % round_trip;
-  }
-  return trips % 2;
 }
 
 }  // namespace detail

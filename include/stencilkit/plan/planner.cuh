@@ -1,6 +1,7 @@
-// The planner offers a problem to the engines, and is what they add their passes through. It makes no CUDA call.
+// The planner offers a problem to the engines, and is what they add their passes through.
 #pragma once
 
+#include <stencilkit/core/complex.cuh>
 #include <stencilkit/core/plain_optional.cuh>
 #include <stencilkit/core/this_file.cuh>
 #include <stencilkit/core/well_formed.cuh>
@@ -187,6 +188,20 @@ struct planner : Options {
     add_table_copy(*this, values.extent(), view_values<T>{values, flipped}, table,
                    "the weights must be gathered into one array first");
     return table.data;
+  }
+
+  // A plan learns only these two things from the compiled code. The device asks CUDA once for each functor.
+  template <class Body, class Work, class Functor, class Sink, class Sources>
+  [[nodiscard]] static index_t local_bytes() {
+    if constexpr (device_type::is_cuda && !is_built_in<Functor> && !reduces<Sink>)
+      return device_type::template local_bytes<Body, Work, Functor, Sink, Sources>();
+    else return 0;
+  }
+  template <class Call>
+  [[nodiscard]] static bool is_heavy() {
+    if constexpr (device_type::is_cuda && !is_built_in<decltype(Call::functor)>)
+      return device_type::is_heavy(static_cast<const Call*>(nullptr));
+    else return false;
   }
 
   template <class Bound>

@@ -1,6 +1,7 @@
 // This turns one stage, on any fields, into the problem that the engines solve.
 #pragma once
 
+#include <stencilkit/core/asking.cuh>
 #include <stencilkit/plan/channels_stage.cuh>
 #include <stencilkit/plan/volume_stage.cuh>
 
@@ -43,6 +44,9 @@ void plan_stage(const Planner& planner, const Input& input, const borders& borde
                 const Stage& stage) {
   using reader = typename Input::first_field::reader_type;
   using inner = inner_stage<Stage>;
+  if constexpr (may_be_a_window<Stage>)
+    if (stage.try_as_window([&](const auto& window) { plan_stage<Full>(planner, input, border, sink, window); }))
+      return;
   if constexpr (std::is_base_of_v<unbound_volume_stage, inner>) {
     plan_volume_stage<Full>(planner, input, border, sink, parts_for<typename reader::scalar>(stage));
   } else {
@@ -55,6 +59,9 @@ void plan_stage(const Planner& planner, const Input& input, const borders& borde
       plan_channels_stage(planner.for_planes(area.depth), input, border, sink, stage, area);
     } else if constexpr (is_ruled<Stage>) {
       plan_ruled_stage(planner, input, border, sink, stage, area);
+    } else if constexpr (Input::is_plain && !std::is_void_v<typename engine_asked_by<Stage>::type>) {
+      plan_bound_stage<Full, typename engine_asked_by<Stage>::type>(planner.for_planes(area.depth), stage.stage,
+                                                                    input.first_image(border), area, sink);
     } else if constexpr (is_gathered<Input, Sink, Stage>) {
       plan_gathered_stage<Full>(planner, input, border, sink, stage, area);
     } else if constexpr (couples_slices<Planner, Input, Stage>) {

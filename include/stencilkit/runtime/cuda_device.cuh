@@ -35,6 +35,7 @@ struct cuda_device {
     thread_local device_model known;
     if (const int device = current_device(); device != known_device) {
       known = {attribute(cudaDevAttrMultiProcessorCount), attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
+      known.cooperates = attribute(cudaDevAttrCooperativeLaunch) != 0;
       known_device = device;
     }
     return known;
@@ -53,14 +54,34 @@ struct cuda_device {
     });
   }
 
+  void clear_word(void* memory) const {
+    own_call().check(cudaMemsetAsync(memory, 0, sizeof(unsigned), stream), "cannot clear the scratch");
+  }
+
   template <class Stage, class File = this_file>
   static void require_runnable() {
     // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): C++ makes it thread-safe
-    static const bool returns = has_shared_memory<File>(reinterpret_cast<const void*>(device_probe<Stage>));
+    static const bool returns =
+        attributes_of<File>(reinterpret_cast<const void*>(device_probe<Stage>)).sharedSizeBytes != 0;
     if (!returns)
       refuse(
           "the functor never returns on the GPU: it calls a __host__ function, which nvcc names in warning 20011 or "
           "20014, or it reads outside its reach");
+  }
+
+  template <class Body, class Work, class Functor, class Sink, class Sources, class File = this_file>
+  static index_t local_bytes() {
+    // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): C++ makes it thread-safe
+    static const std::size_t bytes = attributes_of<File>(entry<Body, Work, Functor, Sink, Sources>()).localSizeBytes;
+    return static_cast<index_t>(bytes);
+  }
+
+  template <class File = this_file, class Functor, class... Pixels>
+  static bool is_heavy(const window_call<Functor, Pixels...>* /*call*/) {
+    // NOLINTNEXTLINE(bugprone-dynamic-static-initializers): C++ makes it thread-safe
+    static const bool spills =
+        attributes_of<File>(reinterpret_cast<const void*>(weight_probe<Functor, Pixels...>)).localSizeBytes != 0;
+    return spills;
   }
 
   void require_reachable(argument_name name, const void* data) const {
@@ -98,12 +119,28 @@ struct cuda_device {
   void launch(const pass& planned) const {
     const kernel_launch& size = planned.launch;
     allow_shared_memory(planned.entry, size.shared_bytes);
+    if (size.is_cooperative) return launch_together<File>(planned);
     direct_launcher<File>::of_this_thread().launch(
         planned.entry, static_cast<unsigned>(size.blocks), static_cast<unsigned>(size.threads),
         const_cast<void**>(planned.arguments), static_cast<unsigned>(size.shared_bytes), stream);
   }
 
  private:
+  // The driver starts these blocks all at once, whatever other streams run. Such a kernel works on any number of them.
+  template <class File>
+  [[gnu::cold, gnu::noinline]] void launch_together(const pass& planned) const {
+    const kernel_launch& size = planned.launch;
+    const auto shared_bytes = static_cast<std::size_t>(size.shared_bytes);
+    int resident = 0;
+    own_call().check(
+        cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, planned.entry, size.threads, shared_bytes),
+        "cannot load the kernel");
+    const auto blocks = static_cast<unsigned>(stencilkit::min(size.blocks, resident * model().multiprocessors));
+    own_call().check(cudaLaunchCooperativeKernel(planned.entry, blocks, static_cast<unsigned>(size.threads),
+                                                 const_cast<void**>(planned.arguments), shared_bytes, stream),
+                     "cannot launch the kernel");
+  }
+
   // The driver is asked for two attributes, which takes half as long as the runtime's four.
   static bool is_mapped(const void* data) {
     using get_attributes = int(unsigned count, const int* attributes, void** values, const void* pointer);
@@ -117,11 +154,11 @@ struct cuda_device {
   }
 
   template <class File>
-  static bool has_shared_memory(const void* entry) {
+  static cudaFuncAttributes attributes_of(const void* entry) {
     const relaxed_capture relaxed;
     cudaFuncAttributes compiled{};
     own_call().check(cudaFuncGetAttributes(&compiled, entry), "cannot load the kernel");
-    return compiled.sharedSizeBytes != 0;
+    return compiled;
   }
 
   // What cudaMallocAsync returns in a capture is not mapped until the graph runs, so CUDA calls it unregistered.

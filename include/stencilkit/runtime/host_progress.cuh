@@ -12,15 +12,15 @@ struct reporting_host : host_device {
   Report report;
 };
 
-template <class Report>
-static void enqueue_passes(const call_plan& plan, const reporting_host<Report>& device, void* scratch) {
+template <class Plan, class Report>
+static void enqueue_passes(const Plan& plan, const reporting_host<Report>& device, void* scratch,
+                           bool /*is_cleared*/ = false) {
   constexpr index_t most_parts = 32;
-  plan.scratch.move_to(scratch);
   double passes = 0, passes_done = 0;
   // The copies of weights and of an image's edge take next to no time.
   const auto counts = [](const pass& each) { return each.launch.engine != copy_engine_name; };
   plan.for_each_launch([&](const pass& each) { passes += counts(each) ? 1 : 0; });
-  plan.for_each_launch([&](const pass& each) {
+  plan.for_each_to_run(scratch, [&](const pass& each) {
     if (!counts(each)) return device.launch(each);
     // Every thread gets as many blocks of a part, so that none waits long for the others.
     const index_t blocks = each.launch.blocks, part = round_up<index_t>(ceil_div(blocks, most_parts), device.threads());

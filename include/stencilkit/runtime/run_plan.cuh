@@ -40,19 +40,33 @@ void require_weights_readable(const call_plan& plan, const Executor& where, arra
   }
 }
 
-template <class Device>
-static void enqueue_passes(const call_plan& plan, const Device& device, void* scratch) {
-  plan.scratch.move_to(scratch);
-  plan.for_each_launch([&](const pass& each) { device.launch(each); });
+template <class Plan, class Device>
+static void enqueue_passes(const Plan& plan, const Device& device, void* scratch, bool is_cleared = false) {
+  if constexpr (!Device::is_cpu)
+    if (plan.counts_blocks && !is_cleared) device.clear_word(scratch);
+  plan.for_each_to_run(scratch, [&](const pass& each) { device.launch(each); });
+}
+
+// This returns whether the plan could run on what its stream keeps.
+template <class Plan, class Device>
+static bool enqueue_on_kept_scratch([[maybe_unused]] const Plan& plan, [[maybe_unused]] const Device& device) {
+  if constexpr (Device::is_cuda) {
+    if (!plan.counts_blocks || plan.passes.size() != 1 || plan.scratch.bytes() > most_kept_scratch) return false;
+    if (void* const kept = plan.kept_scratch(device.stream)) {
+      enqueue_passes(plan, device, kept, true);
+      return true;
+    }
+  }
+  return false;
 }
 
 // This makes the checks that need the device. If only the plan is wanted, it returns that and runs nothing.
-template <intent Intent, class Executor>
-static launch_plan run_plan(const call_plan& plan, const Executor& where, [[maybe_unused]] array_ref<footprint> src,
+template <intent Intent, class Plan, class Executor>
+static launch_plan run_plan(const Plan& plan, const Executor& where, [[maybe_unused]] array_ref<footprint> src,
                             array_ref<footprint> dst) {
   require_weights_readable(plan, where, dst);
   if constexpr (Intent == intent::plan) {
-    return summary_of(plan);
+    return summary_of<call_plan>(plan);
   } else {
     for (const auto probe : plan.probes) probe();
     const index_t bytes = plan.scratch.bytes();
@@ -65,7 +79,8 @@ static launch_plan run_plan(const call_plan& plan, const Executor& where, [[mayb
     if (where.observer != nullptr) where.observer->runs(plan, where.device.is_cuda);
     else if (is_given) enqueue_passes(plan, where.device, where.given_scratch->data());
     else if (bytes == 0) enqueue_passes(plan, where.device, nullptr);
-    else enqueue_passes(plan, where.device, where.device.allocate(bytes).get());
+    else if (!enqueue_on_kept_scratch(plan, where.device))
+      enqueue_passes(plan, where.device, where.device.allocate(bytes).get());
     return {};
   }
 }

@@ -13,11 +13,17 @@ namespace detail {
 // These numbers were measured on an H100 80GB HBM3 with CUDA 13.0.
 namespace chord_tuning {
 
-// Three blocks then share a multiprocessor. A tile that would be mostly halo may take more.
-inline constexpr index_t usual_bytes = index_t{75} * 1024;
+// So many blocks share a multiprocessor, unless a tile would then be mostly halo.
+inline constexpr int usual_blocks = 3;
 
 constexpr tile_wish tile(int scalar_bytes, int channels) {
   return {greatest(256 / scalar_bytes / (channels > 2 ? 2 : 1), 32), scalar_bytes * channels, 32, 1};
+}
+
+// Where few blocks fit, each gets more threads.
+inline int threads(const device_model& device, index_t bytes, int usual) {
+  while (usual < tile_sizes::most_threads && !device.keeps_eight_warps(bytes, usual)) usual += warp_threads;
+  return usual;
 }
 
 // A fold is faster on a rectangle. But a split chain passes narrow scalars through scratch as 32-bit ones.
@@ -62,14 +68,14 @@ bool add_chords_pass(const Planner& planner, Code code, const Program& program, 
                   bytes = program.tables * table_bytes;
     const bool is_mostly_halo = index_t{read.width} * read.height > 2 * outputs.width * outputs.height;
     const index_t limit = planner.device().shared_per_block;
-    if (bytes > (is_mostly_halo ? limit : stencilkit::min(limit, chord_tuning::usual_bytes))) {
+    if (bytes > (is_mostly_halo ? limit : planner.device().shared_for_each_of(chord_tuning::usual_blocks))) {
       if (sizes.shrink()) continue;
       if (bytes > limit) return false;
     }
 
     const planar_layout layout{static_cast<int>(pitch), static_cast<int>(pitch) * read.height};
     if (!assemble(code, program, layout, static_cast<int>(table_bytes), scalar_bytes, outputs.height)) return false;
-    const int threads = reduces<Sink> ? usual_threads : sizes.threads();
+    const int threads = reduces<Sink> ? usual_threads : chord_tuning::threads(planner.device(), bytes, sizes.threads());
     const tiling tiles(io.width, io.height, outputs.width, outputs.height);
     const chord_work work{tile_grid(tiles), layout, halo,
                           planar_loader<table, bordered_image<Reader>>::walk_for(read.width, threads),

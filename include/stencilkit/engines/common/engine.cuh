@@ -28,10 +28,12 @@ STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
 enum class problem_kind : unsigned char {
+  steps,
   group,
   window,
   window_3d,
   element,
+  asked,
   usual_stage,
   stage,
   gather,

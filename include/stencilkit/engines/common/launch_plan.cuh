@@ -20,6 +20,7 @@ struct kernel_launch {
   const char* engine = "";              ///< the name of the engine that the planner picked
   int first_stage = 0, last_stage = 0;  ///< in a graph, those that it runs, counted from 1 as they are written
   const char* split = nullptr;          ///< in a graph, why these stages do not run with the ones before
+  bool is_cooperative = false;          ///< its blocks wait for each other, so no more start than the device holds
 };
 
 struct launch_plan {

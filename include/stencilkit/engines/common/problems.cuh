@@ -125,6 +125,18 @@ struct element_problem {
   const stage_io<Reader, Sink>& io;
 };
 
+// A weighted sum is offered in this form, before it is bound, to the one engine that its caller has asked for.
+template <class Stage, class Reader, class Sink>
+struct asked_problem {
+  using stage_type = Stage;
+  using reader = Reader;
+  using sink_type = Sink;
+  static constexpr problem_kind kind = problem_kind::asked;
+
+  const Stage& stage;
+  const stage_io<Reader, Sink>& io;
+};
+
 // A separable stage may run as two passes: its rows and then its columns, or column sums and then their rows.
 // One that leaves a few rows apart runs as one fold along each.
 enum class stage_part : unsigned char { whole, rows, columns, rows_of_sums, lone_rows };

@@ -118,8 +118,15 @@ struct fold_tile_engine {
 
   template <class Planner, class Problem>
   static verdict propose(const Planner& planner, const Problem& problem) {
-    add_fold_tiles<setup<typename Planner::options, Problem>::shape>(planner, problem.stage, problem.io,
-                                                                     reason_for(Problem::part));
+    const bool suits_fft =
+        Planner::rank == 2 && Planner::automatic && steps_by_fma<typename Problem::bound::fold_type> &&
+        sizeof(typename Problem::bound::held) == sizeof(float) &&
+        problem.stage.reach.width() * problem.stage.reach.height() >= fold_tuning::fewest_taps_for_fft &&
+        Problem::part == stage_part::whole;
+    add_fold_tiles<setup<typename Planner::options, Problem>::shape>(
+        planner, problem.stage, problem.io,
+        suits_fft ? "the sums are direct, and on a large image sk::by_fft needs far fewer instructions"
+                  : reason_for(Problem::part));
     return verdict::accepted();
   }
 

@@ -10,7 +10,8 @@ namespace detail {
 
 // This gives nothing if the reach does not fit on chip.
 inline plain_optional<proposal<march_work>> lay_out_march(const march_shape& shape, const march_request& asked,
-                                                          index_t shared_limit, int multiprocessors) {
+                                                          const device_model& device, int multiprocessors) {
+  const index_t shared_limit = device.shared_per_block;
   const int step = shape.step_rows, kept = asked.reach.height() - 1;
   if (stencilkit::max(asked.reach.width(), kept) > shared_limit) return std::nullopt;
   const int pitch =
@@ -19,7 +20,7 @@ inline plain_optional<proposal<march_work>> lay_out_march(const march_shape& sha
   const index_t ring_bytes =
       index_t{round_up(line_length(step, 1, kept + 1), 8)} * plane_pitch(shape.strip_width * asked.row_result_bytes);
   const index_t bytes = index_t{step} * pitch + ring_bytes;
-  if (bytes > stencilkit::min(shared_limit, fold_tuning::most_marching_bytes)) return std::nullopt;
+  if (!fold_tuning::has_room_to_march(device, bytes, shape.threads())) return std::nullopt;
 
   const index_t wave = multiprocessors * stencilkit::min(shared_limit / bytes, fold_tuning::marching_blocks(shape));
   const march_strips strips = strips_of(shape, asked, multiprocessors, wave);
@@ -77,8 +78,7 @@ struct march_engine {
                               sizeof(typename Problem::reader::scalar),
                               column::merges,
                               io.source.image.x.size * io.source.pixel_bytes % chunk_bytes == 0};
-    const auto pass =
-        lay_out_march(tuned::shape, asked, planner.device().shared_per_block, planner.multiprocessors_per_plane());
+    const auto pass = lay_out_march(tuned::shape, asked, planner.device(), planner.multiprocessors_per_plane());
     if (!pass) return verdict::declined();
     planner.template add<march_kernel<tuned>>(*pass, pair, io.sink, list_of(io.source));
     return verdict::accepted();

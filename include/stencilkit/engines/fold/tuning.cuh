@@ -123,10 +123,17 @@ constexpr index_t most_band_bytes(const fold_tile_shape& shape) {
   return shape.resident_blocks > 4 ? index_t{44} * 1024 : default_shared_limit;
 }
 
+// From here on, a direct sum has over four times the instructions of an FFT.
+inline constexpr int fewest_taps_for_fft = 23 * 23;
+
 inline constexpr int short_run = 8;
 inline constexpr index_t most_for_short_runs = 4096;  // outputs for each multiprocessor
 
-inline constexpr index_t most_marching_bytes = index_t{113} * 1024;  // two blocks on a multiprocessor
+// A ring as large as this has so long a halo that two blocks of any size beat two passes.
+inline bool has_room_to_march(const device_model& device, index_t bytes, int threads) {
+  return bytes > index_t{75} * 1024 ? device.blocks_with(bytes) >= 2 : device.keeps_eight_warps(bytes, threads);
+}
+
 inline constexpr int strips_per_multiprocessor = 10;
 
 // These are relative costs of a step. The fringe of a strip at an edge grows with the channels, and with the bytes

@@ -94,7 +94,7 @@ struct gather_engine {
   static constexpr int outputs_per_thread() {
     if constexpr (has_reach<Stage>)
       return Stage::reach::width * Stage::reach::height * Stage::reach::depth <= 27 ? 4 : 1;
-    else if constexpr (is_fold_pair<Stage>) return 1;
+    else if constexpr (is_fold_pair<Stage> || is_bound_rank<Stage>) return 1;
     else return clamp(32 / int{sizeof(typename Stage::state)}, 1, 8);
   }
 };

@@ -1,7 +1,8 @@
 // These compute a few outputs tap by tap, from gather_sources.
 #pragma once
 
-#include <stencilkit/core/stage.cuh>
+#include <stencilkit/core/deep_fold.cuh>
+#include <stencilkit/core/rank.cuh>
 #include <stencilkit/memory/gather_source.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -102,10 +103,12 @@ STENCILKIT_INLINE void gather_outputs(point first, point step, spacing dilation,
     for (int i = 0; i < Count; ++i) results[i] = result(i);
     STENCILKIT_UNROLL
     for (int i = 0; i < Count; ++i) sink.take(output(i), results[i]);
+  } else if constexpr (is_bound_rank<Stage>) {
+    sink.take(first, stage.select([&, read = neighbours(source)](point offset) { return read(0, offset * dilation); }));
   } else {
     const auto read = neighbours(source);
     fold_outputs<Count>(
-        stage, [&](int i, int dx, int dy) { return read(i, {dx * dilation.x, dy * dilation.y}); },
+        stage, [&](int i, int dx, int dy) { return read(i, offset_of(stage, dx, dy, dilation)); },
         [&](int i, const auto& result) { sink.take(output(i), result); });
   }
 }

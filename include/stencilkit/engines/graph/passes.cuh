@@ -223,16 +223,14 @@ class pass_splitter {
           graph_tuning::slowdown(stencilkit::min(blocks_that_fit(bytes), greatest(schedule_.resident_blocks, 3)),
                                  static_cast<double>(stencilkit::max(tiles_in_a_row, 1) * down) *
                                      static_cast<double>(device_.size_factor) / device_.multiprocessors);
-      if (bytes > device_.shared_per_block - 1024) break;
+      if (bytes > device_.shared_per_block - reserved_shared) break;
       if (best == 0 || cost < least_cost) best = height, least_cost = cost;
       if (height >= image_height) break;
     }
     return best != 0 && place_buffers(layout, best) <= device_.shared_per_block ? best : 0;
   }
 
-  [[nodiscard]] int blocks_that_fit(index_t bytes) const {
-    return static_cast<int>((device_.shared_per_block + 1024) / (bytes + 1024));
-  }
+  [[nodiscard]] int blocks_that_fit(index_t bytes) const { return static_cast<int>(device_.blocks_with(bytes)); }
 
   // A level computes whole runs, and its threads wait for those that have one more.
   [[nodiscard]] double rows_computed(const layout_type& layout, margins halo, int height) const {

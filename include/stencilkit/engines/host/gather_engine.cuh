@@ -1,6 +1,7 @@
 // On the CPU a fold with a stride or a dilation gathers one tap for a whole row of outputs, and then steps them all.
 #pragma once
 
+#include <stencilkit/core/rank.cuh>
 #include <stencilkit/engines/common/host_segments.cuh>
 #include <stencilkit/engines/common/problems.cuh>
 #include <stencilkit/engines/host/rows.cuh>
@@ -59,7 +60,7 @@ struct host_gather_engine {
   template <class Options, class Problem>
   static constexpr fit fits() {
     using stage = typename Problem::stage_type;
-    if constexpr (has_reach<stage> || is_fold_pair<stage> || !Problem::first_source::has_rows ||
+    if constexpr (has_reach<stage> || is_fold_pair<stage> || is_bound_rank<stage> || !Problem::first_source::has_rows ||
                   reduces<typename Problem::sink_type>)
       return fit::never();
     else return stage::stride == 1 && alignof(state_of<stage>) <= chunk_bytes ? fit::always() : fit::never();

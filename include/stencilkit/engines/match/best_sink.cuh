@@ -107,32 +107,40 @@ struct pick_job {
   }
 };
 
+template <class T, class Candidate>
+STENCILKIT_INLINE match_result<T> result_of(const Candidate& best, index_t row_length) {
+  if (best.place == Candidate::nowhere) return {-1, -1, saturate<T>(limits<float>::quiet_NaN())};
+  return {best.place % row_length, best.place / row_length, saturate<T>(best.score)};
+}
+
+// One thread calls use() with the best of `count` candidates in memory.
+template <int Threads, class Block, class Candidate, class Use>
+STENCILKIT_INLINE void best_among(const Block& block, const Candidate* all, index_t count, const Use& use) {
+  typename Block::template per_thread<Candidate, Threads> bests;
+  block.each_thread([&](int thread) {
+    constexpr int batch = 16;  // loads in flight
+    bests[thread] = Candidate::none();
+    STENCILKIT_NO_UNROLL
+    for (index_t first = thread; first < count; first += index_t{batch} * Threads) {
+      Candidate loaded[batch];
+      STENCILKIT_UNROLL
+      for (int i = 0; i < batch; ++i) loaded[i] = all[stencilkit::min(first + index_t{i} * Threads, count - 1)];
+      STENCILKIT_UNROLL
+      for (const Candidate& each : loaded) bests[thread] = better{}(bests[thread], each);
+    }
+  });
+  reduce<Threads>(block, bests, better{}, use);
+}
+
 // A block for each job.
 struct pick_kernel {
   static constexpr launch_bounds bounds{256};
 
   template <class Block, class Jobs, class Unused>
-  static STENCILKIT_INLINE void run(const Block& block, const Jobs& jobs, better pick, Unused& /*sink*/) {
+  static STENCILKIT_INLINE void run(const Block& block, const Jobs& jobs, better /*pick*/, Unused& /*sink*/) {
     const auto& job = jobs.jobs[block.index()];
-    using candidate = std::decay_t<decltype(*job.of_blocks)>;
-    using stored = decltype(job.answer->score);
-    typename Block::template per_thread<candidate, bounds.threads> bests;
-    block.each_thread([&](int thread) {
-      constexpr int batch = 16;  // loads in flight
-      bests[thread] = candidate::none();
-      STENCILKIT_NO_UNROLL
-      for (index_t first = thread; first < job.count; first += index_t{batch} * bounds.threads) {
-        candidate loaded[batch];
-        STENCILKIT_UNROLL
-        for (int i = 0; i < batch; ++i)
-          loaded[i] = job.of_blocks[stencilkit::min(first + index_t{i} * bounds.threads, job.count - 1)];
-        STENCILKIT_UNROLL
-        for (const candidate& each : loaded) bests[thread] = pick(bests[thread], each);
-      }
-    });
-    reduce<bounds.threads>(block, bests, pick, [&](const candidate& best) {
-      if (best.place == candidate::nowhere) *job.answer = {-1, -1, saturate<stored>(limits<float>::quiet_NaN())};
-      else *job.answer = {best.place % job.row_length, best.place / job.row_length, saturate<stored>(best.score)};
+    best_among<bounds.threads>(block, job.of_blocks, job.count, [&](const auto& best) {
+      *job.answer = result_of<decltype(job.answer->score)>(best, job.row_length);
     });
   }
 };

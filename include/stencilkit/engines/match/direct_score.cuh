@@ -2,43 +2,29 @@
 #pragma once
 
 #include <stencilkit/engines/match/job.cuh>
+#include <stencilkit/memory/image_rows.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
-
-// The pixels of a rectangle of the image. One that needs no border is read with far fewer instructions.
-template <class Image>
-class image_rows {
- public:
-  STENCILKIT_INLINE image_rows(const Image& image, rect area)
-      : image_(image),
-        area_(area),
-        is_inside_(area.x >= 0 && area.y >= 0 && area.x + area.width <= image.x.size &&
-                   area.y + area.height <= image.y.size) {}
-
-  // Calls visit(x, pixel) for the columns of row y from `first`, `step` apart.
-  template <class Visit>
-  STENCILKIT_INLINE void visit_row(int y, int first, int step, const Visit& visit) const {
-    const auto width = static_cast<int>(area_.width);
-    if (is_inside_) {
-      STENCILKIT_UNROLL_BY_4
-      for (int x = first; x < width; x += step) visit(x, image_.read(area_.x + x, area_.y + y));
-    } else {
-      STENCILKIT_NO_UNROLL
-      for (int x = first; x < width; x += step) visit(x, image_.at(area_.x + x, area_.y + y));
-    }
-  }
-
- private:
-  const Image& image_;
-  rect area_;
-  bool is_inside_;
-};
 
 template <class Scoring>
 struct direct_sums {
   typename Scoring::template terms<typename Scoring::wide> window, pattern;
 };
+
+template <class Scoring, class Pixel>
+STENCILKIT_INLINE void add_pixels(direct_sums<Scoring>& sums, const Scoring& scoring, const Pixel& found,
+                                  const Pixel& expected) {
+  STENCILKIT_UNROLL
+  for (int c = 0; c < Scoring::channels; ++c) {
+    sums.window.of[0] = scoring.add_pair(sums.window.of[0], found[c], expected[c]);
+    sums.pattern.of[0] += 1;
+    sums.window.add_sample(found[c]);
+    sums.pattern.add_sample(expected[c]);
+    sums.window.next_channel();
+    sums.pattern.next_channel();
+  }
+}
 
 // One of `sharers` threads' part of the sums of output (left, top). A score that ignores offsets counts from the first
 // sample, so that a large mean cancels nothing and a flat patch is exactly flat.
@@ -69,15 +55,7 @@ STENCILKIT_INLINE direct_sums<Scoring> sum_directly(const Job& job, const Scorin
         found -= first_found;
         expected -= first_expected;
       }
-      STENCILKIT_UNROLL
-      for (int c = 0; c < Scoring::channels; ++c) {
-        sums.window.of[0] = scoring.add_pair(sums.window.of[0], found[c], expected[c]);
-        sums.pattern.of[0] += 1;
-        sums.window.add_sample(found[c]);
-        sums.pattern.add_sample(expected[c]);
-        sums.window.next_channel();
-        sums.pattern.next_channel();
-      }
+      add_pixels(sums, scoring, found, expected);
     });
   return sums;
 }

@@ -5,7 +5,7 @@
 //   swept(width)           how far the sweeps over a band must reach
 //   run, column(lane, i)   a thread's output i, in runs of neighbours
 //   pixels<Whole>(...), taps<Whole>(...), add<Whole>(...)
-//                          a sweep that is not Whole is the last of its band, or obeys a mask
+//                          a sweep that is not Whole is the last of its band, or obeys a mask and has no lead
 //
 // With a mask, it adds the image's own terms too. Without one, those are sums over rectangles.
 #pragma once

@@ -1,11 +1,34 @@
-// The engines for matching differ in how they multiply: on tensor cores, in tiles, straight from memory, or on the CPU.
+// The engines for matching differ in how they multiply: on tensor cores, in tiles, by FFT, straight from memory, or on
+// the CPU.
 #pragma once
 
-#include <stencilkit/engines/match/passes.cuh>
+#include <stencilkit/engines/match/fft_engine.cuh>
 #include <stencilkit/engines/match/tensor_dot.cuh>
+#include <stencilkit/engines/match/weighted.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
+
+// Weights make every sum a double, so a thread takes one score.
+struct weighted_match_engine {
+  static constexpr const char* name = "direct_match";
+
+  template <class Options>
+  static constexpr bool is_allowed = true;
+
+  template <class Options, class Problem>
+  static constexpr fit fits() {
+    return is_weighted<typename Problem::scoring_type> ? fit::always() : fit::never();
+  }
+
+  template <class Planner, class Problem>
+  static verdict propose(const Planner& planner, const Problem& problem) {
+    if (!Planner::allows(strategy_kind::grid_stride))
+      Planner::refuse_with("a mask of weights runs as grid_stride", nullptr);
+    match_passes(planner, problem).add_by_outputs("a mask of weights needs every sum for each tap");
+    return verdict::accepted();
+  }
+};
 
 struct host_match_engine {
   static constexpr const char* name = "host_match";
@@ -53,15 +76,16 @@ struct tensor_match_engine {
   template <class Options, class Problem>
   static constexpr fit fits() {
     using scoring = typename Problem::scoring_type;
-    if (scoring::bytes && scoring::products && !Problem::masked) return fit::always();
-    return fit::never("it needs bytes, no mask, and a score of products or squared differences");
+    if (scoring::bytes && scoring::products) return fit::always();
+    return fit::never("it needs bytes, and a score of products or squared differences");
   }
 
   template <class Planner, class Problem>
   static verdict propose(const Planner& planner, const Problem& problem) {
+    using scoring = typename Problem::scoring_type;
+    using dot = std::conditional_t<Problem::masked, masked_tensor_dot<scoring>, tensor_dot<scoring>>;
     match_passes(planner, problem)
-        .template add_by_tiles<tensor_dot<typename Problem::scoring_type>>(
-            strategy_kind::tensor, "products of bytes, with no mask, suit tensor cores");
+        .template add_by_tiles<dot>(strategy_kind::tensor, "products of bytes suit tensor cores");
     return verdict::accepted();
   }
 };

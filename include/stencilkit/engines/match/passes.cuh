@@ -54,6 +54,14 @@ class match_passes {
     add_picks();
   }
 
+  // Engine::add(planner, job, scoring, more...) adds the passes of the one job, of which that many blocks give scores.
+  template <class Engine, class... More>
+  void add_own(index_t blocks, const More&... more) {
+    finish_in(0, blocks);
+    Engine::add(planner_, problem_.jobs[0], problem_.scoring, more...);
+    add_picks();
+  }
+
   // On the CPU a launch costs nothing, so each job has its own.
   void add_by_rows(const char* reason) {
     for (int i = 0; i < problem_.count; ++i) {

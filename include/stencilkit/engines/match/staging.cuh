@@ -78,13 +78,19 @@ STENCILKIT_INLINE void stage_pattern(const Storage& to, int thread, const Job& j
         found.template read<Dot::masked>(job, taps.left + x, taps.top + y, c, load_group, sums);
       else found.template read<Dot::masked>(job, taps.left + x, taps.top + y, c, taps.width - x, sums);
       store_words<space::shared, sizeof found.values>(row.from(x, 0).data, found.values);
-      if constexpr (Dot::reads_mask) store_words<space::shared, word_bytes>(to.mask().from(x, y).data, &found.selected);
+      if constexpr (Dot::reads_mask)
+        store_words<space::shared, word_bytes>(to.mask().from(Dot::lead + x, y).data, &found.selected);
     }
     if constexpr (Dot::lead > 0) {
-      const word zeros = 0;
+      const auto clear = [&](int x) {
+        const word zeros = 0;
+        store_words<space::shared, word_bytes>(row.from(x, 0).data, &zeros);
+        if constexpr (Dot::reads_mask)
+          store_words<space::shared, word_bytes>(to.mask().from(Dot::lead + x, y).data, &zeros);
+      };
       const int after = round_up(taps.width, load_group) + first;
-      if (first < Dot::lead) store_words<space::shared, word_bytes>(row.from(first - Dot::lead, 0).data, &zeros);
-      if (after < Dot::swept(taps.width)) store_words<space::shared, word_bytes>(row.from(after, 0).data, &zeros);
+      if (first < Dot::lead) clear(first - Dot::lead);
+      if (after < Dot::swept(taps.width)) clear(after);
     }
   }
 }

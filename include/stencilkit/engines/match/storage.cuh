@@ -44,7 +44,8 @@ class match_storage {
   static constexpr int windows_at = reduction_bytes + round_up<int>(sizeof(terms), chunk_bytes);
   static constexpr int pixels_at = windows_at + (finds_windows ? window_sums::bytes : 0);
   static constexpr int pixel_pitch = (match_tile_width - Dot::lead + swept) * scalar_bytes;
-  static constexpr int pattern_pitch = (Dot::lead + swept) * scalar_bytes, mask_pitch = Dot::reads_mask ? swept : 0;
+  static constexpr int pattern_pitch = (Dot::lead + swept) * scalar_bytes,
+                       mask_pitch = Dot::reads_mask ? Dot::lead + swept : 0;
 };
 
 }  // namespace detail

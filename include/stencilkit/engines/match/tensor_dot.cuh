@@ -43,6 +43,32 @@ struct pixel_fragment {
   }
 };
 
+// Under a mask the image's own sums are products too. A mask's bytes are 255, or 1 in this copy of it.
+template <int Words>
+struct ones_fragment : band_fragment<Words> {
+  STENCILKIT_INLINE ones_fragment(const char* first_tap, int lane) : band_fragment<Words>(first_tap, lane) {
+    STENCILKIT_UNROLL
+    for (int i = 0; i < 2 * Words; ++i) this->rows[i / 2][i % 2] &= 0x01010101;
+  }
+};
+
+// A square is 255 times its quotient plus its remainder, and each of those fits a byte.
+template <int Words, bool IsQuotient>
+struct square_fragment : pixel_fragment<Words> {
+  square_fragment() = default;
+  STENCILKIT_INLINE square_fragment(const char* row, int lane) : pixel_fragment<Words>(row, lane) {
+    STENCILKIT_UNROLL
+    for (word& four : this->column) {
+      const auto parts = [&](word low, word high) {
+        const word a = permute_bytes(four, 0, 0x4440 + low), b = permute_bytes(four, 0, 0x4440 + high);
+        const word squares = a * a + b * (b << 16), raised = squares + 0x00010001 + permute_bytes(squares, 0, 0x4341);
+        return IsQuotient ? raised : squares + permute_bytes(raised, 0, 0x4341);
+      };
+      four = permute_bytes(parts(0, 1), parts(2, 3), IsQuotient ? 0x7531 : 0x6420);
+    }
+  }
+};
+
 #ifdef __CUDA_ARCH__
 template <int Words>
 __device__ __forceinline__ void multiply(word& c0, word& c1, word& c2, word& c3, const band_fragment<Words>& a,
@@ -77,14 +103,13 @@ struct warp_of_fragments {
   STENCILKIT_INLINE Fragment operator[](int other) const { return {row, other}; }
 };
 
-template <int Words>
-STENCILKIT_INLINE void multiply(word& c0, word& c1, word& c2, word& c3,
-                                const warp_of_fragments<band_fragment<Words>>& a,
-                                const warp_of_fragments<pixel_fragment<Words>>& b) {
+template <class Band, class Pixels>
+STENCILKIT_INLINE void multiply(word& c0, word& c1, word& c2, word& c3, const warp_of_fragments<Band>& a,
+                                const warp_of_fragments<Pixels>& b) {
   for (int t = 0; t < 4; ++t) {
     const auto band = a[a.lane / 4 * 4 + t];
     const auto even = b[a.lane % 4 * 8 + t], odd = b[a.lane % 4 * 8 + 4 + t];
-    for (int i = 0; i < Words; ++i) {
+    for (std::size_t i = 0; i < sizeof even.column / word_bytes; ++i) {
       c0 = add_byte_products(c0, band.rows[i][0], even.column[i]);
       c1 = add_byte_products(c1, band.rows[i][0], odd.column[i]);
       c2 = add_byte_products(c2, band.rows[i][1], even.column[i]);
@@ -125,6 +150,54 @@ struct tensor_dot {
     STENCILKIT_UNROLL
     for (int y = 0; y < Rows; ++y)
       multiply(sums[y][0].of[0], sums[y][2].of[0], sums[y][1].of[0], sums[y][3].of[0], band, row_of(y));
+  }
+};
+
+// A row of pixels takes three times the registers, so a warp has half as many rows.
+template <class Scoring>
+struct masked_tensor_dot : tensor_dot<Scoring> {
+  static constexpr int most_rows = 4;
+  static constexpr bool masked = true, reads_mask = true;
+
+  template <class Fragment>
+  using held = typename tensor_dot<Scoring>::template held<Fragment>;
+
+  template <int Words>
+  struct pixel_parts {
+    held<pixel_fragment<Words>> values;
+    held<square_fragment<Words, true>> quotients;
+    held<square_fragment<Words, false>> remainders;
+  };
+  template <int Words>
+  struct tap_parts {
+    held<band_fragment<Words>> pattern, mask;
+    held<ones_fragment<Words>> ones;
+  };
+
+  template <bool Whole>
+  static STENCILKIT_INLINE pixel_parts<Whole ? 2 : 1> pixels(const char* row, int lane) {
+    return {{row, lane}, {row, lane}, {row, lane}};
+  }
+  template <bool Whole>
+  static STENCILKIT_INLINE tap_parts<Whole ? 2 : 1> taps(const char* row, const char* mask, int lane) {
+    return {{row, lane}, {mask, lane}, {mask, lane}};
+  }
+
+  template <bool Whole, class Terms, int Rows, class Pixels, class Taps>
+  static STENCILKIT_INLINE void add(Terms (&sums)[Rows][outputs_per_row], const Scoring& /*scoring*/,
+                                    const Pixels& row_of, const Taps& band) {
+    STENCILKIT_UNROLL
+    for (int y = 0; y < Rows; ++y) {
+      const auto add_to = [&](int term, const auto& left, const auto& right) {
+        multiply(sums[y][0].of[term], sums[y][2].of[term], sums[y][1].of[term], sums[y][3].of[term], left, right);
+      };
+      add_to(0, band.pattern, row_of(y).values);
+      if constexpr (Scoring::values) add_to(Terms::values_at, band.ones, row_of(y).values);
+      if constexpr (Scoring::squares) {
+        add_to(Terms::squares_at, band.mask, row_of(y).quotients);
+        add_to(Terms::squares_at, band.ones, row_of(y).remainders);
+      }
+    }
   }
 };
 

@@ -162,13 +162,13 @@ class match_tile {
     const auto origin = [&](int x) {
       return sweep_origin{shared_.pixels().from(x, top).data,
                           shared_.pattern().from(Dot::lead + x, 0).data,
-                          shared_.mask().from(x, 0).data,
+                          shared_.mask().from(Dot::lead + x, 0).data,
                           shared_.pixels().pitch,
                           shared_.pattern().pitch,
                           shared_.mask().pitch};
     };
     int x = 0;
-    if constexpr (!Dot::masked) {
+    if constexpr (!Dot::masked || Dot::lead > 0) {
       STENCILKIT_NO_UNROLL
       for (; x + Dot::step <= Dot::swept(taps.width); x += Dot::step)
         sweep<Dot, true>(outputs_[thread].of, scoring_, origin(x), lane, taps.height);

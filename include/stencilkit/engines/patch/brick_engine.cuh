@@ -11,8 +11,19 @@ namespace detail {
 namespace brick_tuning {
 
 // A brick of a deep window would be mostly halo, so its thread marches along z and keeps its own column instead.
-inline constexpr int marched_slices = 16;
-inline constexpr index_t band_bytes = index_t{1} << 20;  // of one slice; a few of them stay in the L2 cache
+// It goes less far where the threads would otherwise be too few.
+constexpr int marched_slices(const brick_shape& shape, index_t outputs_per_multiprocessor) {
+  return static_cast<int>(
+      clamp<index_t>(outputs_per_multiprocessor / (512 * shape.patch_width * shape.patch_height), 4, 16));
+}
+
+// A loop that the compiler does not unroll puts the whole patch in local memory, which is some 50 times slower.
+inline constexpr index_t most_local_bytes = 256;
+
+// This counts one slice of all the fields. Long runs suit the DRAM, while a few slices stay in the L2 cache.
+constexpr index_t band_bytes(const brick_shape& shape) {
+  return index_t{shape.marches && shape.patch_width == 1 ? 2 : 5} << 20;
+}
 
 constexpr bool may_march(const window_traits& traits, bool wide, bool any_grid) {
   return wide && !any_grid && traits.reach_depth > 3 && traits.reach_depth <= 17;
@@ -59,7 +70,8 @@ constexpr fitted<brick_shape> with_callers_shape(const window_traits& traits, bo
 
 // This gives nothing if the shape needs wide accesses, and the rows do not allow them.
 inline plain_optional<proposal<brick_work>> lay_out_bricks(const brick_shape& shape, const output_area& area,
-                                                           array_ref<placement> places, bool copies_ring) {
+                                                           array_ref<placement> places, bool copies_ring,
+                                                           int marched_slices) {
   cuboid room =
       copies_ring && !area.computed.empty() ? cuboid(0, 0, 0, area.width, area.height, area.depth) : area.computed;
   if (shape.in_registers) {
@@ -81,11 +93,13 @@ inline plain_optional<proposal<brick_work>> lay_out_bricks(const brick_shape& sh
     while (1 << work.lane_bits < stencilkit::min(across, warp_threads)) ++work.lane_bits;
     const int block_height = (shape.bricks_in_block >> work.lane_bits) * shape.patch_height;
     const auto down = ceil_div<index_t>(room.height, block_height);
+    index_t row_bytes = 0;
+    for (const placement& place : places) row_bytes += room.width * place.pixel_bytes;
     const auto bands =
-        ceil_div<index_t>(down, ceil_div<index_t>(brick_tuning::band_bytes / chunk_bytes, across * block_height));
+        ceil_div<index_t>(down, ceil_div<index_t>(brick_tuning::band_bytes(shape), row_bytes * block_height));
     work.across = static_cast<unsigned>(ceil_div<index_t>(across, index_t{1} << work.lane_bits));
     work.in_band = static_cast<unsigned>(ceil_div(down, bands));
-    if (shape.marches) work.slices = brick_tuning::marched_slices;
+    if (shape.marches) work.slices = marched_slices;
     work.deep = static_cast<unsigned>(ceil_div<index_t>(room.depth, work.slices));
     work.bricks = bands * work.in_band * work.across * work.deep * shape.bricks_in_block;
   }
@@ -108,8 +122,16 @@ verdict propose_bricks(const Planner& planner, const window_3d_problem<Functor, 
   // A CPU would gain nothing, and could trap on a result that is then dropped.
   constexpr bool copies_ring =
       !Planner::is_cpu && brick_kernel_for<Shape>::template copies_ring<Functor, Sink, Sources...>;
-  const auto pass = lay_out_bricks(Shape, problem.area, places, copies_ring);
+  const output_area& area = problem.area;
+  const auto pass = lay_out_bricks(
+      Shape, area, places, copies_ring,
+      brick_tuning::marched_slices(Shape, planner.outputs_per_multiprocessor(area.width * area.height * area.depth)));
   if (!pass) return verdict::declined("the rows are not aligned for wide accesses");
+  if constexpr (Shape.marches && Planner::automatic && !Planner::options::has_shape) {
+    if (Planner::template local_bytes<brick_kernel_for<Shape>, brick_work, Functor, Sink, list<Sources...>>() >
+        brick_tuning::most_local_bytes)
+      return verdict::declined("the compiler could not keep the window in registers");
+  }
   planner.template add<brick_kernel_for<Shape>, stack::none>(*pass, problem.functor, problem.sink, problem.sources);
   return verdict::accepted();
 }

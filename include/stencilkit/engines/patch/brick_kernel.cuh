@@ -126,19 +126,20 @@ struct brick_kernel {
       STENCILKIT_NO_UNROLL
       while (true) {
         (patches.ask_for_next(), ...);
-        compute<MayCopy>(at, work.computed, functor, sink, with_simple_taps(patches)...);
+        compute<MayCopy>(at, work.computed, functor, sink, with_simple_taps<Functor>(patches)...);
         if (++at.z == end) return;
         (patches.step_back(), ...);
       }
     } else {
-      compute<MayCopy>(at, work.computed, functor, sink, with_simple_taps(patches)...);
+      compute<MayCopy>(at, work.computed, functor, sink, with_simple_taps<Functor>(patches)...);
     }
   }
 
-  // Gathering costs a brick of floats 5%, and the compiler unrolls a functor's loops there without it.
-  template <class Patch>
+  // Gathering costs a deep brick 5%, and the compiler unrolls a functor's loops there without it, unless it is wrapped.
+  template <class Functor, class Patch>
   static STENCILKIT_INLINE decltype(auto) with_simple_taps(const Patch& patch) {
-    if constexpr (shape.in_registers && (depth < 3 || sizeof(typename Patch::scalar) < word_bytes))
+    if constexpr (shape.in_registers &&
+                  (depth < 3 || sizeof(typename Patch::scalar) < word_bytes || wraps_functor<Functor>))
       return gathered_if_small<width, height, depth>(patch);
     else return patch;
   }

@@ -1,8 +1,10 @@
 // Each thread takes patches into registers, straight from memory or through a texture.
 #pragma once
 
+#include <stencilkit/core/complex.cuh>
 #include <stencilkit/engines/common/checked_patch.cuh>
 #include <stencilkit/engines/patch/tuning.cuh>
+#include <stencilkit/memory/volume_source.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -52,7 +54,18 @@ struct patch_kernel {
       compute_patch<width, height>(at, functor, sink, sources.template load<width, height, clear>(at)...);
     else if constexpr (height > 1 && checks)
       compute_checked<0, height>(at, at, functor, sink, sources..., sources.template around<height>(at)...);
-    else if constexpr (height > 1) compute_column<height>(at, functor, sink, sources.template around<height>(at)...);
+    else if constexpr (height > 1)
+      compute_column<height>(at, functor, sink, loaded_first<Functor>(sources.template around<height>(at))...);
+  }
+
+  // A user's functor may branch, and each output would then wait for its own loads. A wide window has too many to hold.
+  template <class Functor, class Patch>
+  static STENCILKIT_INLINE decltype(auto) loaded_first(const Patch& patch) {
+    using reach = typename Patch::reach;
+    if constexpr (!is_built_in<Functor> && !gives_a_tap<Functor> && !is_window_pair<Functor> && reach::width <= 3 &&
+                  reach::height <= 3)
+      return gathered_patch<Patch, 1, height, 1>(patch);
+    else return patch;
   }
 
   static STENCILKIT_INLINE point corner_of(const patch_grid& work, index_t item) {

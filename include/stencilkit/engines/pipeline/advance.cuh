@@ -104,6 +104,11 @@ STENCILKIT_INLINE auto passed_as(const Result& result) {
   else return convert<widened<Passed>>(saturate<pixel<Passed, channels_of<Result>>>(result));
 }
 
+struct plane_and_step {
+  point plane;   // the z or the item of an image in a stack
+  int step = 0;  // within the pass
+};
+
 // Unless it Checks, a suspect result is found later, as a quick form that reads one gives another.
 template <class Group, class Stage, bool Checks, bool Narrows = true>
 class stage_advance {
@@ -113,9 +118,8 @@ class stage_advance {
   using passed = std::conditional_t<Narrows, typename Stage::passed, void>;
 
  public:
-  // `plane` is the z or the item of an image in a stack.
-  STENCILKIT_INLINE stage_advance(Group& group, const Stage& stage, point plane)
-      : group_(group), stage_(stage), plane_(plane) {}
+  STENCILKIT_INLINE stage_advance(Group& group, const Stage& stage, plane_and_step when)
+      : group_(group), stage_(stage), when_(when) {}
 
   // What the stage passes on from a ring that was filled before the march.
   template <class Ring, class... Sides>
@@ -223,8 +227,14 @@ class stage_advance {
     [[maybe_unused]] const point shift =
         point_at(Group::is_3d, {at.x - first.x, at.rows - first.rows, at.levels - first.levels});
     const auto result_of = [&](const auto& functor) {
-      return evaluate(functor, 0, 0, centred_patch<Patch>{ring, x, row, 0, place + plane_},
-                      centred_patch<Others>{others, x, row, 0, others.origin + shift}...);
+      // Windows that carry a step would cost a chain registers, and with them a quarter of its resident blocks.
+      if constexpr (Group::steps == 1)
+        return evaluate(functor, 0, 0, centred_patch<Patch>{ring, x, row, 0, place + when_.plane},
+                        centred_patch<Others>{others, x, row, 0, others.origin + shift}...);
+      else
+        return evaluate_in_step(when_.step, functor,
+                                window_on(centred_patch<Patch>{ring, x, row, 0, place + when_.plane}),
+                                window_on(centred_patch<Others>{others, x, row, 0, others.origin + shift})...);
     };
     if constexpr (Stage::runs_quick && !Group::careful) {
       const auto result = result_of(quick_form_of(stage_.functor));
@@ -245,7 +255,7 @@ class stage_advance {
 
   Group& group_;
   const Stage& stage_;
-  point plane_;
+  plane_and_step when_;
 };
 
 }  // namespace detail

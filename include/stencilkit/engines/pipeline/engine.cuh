@@ -4,6 +4,7 @@
 #include <stencilkit/engines/common/problems.cuh>
 #include <stencilkit/engines/common/sources.cuh>
 #include <stencilkit/engines/common/window_tuning.cuh>
+#include <stencilkit/engines/pipeline/joined_fields.cuh>
 #include <stencilkit/engines/pipeline/kernel.cuh>
 #include <stencilkit/engines/pipeline/layout.cuh>
 #include <stencilkit/engines/pipeline/stages.cuh>
@@ -94,7 +95,7 @@ struct pipeline_setup<Sizes, Options, group_problem<Iterated, Fuse, Input, Sink,
   static constexpr fit fits() {
     if constexpr (!is_wanted()) return fit::never();
     else if constexpr (Iterated && (is_zip_sink<Sink> || most_steps() < 2))
-      return fit::never("only the steps of one field are fused, and only if two fit in registers");
+      return fit::never("two steps do not fit in registers");
     else if constexpr (!can_read) return fit::never("the first field is a texture, or is shifted");
     else if constexpr (most_steps() == 0)
       return fit::never(has_folds && !forced ? "fusing would be slower than each stage's own kernel"
@@ -138,14 +139,16 @@ struct pipeline_engine {
     const margins reach = reach_of_chain(group.input, group.stages);
 
     const index_t room = steps_that_fit(is_3d, image, farther(constants::radii, radii_of(is_3d, reach)));
-    const auto steps = static_cast<int>(stencilkit::min(group.steps, clamp<index_t>(room, 1, shape.steps)));
+    constexpr int period = greatest(stages_in_step<Stages>...);
+    const auto steps =
+        static_cast<int>(stencilkit::min(group.steps, clamp<index_t>(room, period, shape.steps))) / period * period;
     if (!setup::is_chain && !setup::forced && has_faster_kernel_alone(Iterated, steps, image))
       return verdict::declined(group.steps > 1 ? too_small_to_fuse : nullptr);
     if (!all_fit_windows<typename setup::pipeline>(group.stages, std::index_sequence_for<Stages...>{}))
       return verdict::declined(is_exact(Sizes) ? nullptr : too_large_to_fuse);
     if (wraps_on_one_side(group.border)) return verdict::declined(needs_far_edge);
     if (room < steps) return verdict::declined(too_small_to_fuse);
-    if (const char* const slower = setup::forced ? nullptr : why_slower<setup>(group.input))
+    if (const char* const slower = setup::forced ? nullptr : why_slower<setup>(group.input, planner.device()))
       return verdict::declined(slower);
 
     // The last stage narrows as the sink will, so that it can hold what border::fixed copies too. A separable one
@@ -165,9 +168,12 @@ struct pipeline_engine {
 
     const output_area area = outputs_of(Planner::view_rank, image, reach, {}, group.border, false);
     if (area.empty()) return verdict::accepted();
-    const auto sources = volume_sources<typename decltype(fused.first)::functor_type>(
-        group.input, group.border, {0, 0, is_3d ? 0 : area.first_centre.z});
-    const auto read = unpack(sources, [](const auto&... each) { return std::array{each.place()...}; });
+    const auto sources =
+        unpack(volume_sources<typename decltype(fused.first)::functor_type>(group.input, group.border,
+                                                                            {0, 0, is_3d ? 0 : area.first_centre.z}),
+               [](const auto& first, const auto&... rest) { return list_of(in_parts(first), rest...); });
+    const auto read =
+        unpack(sources, [](const auto& first, const auto&... rest) { return places_read_by(first, rest.place()...); });
     const auto written = placements_of(group.sink);
     const index_t planes = is_3d ? 1 : area.depth;
     const bool shifts_rows =
@@ -222,12 +228,15 @@ struct pipeline_engine {
   }
 
   template <class Setup, class Input>
-  static const char* why_slower(const Input& input) {
+  static const char* why_slower(const Input& input, const device_model& device) {
     constexpr bool iterated = Setup::pipeline::iterated;
     constexpr pipeline_traits traits = Setup::pipeline::head().traits;
-    const index_t fewest = pipeline_tuning::fewest_fused_cells(traits, iterated, Setup::has_folds && !is_exact(Sizes));
-    if (input.part.width * input.part.height * input.part.depth < fewest)
+    const index_t fewest =
+        pipeline_tuning::fewest_fused_cells(traits, iterated, Setup::is_3d, Setup::has_folds && !is_exact(Sizes));
+    if (input.part.width * input.part.height * input.part.depth * (iterated ? device.size_factor : 1) < fewest)
       return "fusing these stages would be slower on an image this small";
+    if (iterated && !Setup::is_3d && traits.widest_stage.levels > 2 && Setup::most_steps() == 2)
+      return "two steps of so wide a window save too little";
     const auto& reader = std::get<0>(input.fields).reader;
     const bool byte_by_byte = sizeof(*reader.data) == 1 && reader.pitch % word_bytes != 0 && input.part.height > 1;
     if (!iterated && !Setup::is_3d && Setup::is_chain && !Setup::may_shift_rows && byte_by_byte)

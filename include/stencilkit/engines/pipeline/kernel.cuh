@@ -95,6 +95,22 @@ struct pipeline_kernel {
             begin - work.halo.levels};
   }
 
+  // Each stage of a time step starts from what the one before gives, and later time steps start as the first does.
+  template <class Group, class Stages, class Rings, class... Sides>
+  static STENCILKIT_INLINE void fill_later_rings([[maybe_unused]] Group& group, [[maybe_unused]] const Stages& stages,
+                                                 Rings& rings, int thread, [[maybe_unused]] const point& plane,
+                                                 [[maybe_unused]] const Sides&... sides) {
+    constexpr int period = Tuning::traits.stages_in_step;
+    STENCILKIT_UNROLL
+    for (int step = 1; step < shape.steps; ++step) {
+      if (step >= period) rings[step][thread] = rings[step % period][thread];
+      else if constexpr (period > 1)
+        rings[step][thread].first.fill(
+            stage_advance<Group, decltype(stages.first), false>(group, stages.first, {plane, step - 1})
+                .first_output(rings[step - 1][thread].first, thread, sides...));
+    }
+  }
+
   // Returns whether this thread saw a suspect result.
   template <block_kind Kind, int Unrolled, class Block, class... Stages, class Sink, class Source, class... Sides>
   static STENCILKIT_INLINE bool march(const Block& block, const pipeline_work& work, int strip, int begin, int end,
@@ -132,8 +148,7 @@ struct pipeline_kernel {
       typename group_type::template cells<value> first;
       ahead[0][thread].unpack_to(first);
       fill_rings(group, stages, rings[0][thread], first.at[0][0], thread, plane, sides...);
-      STENCILKIT_UNROLL
-      for (int step = 1; step < shape.steps; ++step) rings[step][thread] = rings[0][thread];
+      fill_later_rings(group, stages, rings, thread, plane, sides...);
     });
 
     STENCILKIT_NO_UNROLL
@@ -152,7 +167,7 @@ struct pipeline_kernel {
         });
 
         if constexpr (shape.steps == 1) {
-          advance<0>(group, stages, rings[0], values, level, turn, plane, store, sides...);
+          advance<0>(group, stages, rings[0], values, level, turn, {plane}, store, sides...);
         } else {
           take_steps(group, stages, rings, values, level, turn, plane, sides...);
           note_suspects<list<Stages...>>(group, values);
@@ -178,7 +193,7 @@ struct pipeline_kernel {
                                            int thread, point plane, const Sides&... sides) {
     rings.first.fill(value);
     if constexpr (Stages::size > 1) {
-      const stage_advance<Group, decltype(stages.first), false> first(group, stages.first, plane);
+      const stage_advance<Group, decltype(stages.first), false> first(group, stages.first, {plane});
       fill_rings(group, stages.rest, rings.rest, first.first_output(rings.first, thread, sides...), thread, plane);
     }
   }
@@ -193,23 +208,23 @@ struct pipeline_kernel {
     STENCILKIT_UNROLL
     for (int step = 0; step < shape.steps; ++step)
       if (Group::plain || (step < group.work.steps && level - group.corner.levels >= 2 * lag * step))
-        advance<0>(group, stages, rings[step], values, level - step * lag, turn, plane, keep, sides...);
+        advance<0>(group, stages, rings[step], values, level - step * lag, turn, {plane, step}, keep, sides...);
   }
 
   // Takes a level through the stages from Index on, and calls done(results). Only the first reads other fields.
   template <int Index, class Group, class Stages, class Rings, class Values, class Done, class... Sides>
   static STENCILKIT_INLINE void advance(Group& group, const Stages& stages, Rings& rings, Values& values, int level,
-                                        int turn, point plane, const Done& done, const Sides&... sides) {
+                                        int turn, plane_and_step when, const Done& done, const Sides&... sides) {
     const auto ring_of = [&](int thread) -> auto& { return item<Index>(rings[thread]); };
     const auto next = [&](auto& passed) {
       [[maybe_unused]] constexpr int lag = std::decay_t<decltype(ring_of(0))>::radius;
       if constexpr (Index + 1 == Stages::size) done(passed);
-      else advance<Index + 1>(group, stages, rings, passed, level - lag, turn, plane, done);
+      else advance<Index + 1>(group, stages, rings, passed, level - lag, turn, when, done);
     };
     // The sink narrows faster, so a last result is narrowed here only where border::fixed may replace it.
     constexpr bool narrows = Index + 1 < Stages::size || Tuning::iterated || Group::at_edge;
-    stage_advance<Group, stage_at<Index, Stages>, !feeds_quick_stage<Index, Stages>, narrows>(
-        group, item<Index>(stages), plane)
+    stage_advance<Group, stage_at<Index, Stages>, !feeds_quick_stage<Index, Stages>, narrows>(group,
+                                                                                              item<Index>(stages), when)
         .run(values, level, turn, ring_of, next, sides...);
   }
 };

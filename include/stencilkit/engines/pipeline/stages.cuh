@@ -70,9 +70,7 @@ constexpr plain_optional<pipeline_traits> traits_of_stage() {
       return std::nullopt;
     return *row + *column;
   } else {
-    return pipeline_traits::of_stage(Is3d, margins_of<reach_for<Stage, 0>>(),
-                                     sizeof(widened<scalar_of<Pixel>>) / word_bytes * channels_of<Pixel>,
-                                     sizeof(fused_stage<Stage, Pixel, void, stage_role::stage>));
+    return pipeline_traits::of_window<Stage, Pixel>(Is3d);
   }
 }
 
@@ -88,7 +86,7 @@ constexpr pipeline_head head_of(int fields, const std::tuple<Pixels...>* /*taken
   pipeline_head head;
   head.traits.other_fields = fields - 1;
   for (const auto& next : {traits_of_stage<Rank, Is3d, Sizes, Stages, Pixels>()...}) {
-    if (!next || pipeline_tuning::usual(head.traits + *next, Rank, Is3d, false).steps == 0) break;
+    if (!next || pipeline_tuning::usual(head.traits + *next, Rank, Is3d, next->stages_in_step > 1).steps == 0) break;
     head.traits = head.traits + *next;
     ++head.stages;
     if (Is3d || pipeline_tuning::fusing_pays(head.traits, Rank)) head.worth_fusing = head.stages;

@@ -14,7 +14,7 @@ template <class Tuning, block_kind Kind, class Block>
 class thread_group {
  public:
   static constexpr int width = Tuning::shape.patch_width, height = Tuning::shape.patch_height;
-  static constexpr int threads = Tuning::shape.threads;
+  static constexpr int threads = Tuning::shape.threads, steps = Tuning::shape.steps;
   static constexpr bool is_3d = Tuning::is_3d, plain = Kind == block_kind::plain || Kind == block_kind::shifted;
   static constexpr bool shifts_rows = Tuning::shape.shifts_rows || Kind == block_kind::shifted;
   static constexpr bool careful = Kind == block_kind::careful, at_edge = Kind == block_kind::at_edge || careful;

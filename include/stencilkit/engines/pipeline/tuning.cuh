@@ -18,23 +18,33 @@ struct pipeline_traits {
   int parameter_bytes = 0;
   int taps = 0;  // for one channel of one cell
   int other_fields = 0;
+  int stages_in_step = 1;  // each counts as a step, so a pass takes a multiple of them
 
   [[nodiscard]] constexpr int kept(int width, int height) const {
     return per_cell * width * height + per_row * height + per_column * width + corners;
   }
 
-  static constexpr pipeline_traits of_stage(bool is_3d, margins reach, int words, int bytes) {
-    const pipeline_coord radii = radii_of(is_3d, reach);
-    const int levels = 2 * radii.levels * words, beside = reach.width() - 1, round = is_3d ? reach.height() - 1 : 0;
+  // A star needs the halo of a level only until that is in the middle of the ring. After that, nothing needs a channel
+  // that is read only at the centre.
+  template <class Window, class Pixel>
+  static constexpr pipeline_traits of_window(bool is_3d) {
+    using reach = reach_for<Window, 0>;
+    constexpr int words = sizeof(widened<scalar_of<Pixel>>) / word_bytes, unshared = unshared_channels<Window>;
+    const pipeline_coord radii = radii_of(is_3d, margins_of<reach>());
+    const int levels = 2 * radii.levels * words * (channels_of<Pixel> - unshared);
+    const int with_halo = is_star<reach> ? levels / 2 : levels;
+    const int beside = reach::width - 1, round = is_3d ? reach::height - 1 : 0;
     return {radii,
             radii,
-            words,
-            levels,
-            levels * beside,
-            levels * round,
-            levels * beside * round,
-            bytes,
-            reach.width() * reach.height()};
+            words * channels_of<Pixel>,
+            levels + radii.levels * words * unshared,
+            with_halo * beside,
+            with_halo * round,
+            is_star<reach> ? 0 : levels * beside * round,
+            sizeof(fused_stage<Window, Pixel, void, stage_role::stage>),
+            is_star<reach> ? reach::width + reach::height - 1 : reach::width * reach::height,
+            0,
+            detail::stages_in_step<Window>};
   }
 
   friend constexpr pipeline_traits operator+(const pipeline_traits& a, const pipeline_traits& b) {
@@ -47,7 +57,8 @@ struct pipeline_traits {
             a.corners + b.corners,
             a.parameter_bytes + b.parameter_bytes,
             a.taps + b.taps,
-            a.other_fields + b.other_fields};
+            a.other_fields + b.other_fields,
+            greatest(a.stages_in_step, b.stages_in_step)};
   }
 };
 
@@ -89,7 +100,8 @@ constexpr pipeline_shape usual(const pipeline_traits& traits, int rank, bool is_
   const int registers = most_kept - traits.other_fields * kept_for_another_field;
   pipeline_shape shape{4, 1, is_3d ? threads_in_3d : warp_threads};
   int& width = shape.patch_width;
-  if (is_3d)
+  if (is_3d && iterated && 2 * traits.kept(width, 2) > registers) shape = {2, 2, 2 * threads_in_3d};
+  else if (is_3d)
     shape.patch_height = traits.value_words == 1 && (iterated ? 2 : 1) * traits.kept(width, 4) <= registers ? 4 : 2;
   else if (iterated)
     while (rank == 1 && width * traits.value_words < 16) width *= 2;
@@ -100,8 +112,8 @@ constexpr pipeline_shape usual(const pipeline_traits& traits, int rank, bool is_
 
   const auto fits = [&](int steps) {
     return steps * traits.kept(width, shape.patch_height) <= registers && steps * traits.radii.x <= widest_halo &&
-           steps * traits.radii.rows <= tallest_halo && buffer_bytes(traits, shape) <= most_buffer_bytes &&
-           traits.parameter_bytes <= most_stage_bytes;
+           steps % traits.stages_in_step == 0 && steps * traits.radii.rows <= tallest_halo &&
+           buffer_bytes(traits, shape) <= most_buffer_bytes && traits.parameter_bytes <= most_stage_bytes;
   };
   for (shape.steps = iterated ? most_steps : 1; shape.steps > 0 && !fits(shape.steps);) --shape.steps;
   return shape;
@@ -122,8 +134,11 @@ constexpr fitted<pipeline_shape> with_callers_shape(const pipeline_shape& own, c
 }
 
 // A block at an edge is slow with a fold, or if it waits for other fields at every step. Only a large image has enough
-// other blocks to hide that.
-constexpr index_t fewest_fused_cells(const pipeline_traits& traits, bool iterated, bool has_folds) {
+// other blocks to hide that. A small volume has too few blocks, and wide cells that need their corners leave room for
+// few.
+constexpr index_t fewest_fused_cells(const pipeline_traits& traits, bool iterated, bool is_3d, bool has_folds) {
+  if (iterated && is_3d && traits.other_fields == 0)
+    return traits.value_words > 1 && traits.corners > 0 ? 30'000'000 : 6'000'000;
   return iterated && traits.other_fields > 0 ? 12'000'000 : (has_folds ? 4'000'000 : 0);
 }
 

@@ -102,6 +102,14 @@ class pipeline_axis {
   int constant_below_ = -far_away, constant_from_ = far_away;
 };
 
+// A window sets this if it stands for several stages, which take turns.
+template <class Functor>
+inline constexpr int stages_in_step = 1;
+
+// A window sets this if it reads some channels only at the centre.
+template <class Functor>
+inline constexpr int unshared_channels = 0;
+
 enum class stage_role : unsigned char { stage, row, column };
 
 // A window, or half of a separable one. It passes on Passed, or its own results if that is void.

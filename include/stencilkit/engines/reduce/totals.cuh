@@ -1,4 +1,4 @@
-// A reduction's last pass joins the totals that its blocks have left in scratch.
+// Unless it is small, a reduction has a last pass, which joins the totals that its blocks have left in scratch.
 #pragma once
 
 #include <stencilkit/engines/common/engine.cuh>
@@ -20,16 +20,7 @@ struct totals_work {
   }
 };
 
-template <class Answer, class Total>
-STENCILKIT_INLINE void set_answer(Answer& answer, int channel, Total total) {
-  reinterpret_cast<scalar_of<Answer>*>(&answer)[channel] = as_answer<scalar_of<Answer>>(total);
-}
-template <class T, class Total>
-STENCILKIT_INLINE void set_answer(located<T>& answer, int /*channel*/, boxed<candidate_at<Total>> best) {
-  answer = {saturate<T>(best.value.value), {best.value.x, best.value.y, best.value.z}};
-}
-
-// A block for each answer. One that is a number takes in every channel. The blocks' totals are joined as Wide.
+// It has a block for each answer.
 template <class Wide>
 struct totals_kernel {
   static constexpr launch_bounds bounds{512};
@@ -37,21 +28,9 @@ struct totals_kernel {
   template <class Block, class Answer, class Total, int Channels, class Join, class Unused>
   static STENCILKIT_INLINE void run(const Block& block, const totals_work<Answer, pixel<Total, Channels>>& work,
                                     const Join& join, Unused& /*sink*/) {
-    constexpr int parts = Channels == 1 ? 1 : channels_of<Answer>;
-    const index_t count = work.count / block.count() * (Channels / parts);
-    const Total* const mine = reinterpret_cast<const Total*>(work.of_blocks) + block.index() * count * parts;
-    for (int part = 0; part < parts; ++part) {
-      typename Block::template per_thread<Wide, bounds.threads> totals;
-      block.each_thread([&](int thread) {
-        totals[thread] = work.identity[part];
-        STENCILKIT_UNROLL_BY_8
-        for (index_t i = thread; i < count; i += bounds.threads)
-          totals[thread] = join(totals[thread], Wide{mine[i * parts + part]});
-      });
-      block.sync();
-      reduce<bounds.threads>(block, totals, join,
-                             [&](Wide all) { set_answer(work.answers[block.index()], part, all); });
-    }
+    const index_t each = work.count / block.count();
+    join_totals<Wide, bounds.threads>(block, work.of_blocks + block.index() * each, each, work.identity, join,
+                                      work.answers[block.index()]);
   }
 };
 

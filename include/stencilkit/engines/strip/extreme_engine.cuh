@@ -59,7 +59,9 @@ struct strip_extreme_engine {
       return verdict::declined();
     add_strip_pass<extreme_loop<Picks, typename Reader::scalar, radius>>(
         planner, chords, io, false, "the mask's rows are centred chords, whose extremes fit in registers");
-    return verdict::accepted();
+    const kernel_launch& added = planner.plan.passes.end()[-1].launch;
+    return planner.device().keeps_eight_warps(added.shared_bytes, added.threads) ? verdict::accepted()
+                                                                                 : verdict::declined();
   }
 };
 
