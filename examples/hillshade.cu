@@ -3,8 +3,8 @@
 #include <iostream>
 #include <stencilkit/stencils.cuh>
 
+#include "common/field_picture.hpp"
 #include "common/managed.cuh"
-#include "picture/picture.hpp"
 
 constexpr int width = 384, height = 256;
 constexpr float no_data = -9999, cell_metres = 30;
@@ -34,11 +34,7 @@ float elevation(int x, int y) {
 }
 
 int main(int argc, char** argv) try {
-  if (argc > 2) throw std::runtime_error("usage: hillshade [PICTURE], where the default is hillshade.png");
-  const std::string path = argc == 2 ? argv[1] : "hillshade.png";
-  picture grey{width, height, 1, 255, std::vector<std::uint16_t>(width * height), {}, false};
-  require_writable(path, grey);
-
+  field_picture shown("hillshade", argc, argv, width, height);
   const managed_field<float, 2> model({width, height}), estimate({width, height});
   const managed_field<std::uint16_t, 2> light({width, height});
   for (int i = 0; i < width * height; ++i) model.view(i % width, i / width) = elevation(i % width, i / width);
@@ -48,9 +44,7 @@ int main(int argc, char** argv) try {
             0);
   sk::check(cudaDeviceSynchronize());
 
-  grey.samples.assign(light.view.data(), light.view.data() + grey.samples.size());
-  write_picture(path, grey);
-  std::cout << "wrote " << path << '\n';
+  shown.save(0, 255, light.view);
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

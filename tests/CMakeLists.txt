@@ -15,6 +15,8 @@ set(CMAKE_CUDA_FLAGS_RELEASE "")
 set(everywhere
   calls/adjacent_difference_test.cu
   calls/best_match_test.cu
+  calls/best_matches_test.cu
+  calls/field_steps_test.cu
   calls/fields_test.cu
   calls/generate_test.cu
   calls/iterate_test.cu
@@ -24,18 +26,22 @@ set(everywhere
   calls/piece_test.cu
   calls/reduce_test.cu
   calls/stacks_test.cu
+  calls/until_test.cu
   core/arguments_test.cu
   core/complex_test.cu
   core/functor_forms_test.cu
   core/gaps_test.cu
   engines/bricks_test.cu
+  engines/cells_test.cu
   engines/chain_test.cu
   engines/chords_test.cu
+  engines/fft_test.cu
   engines/fold_test.cu
   engines/gather_test.cu
   engines/grids_test.cu
   engines/march_test.cu
   engines/match_bytes_test.cu
+  engines/match_fft_test.cu
   engines/match_wider_test.cu
   engines/narrow_test.cu
   engines/pipeline_test.cu
@@ -43,6 +49,7 @@ set(everywhere
   engines/small_images_test.cu
   engines/stride_and_full_test.cu
   engines/strip_test.cu
+  engines/tensor_test.cu
   examples/composing_programs_test.cpp
   examples/filter_alpha_test.cpp
   examples/match_program_test.cpp
@@ -64,10 +71,13 @@ set(everywhere
   ops/known_answers_test.cu
   ops/median_test.cu
   ops/morphology_test.cu
+  ops/opening_test.cu
+  ops/rank_test.cu
   ops/run_time_weights_test.cu
   ops/separable_test.cu
   ops/sobel_test.cu
   ops/squared_distance_test.cu
+  ops/volume_weights_test.cu
   plan/toy_engine_test.cu
   stress/algorithms.cu
   stress/folds.cu
@@ -89,7 +99,7 @@ function(stencilkit_tests place on_gpu)
   endif()
   stencilkit_program(${name} ${everywhere} ${ARGN})
   add_dependencies(${name} at_run_time filter bilateral blur_rgba_doubles custom_stencil counts_from_offsets match match_regions
-    decimate guided_filter harris_corners heat hillshade life poisson pyramid_blend unsharp_mask wave variants cpu_vs_gpu)
+    decimate fdtd guided_filter harris_corners heat hillshade lattice_boltzmann life multigrid poisson pyramid_blend unsharp_mask wave variants cpu_vs_gpu)
   target_link_libraries(${name} PRIVATE reference common Catch2::Catch2WithMain Threads::Threads)
   target_include_directories(${name} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   target_compile_definitions(${name} PRIVATE
@@ -105,10 +115,10 @@ function(stencilkit_tests place on_gpu)
   catch_discover_tests(${name} TEST_SPEC "[stress]" TEST_PREFIX "${place}: " PROPERTIES ${properties} RUN_SERIAL ${on_gpu})
 endfunction()
 
-stencilkit_tests(gpu 1 measure/benchmark_test.cu calls/large_test.cu runtime/scratch_test.cu runtime/streams_test.cu runtime/texture_test.cu
+stencilkit_tests(gpu 1 measure/benchmark_test.cu calls/large_test.cu runtime/across_blocks_test.cu runtime/scratch_test.cu runtime/streams_test.cu runtime/texture_test.cu
   memory/own_kernels_test.cu engines/local_memory_test.cu)
 target_link_libraries(gpu_tests PRIVATE benchmark::benchmark)
-stencilkit_tests(host 0 plan/match_plan_test.cu core/core_test.cu examples/picture_test.cpp calls/field_refusals_test.cu plan/planner_test.cu calls/refusals_test.cu plan/h100_plans_test.cu
+stencilkit_tests(host 0 plan/match_plan_test.cu core/core_test.cu examples/picture_test.cpp calls/field_refusals_test.cu plan/planner_test.cu calls/refusals_test.cu plan/h100_plans_test.cu plan/cards_test.cu
   examples/output_files_test.cpp examples/png_display_test.cpp examples/progress_test.cpp runtime/host_progress_test.cu
   ops/parameters_test.cu released/tune_lines_test.cu support/nvtx_spy.cpp)
 
@@ -188,6 +198,14 @@ endif()
 add_test(NAME "report: tables, plots and refusals" COMMAND env python3 ${CMAKE_CURRENT_SOURCE_DIR}/report/report_test.py)
 
 set_tests_properties("report: tables, plots and refusals" PROPERTIES SKIP_REGULAR_EXPRESSION "No module named 'matplotlib'"
+                     ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/python/bin)
+
+stencilkit_program(wide peers/wide.cu)
+stencilkit_host_pass_only(wide)
+target_compile_options(wide PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-fdevice-syntax-only>)
+set(name "peers: wide work against SciPy and OpenCV")
+add_test(NAME ${name} COMMAND env python3 ${CMAKE_CURRENT_SOURCE_DIR}/peers/wide_test.py $<TARGET_FILE:wide>)
+set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "No module named '?(scipy|cv2|numpy)" COST 20
                      ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/python/bin)
 
 # PyTorch compiles the extension itself, into the build folder.

@@ -4,8 +4,8 @@
 #include <iostream>
 #include <stencilkit/stencils.cuh>
 
+#include "common/field_picture.hpp"
 #include "common/managed.cuh"
-#include "picture/picture.hpp"
 
 constexpr int width = 256, height = 128, steps = 2000;
 constexpr float rate = 0.2F;  // diffusivity * time step / spacing^2
@@ -25,11 +25,7 @@ double exact(int x, int y, int time) {
 }
 
 int main(int argc, char** argv) try {
-  if (argc > 2) throw std::runtime_error("usage: heat [PICTURE], where the default is heat.png");
-  const std::string path = argc == 2 ? argv[1] : "heat.png";
-  picture grey{width, height, 1, 255, std::vector<std::uint16_t>(width * height), {}, false};
-  require_writable(path, grey);
-
+  field_picture shown("heat", argc, argv, width, height);
   const managed_field<float, 2> a({width, height}), b({width, height});
   for (int i = 0; i < width * height; ++i)
     a.view(i % width, i / width) = static_cast<float>(exact(i % width, i / width, 0));
@@ -39,12 +35,9 @@ int main(int argc, char** argv) try {
   sk::check(cudaDeviceSynchronize());
 
   double worst = 0;
-  for (int i = 0; i < width * height; ++i) {
-    const float found = result(i % width, i / width);
-    worst = std::fmax(std::fabs(found - exact(i % width, i / width, steps)), worst);
-    grey.samples[static_cast<std::size_t>(i)] = sk::saturate<std::uint8_t>(127.5F * (1 + found));
-  }
-  write_picture(path, grey);
+  for (int i = 0; i < width * height; ++i)
+    worst = std::fmax(std::fabs(result(i % width, i / width) - exact(i % width, i / width, steps)), worst);
+  shown.save(-1, 1, result);
   std::cout << "amplitude after " << steps << " steps: " << -result(0, height - 1) << "\nlargest error: " << worst
             << '\n';
 } catch (const std::exception& error) {

@@ -22,9 +22,8 @@ int main() try {
   const auto board = sk::iterate(life{}, generations, a.view, b.view, sk::border::wrap, 0);
   sk::check(cudaDeviceSynchronize());
 
-  std::cout << generations << " generations in "
-            << sk::plan_iterate(life{}, generations, a.view, b.view, sk::border::wrap, 0).launches.size()
-            << " passes\nalive:";
+  std::cout << generations << " generations\nlaunches: "
+            << sk::plan_iterate(life{}, generations, a.view, b.view, sk::border::wrap, 0).launches.size() << "\nalive:";
   for (int i = 0; i < side * side; ++i)
     if (board(i % side, i / side) != 0) std::cout << " (" << i % side << ", " << i / side << ")";
   std::cout << '\n';

@@ -28,24 +28,29 @@ struct pixel_filter {
   std::function<void(const filter_call<Pixel>&)> apply;
 };
 
+// A graph reads no texture.
+enum class form : unsigned char { chain, graph };
+
 // A strategy is a type, so the choice has to be a branch.
-template <class Functor, class Pixel>
+template <form Form, class Functor, class Pixel>
 void apply_as_asked(const Functor& functor, const filter_call<Pixel>& call) {
   using kind = sk::strategy_kind;
   const auto apply = [&](const auto& src, const auto& where) { sk::apply(functor, src, call.dst, call.border, where); };
   if (call.strategy == kind::host) apply(call.src, sk::host.with_progress(call.report));
   else if constexpr (!has_kernels) refuse_without_kernels();
-  else if (call.strategy == kind::texture) apply(*call.texture, call.gpu.with(sk::strategy::texture));
   else if (call.strategy == kind::tile) apply(call.src, call.gpu.with(sk::strategy::tile));
   else if (call.strategy == kind::grid_stride) apply(call.src, call.gpu.with(sk::strategy::grid_stride));
-  else apply(call.src, call.gpu);
+  else if (call.strategy != kind::texture) apply(call.src, call.gpu);
+  else if constexpr (Form == form::graph)
+    throw sk::invalid_argument("strategy::texture cannot serve: the operation is a graph");
+  else apply(*call.texture, call.gpu.with(sk::strategy::texture));
 }
 
-template <class Pixel, class Functor>
+template <class Pixel, form Form, class Functor>
 pixel_filter<Pixel> pixel_filter_of(const Functor& functor) {
   return {[=](sk::extent<2> size, const sk::borders& border) { return sk::output_extent(functor, size, border); },
           [=](const filter_call<Pixel>& call) { return sk::plan(functor, call.src, call.dst, call.border, sk::host); },
-          [=](const filter_call<Pixel>& call) { apply_as_asked(functor, call); }};
+          [=](const filter_call<Pixel>& call) { apply_as_asked<Form>(functor, call); }};
 }
 
 template <class Sample>
@@ -53,9 +58,9 @@ struct sample_filters {
   pixel_filter<sk::pixel<Sample, 1>> grey;
   pixel_filter<sk::pixel<Sample, 3>> rgb;
 
-  template <class Functor>
+  template <form Form = form::chain, class Functor>
   static sample_filters of(const Functor& functor) {
-    return {pixel_filter_of<sk::pixel<Sample, 1>>(functor), pixel_filter_of<sk::pixel<Sample, 3>>(functor)};
+    return {pixel_filter_of<sk::pixel<Sample, 1>, Form>(functor), pixel_filter_of<sk::pixel<Sample, 3>, Form>(functor)};
   }
 };
 
@@ -64,9 +69,9 @@ struct operation {
   sample_filters<std::uint16_t> deep;
   sample_filters<double> weighted;  // for colour times alpha; only a filter that can be a mean has these
 
-  template <class Functor>
+  template <form Form = form::chain, class Functor>
   static operation of(const Functor& functor) {
-    return {sample_filters<std::uint8_t>::of(functor), sample_filters<std::uint16_t>::of(functor), {}};
+    return {sample_filters<std::uint8_t>::of<Form>(functor), sample_filters<std::uint16_t>::of<Form>(functor), {}};
   }
 
   template <class Functor>

@@ -24,8 +24,12 @@ OP
     --sigma S      of the blur (the default is 1.1)
     --threshold T  in sample values (the default is a quarter of the maxval)
   box              the mean of a rectangle
-  median           its middle value, for a size of 3 or 5
+  median           its middle value, for up to 32768 pixels
   erode, dilate    its least or its greatest value
+  opening, closing erode and then dilate, or the other way round
+  top_hat          the picture less its opening
+  black_hat        the closing less the picture
+  gradient         dilate less erode
     --size N       its side, or WIDTHxHEIGHT, up to 8001 (the default is 3)
   correlate        the weighted sum, centred at half the size of the weights
   convolve         the same with the weights flipped
@@ -47,12 +51,11 @@ namespace {
 
 // An option that OP would ignore is more likely a mistake than not.
 void require_fitting(const options& chosen, const std::set<std::string>& given) {
-  const std::map<std::string, std::set<std::string>> takers{{"--scale", {"sobel"}},
-                                                            {"--sigma", {"gaussian", "edges"}},
-                                                            {"--threshold", {"edges"}},
-                                                            {"--size", {"box", "median", "erode", "dilate"}},
-                                                            {"--weights", {"correlate", "convolve"}},
-                                                            {"--divisor", {"correlate", "convolve"}}};
+  const std::set<std::string> sized{"box",     "median",  "erode",     "dilate",  "opening",
+                                    "closing", "top_hat", "black_hat", "gradient"};
+  const std::map<std::string, std::set<std::string>> takers{
+      {"--scale", {"sobel"}}, {"--sigma", {"gaussian", "edges"}},       {"--threshold", {"edges"}},
+      {"--size", sized},      {"--weights", {"correlate", "convolve"}}, {"--divisor", {"correlate", "convolve"}}};
   for (const auto& [name, ops] : takers)
     if (given.count(name) != 0 && ops.count(chosen.op) == 0)
       throw std::runtime_error(name + " is not an option of " + chosen.op + "; see --help");
@@ -63,9 +66,10 @@ void require_fitting(const options& chosen, const std::set<std::string>& given) 
     throw std::runtime_error("--tune picks the strategy, so it cannot go with --strategy " + chosen.strategy);
   if (chosen.tune && chosen.target == "cpu" && !chosen.compare)
     throw std::runtime_error("--tune is for the GPU, so it cannot go with --target cpu");
-  if (const auto [width, height] = chosen.size; chosen.op == "median")
-    one_of("the median's --size", std::to_string(width) + (width == height ? "" : "x" + std::to_string(height)),
-           {"3", "5"});
+  // A larger median fits in no tile, and would take hours.
+  if (const auto [width, height] = chosen.size; chosen.op == "median" && width * height > 32768)
+    throw std::runtime_error("the median's --size is " + std::to_string(width) + "x" + std::to_string(height) +
+                             ", which is more than 32768 pixels");
 }
 
 }  // namespace
@@ -146,7 +150,8 @@ options parse_options(int argc, char** argv) {
   const std::vector<std::string> words = remaining_words(argc, argv, 3, "OP, INPUT or OUTPUT");
   if (words.empty()) throw std::runtime_error("no OP was given; try `filter sobel`, or see --help");
   chosen.op = one_of("OP", words[0],
-                     {"sobel", "gaussian", "edges", "box", "median", "erode", "dilate", "correlate", "convolve"});
+                     {"sobel", "gaussian", "edges", "box", "median", "erode", "dilate", "opening", "closing", "top_hat",
+                      "black_hat", "gradient", "correlate", "convolve"});
   require_fitting(chosen, given);
   if (words.size() > 1) chosen.input = words[1];
   if (words.size() > 2 && given.count("--output") != 0)

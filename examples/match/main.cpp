@@ -2,6 +2,7 @@
 #include <getopt.h>
 
 #include <cstdio>
+#include <regex>
 #include <stdexcept>
 
 #include "common/command_line.hpp"
@@ -23,8 +24,10 @@ OPTIONS
   --score NAME   the least is best:     ssd (the default), ssd_normalized, sad
                  the greatest is best:  correlation, correlation_normalized,
                                         correlation_coefficient, correlation_coefficient_normalized
+  --best K       print up to K places, the best first, in place of that one line
+  --distance D   the least between two of them, along x or y (the default is the longer side of PATTERN)
   --map FILE     save the scores as a grey picture, from black for the least to white for the greatest
-  --mark FILE    save IMAGE with the match outlined
+  --mark FILE    save IMAGE with each match outlined
   --target NAME  auto (the default: the GPU if there is one), gpu or cpu
   --help
 )";
@@ -32,12 +35,20 @@ OPTIONS
 struct options {
   std::string image, pattern, map, mark;
   std::string score = "ssd", target = "auto";
+  long count = 1, distance = 0;  // a distance of 0 is not given
   bool help = false;
 };
+
+long whole_number(const std::string& option, const std::string& text) {
+  std::smatch found;
+  if (std::regex_match(text, found, std::regex(R"(\s*\+?0*([1-9]\d{0,5})\s*)"))) return std::stol(found[1]);
+  throw std::runtime_error(option + " is '" + text + "', but must be a whole number from 1 to 999999");
+}
 
 options parse_options(int argc, char** argv) {
   const option known[] = {{"score", required_argument, nullptr, 's'}, {"map", required_argument, nullptr, 'p'},
                           {"mark", required_argument, nullptr, 'k'},  {"target", required_argument, nullptr, 't'},
+                          {"best", required_argument, nullptr, 'b'},  {"distance", required_argument, nullptr, 'd'},
                           {"help", no_argument, nullptr, 'h'},        {}};
   options chosen;
   for (int code = 0; !chosen.help && (code = getopt_long(argc, argv, ":h", known, nullptr)) != -1;) {
@@ -45,6 +56,8 @@ options parse_options(int argc, char** argv) {
       chosen.score = one_of("--score", optarg,
                             {"ssd", "ssd_normalized", "sad", "correlation", "correlation_normalized",
                              "correlation_coefficient", "correlation_coefficient_normalized"});
+    else if (code == 'b') chosen.count = whole_number("--best", optarg);
+    else if (code == 'd') chosen.distance = whole_number("--distance", optarg);
     else if (code == 'p') chosen.map = file_name("--map", optarg);
     else if (code == 'k') chosen.mark = file_name("--mark", optarg);
     else if (code == 't') chosen.target = one_of("--target", optarg, {"auto", "gpu", "cpu"});
@@ -52,6 +65,7 @@ options parse_options(int argc, char** argv) {
     else refuse_option(code, argv);
   }
   if (chosen.help) return chosen;
+  if (chosen.distance != 0 && chosen.count == 1) throw std::runtime_error("--distance needs a --best of 2 or more");
 
   const std::vector<std::string> words = remaining_words(argc, argv, 2, "IMAGE or PATTERN");
   if (words.size() < 2) throw std::runtime_error("it needs an IMAGE and a PATTERN; see --help");
@@ -87,7 +101,7 @@ void give_same_channels(picture& image, picture& pattern, bool on_gpu) {
   if (looks_grey(image, false) != looks_grey(pattern, true)) {
     const char* how = with_progress("trying formulas for grey", [&] {
       return convert_to_fit(image, pattern, [&](const picture& whole, const picture& part) {
-        return run({whole, part, "ssd", false, on_gpu, [](double /*share*/) {}}).value;
+        return run({whole, part, "ssd", false, on_gpu, [](double /*share*/) {}}).places[0].value;
       });
     });
     std::printf("compared %s\n", how);
@@ -107,8 +121,10 @@ void match(const options& chosen) {
 
   const bool on_gpu = runs_on_gpu(chosen.target);
   give_same_channels(image, pattern, on_gpu);
+  const long distance =
+      chosen.distance != 0 ? chosen.distance : static_cast<long>(std::max(pattern.width, pattern.height));
   const finding found = with_progress("matching", [&](const auto& report) {
-    return run({image, pattern, chosen.score, !chosen.map.empty(), on_gpu, report});
+    return run({image, pattern, chosen.score, !chosen.map.empty(), on_gpu, report, chosen.count, distance});
   });
   std::printf("ran on: %s\nplan:   %s\n", found.device.c_str(), found.plan.c_str());
 
@@ -121,7 +137,9 @@ void match(const options& chosen) {
     outputs.push_back({chosen.map, scores.image});
   }
   if (!chosen.mark.empty()) {
-    marked = outlined(original, pattern, found.x, found.y, !keeps_colour(chosen.mark));
+    marked = original;
+    for (const place& each : found.places)
+      marked = outlined(std::move(marked), pattern, each.x, each.y, !keeps_colour(chosen.mark));
     outputs.push_back({chosen.mark, marked});
   }
   flush_standard_output();
@@ -130,7 +148,7 @@ void match(const options& chosen) {
     std::printf("wrote:  %s, where black is %.15g and white is %.15g\n", chosen.map.c_str(), scores.least,
                 scores.greatest);
   if (!chosen.mark.empty()) std::printf("wrote:  %s\n", chosen.mark.c_str());
-  std::printf("%zu %zu %s\n", found.x, found.y, found.score.c_str());
+  for (const place& each : found.places) std::printf("%zu %zu %s\n", each.x, each.y, each.score.c_str());
 }
 
 }  // namespace

@@ -80,11 +80,13 @@ class searcher {
     const sk::extent<2> size(image_.view.width() - mask.width() + 1, image_.view.height() - mask.height() + 1);
     std::vector<Number> all(asked_.wants_map ? static_cast<std::size_t>(size.width * size.height) : 0);
     const sk::view<Number, 2> map(all.data(), size);
-    sk::match_result<Number> best{};
+    std::vector<sk::match_result<Number>> best(
+        static_cast<std::size_t>(std::min(asked_.count, size.width * size.height)));
 
     if (!asked_.on_gpu) {
       found_.device = "CPU";
-      enqueue(score, image_.view, pattern_.view, mask, map, &best, sk::host.with_progress(asked_.report));
+      enqueue(score, image_.view, pattern_.view, mask, map, best.data(), best.size(),
+              sk::host.with_progress(asked_.report));
     } else if constexpr (!has_kernels) {
       refuse_without_kernels();
     } else {
@@ -92,42 +94,44 @@ class searcher {
       const device_image<Pixel> image(image_.view), pattern(pattern_.view);
       const device_image<std::uint8_t> device_mask(mask);
       const device_image<Number> scores(asked_.wants_map ? size : sk::extent<2>(1, 1));
-      const device_image<std::uint8_t> result(sk::extent<2>(sizeof best, 1));
+      const device_image<std::uint8_t> result(sk::extent<2>(best.size() * sizeof best[0], 1));
       enqueue(score, image.view, pattern.view, device_mask.view, scores.view,
-              static_cast<decltype(&best)>(result.memory.get()), nullptr);
+              static_cast<decltype(best.data())>(result.memory.get()), best.size(), nullptr);
       if (asked_.wants_map) copy(scores.view, map);
-      else sk::check(cudaMemcpy(&best, result.memory.get(), sizeof best, cudaMemcpyDefault), "the search failed");
+      sk::check(cudaMemcpy(best.data(), result.memory.get(), best.size() * sizeof best[0], cudaMemcpyDefault),
+                "the search failed");
     }
 
-    if (asked_.wants_map) {
+    if (asked_.wants_map && best.size() == 1) {
       const auto least = std::min_element(all.begin(), all.end());
-      best = {(least - all.begin()) % size.width, (least - all.begin()) / size.width, *least};
+      best[0] = {(least - all.begin()) % size.width, (least - all.begin()) / size.width, *least};
     }
     for (const Number each : all) found_.map.push_back(sign * static_cast<double>(each) + 0);  // + 0 turns -0 into 0
-    std::ostringstream text;
-    text << std::setprecision(9) << sign * best.score + 0;
-    found_.score = text.str();
-    found_.value = sign * static_cast<double>(best.score);
-    found_.x = static_cast<std::size_t>(best.x);
-    found_.y = static_cast<std::size_t>(best.y);
+    for (const auto& each : best) {
+      if (each.x < 0) break;
+      std::ostringstream text;
+      text << std::setprecision(9) << sign * each.score + 0;
+      found_.places.push_back({static_cast<std::size_t>(each.x), static_cast<std::size_t>(each.y), text.str(),
+                               sign * static_cast<double>(each.score)});
+    }
   }
 
   template <class Score, class Number, class Where>
   void enqueue(const Score& score, sk::view<const Pixel, 2> image, sk::view<const Pixel, 2> pixels,
                [[maybe_unused]] sk::view<const std::uint8_t, 2> mask, sk::view<Number, 2> map,
-               sk::match_result<Number>* best, const Where& where) {
+               sk::match_result<Number>* best, std::size_t count, const Where& where) {
     const auto pattern = [&] {
       if constexpr (Masked) return sk::masked(pixels, mask);
       else return pixels;
     }();
     std::ostringstream plan;
-    if (asked_.wants_map) {
-      plan << sk::plan_match(score, image, pattern, map, where);
-      sk::match(score, image, pattern, map, where);
-    } else {
-      plan << sk::plan_match(score, image, pattern, best, where);
-      sk::best_match(score, image, pattern, best, where);
-    }
+    if (asked_.wants_map) plan << sk::plan_match(score, image, pattern, map, where);
+    else if (count > 1) plan << sk::plan_match(score, image, pattern, count, asked_.distance, best, where);
+    else plan << sk::plan_match(score, image, pattern, best, where);
+
+    if (asked_.wants_map) sk::match(score, image, pattern, map, where);
+    if (count > 1) sk::best_matches(score, image, pattern, count, asked_.distance, best, where);
+    else if (!asked_.wants_map) sk::best_match(score, image, pattern, best, where);
     found_.plan = plan.str();
   }
 

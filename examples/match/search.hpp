@@ -12,14 +12,19 @@ struct search {
   std::string score;
   bool wants_map, on_gpu;
   std::function<void(double)> report;  // on the CPU, it gets the share of the work that is done
+  long count = 1, distance = 1;        // of places, and the least between them
+};
+
+struct place {
+  std::size_t x, y;
+  std::string score;  // with every digit, which `value` may lack
+  double value;
 };
 
 struct finding {
   std::string device, plan;
-  std::size_t x = 0, y = 0;
-  std::string score;  // with every digit, which `value` may lack
-  double value = 0;
-  std::vector<double> map;  // row by row
+  std::vector<place> places;  // the best first
+  std::vector<double> map;    // row by row
 };
 
 // Each pixel type has a file, so they compile side by side.

@@ -1,4 +1,5 @@
-// `filter edges`, and the tutorials on composing, signals and rasters.
+// `filter edges`, and the tutorials on composing, signals, rasters and solvers.
+#include <algorithm>
 #include <catch2/matchers/catch_matchers_string.hpp>
 #include <cmath>
 
@@ -99,10 +100,36 @@ TEST_CASE("poisson lowers its residual", "[program]") {
 }
 
 TEST_CASE("life takes a glider round the torus", "[program]") {
-  CHECK(run("life").output == "276 generations in 23 passes\nalive: (6, 5) (7, 6) (5, 7) (6, 7) (7, 7)\n");
+  CHECK(run("life").output == "276 generations\nlaunches: 1\nalive: (6, 5) (7, 6) (5, 7) (6, 7) (7, 7)\n");
 }
 
 TEST_CASE("wave carries a plane wave", "[program]") {
   CHECK(number_after("after 200 steps: ", run("wave").output) < 2e-3);
+}
+
+TEST_CASE("lattice_boltzmann settles to Poiseuille's flow, and saves a picture of a cylinder in it", "[program]") {
+  const test::scratch_folder folder;
+  CHECK(number_after("as a share of its peak: ", run("lattice_boltzmann " + folder / "flow.png").output) < 0.005);
+  const samples flow = read_picture(folder / "flow.png").samples;
+  CHECK(flow[30 * 384 + 96] == 0);
+  CHECK(flow[30 * 384 + 115] < flow[30 * 384 + 300] / 2);
+}
+
+TEST_CASE("fdtd carries a pulse at the speed of light, and saves a picture of its focus", "[program]") {
+  const test::scratch_folder folder;
+  CHECK(number_after("whose peak is 1: ", run("fdtd " + folder / "pulse.png").output) < 0.01);
+  const samples pulse = read_picture(folder / "pulse.png").samples;
+  const auto brightest = [&](std::ptrdiff_t y) {
+    return *std::max_element(pulse.begin() + y * 512, pulse.begin() + y * 512 + 400);
+  };
+  CHECK(brightest(128) > brightest(0) + 20);
+}
+
+TEST_CASE("multigrid gains a digit with each cycle, and reaches the exact solution", "[program]") {
+  const test::scratch_folder folder;
+  const std::string output = run("multigrid " + folder / "solution.png").output;
+  CHECK(number_after("after cycle 6: ", output) < number_after("after cycle 1: ", output) * 1e-5);
+  CHECK(number_after("from the exact solution: ", output) < 3e-5);
+  CHECK(read_picture(folder / "solution.png").samples[256 * 513 + 128] == 0);
 }
 #endif

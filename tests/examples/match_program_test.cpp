@@ -115,6 +115,15 @@ TEST_CASE("match takes a pattern however it was saved", "[program]") {
   CHECK(match.last_line(row({0, 0, 1}, 65535), row({65535, 65535}, 65535)) == "1 0 8589541381");
 }
 
+TEST_CASE("match prints the best few places, and stops when none is left", "[program]") {
+  const match_run match;
+  const picture image = row({5, 6, 0, 0, 5, 7, 5, 9});
+  using Catch::Matchers::EndsWith;
+  CHECK_THAT(match.run(image, row({5, 6}), "--best 3").output, EndsWith("scratch\n0 0 0\n4 0 1\n6 0 9\n"));
+  CHECK_THAT(match.run(image, row({5, 6}), "--best 9 --distance 5 --map " + match.folder / "map.png").output,
+             EndsWith("\n0 0 0\n5 0 5\n"));
+}
+
 TEST_CASE("match saves the map and the outline", "[program]") {
   const match_run match;
   const picture image{4, 3, 1, 255, {0, 5, 5, 5, 0, 5, 200, 5, 0, 5, 5, 5}, {}, false};
@@ -145,6 +154,8 @@ TEST_CASE("match names the cause of bad input, and leaves no file", "[program]")
   expect(row({1, 2, 3}), map, "the pattern is 3x1 and the image is 2x1, but the pattern must fit in the image");
   expect(row({1}, 255, 1, {0}), "", "every pixel of the pattern is transparent");
   expect(row({1}), "--score best", "--score is 'best', but must be one of: ssd, ");
+  expect(row({1}), "--best 0", "--best is '0', but must be a whole number from 1 to 999999");
+  expect(row({1}), "--distance 3", "--distance needs a --best of 2 or more");
   expect(row({1}), "--target gpu", "no usable GPU");
   expect(row({1}), "--map ''", "--map is empty");
   CHECK(match.run(row({1, 2}), row({1}), "--target cpu >/dev/full").status == 1);

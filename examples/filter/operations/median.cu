@@ -3,7 +3,7 @@
 namespace {
 
 operation make(const options& chosen, const picture& /*input*/) {
-  return chosen.size.width == 3 ? operation::of(sk::median<3>{}) : operation::of(sk::median<5>{});
+  return operation::of(sk::median({chosen.size.width, chosen.size.height}));
 }
 
 const offer offered({"median"}, make);
