@@ -17,9 +17,18 @@ void with_score(const std::string& name, const Use& use) {
 }
 
 template <class T>
-sk::view<T, 2> image_of(const char* name, const at::Tensor& tensor) {
+sk::strided_view<T, 2> image_of(const char* name, const at::Tensor& tensor) {
   TORCH_CHECK_VALUE(tensor.dim() == 2, name, " has ", tensor.dim(), " dimensions, but must be (H, W)");
-  return batch_of<T>(name, tensor)[0];
+  const auto any = view_of<T>(name, tensor);
+  return {any.data(), {any.width(), any.height()}, {any.stride(0), any.stride(1)}};
+}
+
+// Only the image may have any strides.
+template <class T>
+sk::view<T, 2> rows_of(const char* name, const at::Tensor& tensor) {
+  const auto image = image_of<T>(name, tensor);
+  TORCH_CHECK_VALUE(tensor.is_contiguous(), name, " has strides ", tensor.strides(), ", but must be contiguous");
+  return {image.data(), image.extent()};
 }
 
 void match(const at::Tensor& image, const at::Tensor& pattern, const at::Tensor& out, const std::string& score,
@@ -28,11 +37,14 @@ void match(const at::Tensor& image, const at::Tensor& pattern, const at::Tensor&
   require_alike("out", out, image, at::kDouble);
   const auto as = [&](auto zero) {
     using T = const decltype(zero);
+    const auto whole = image_of<T>("image", image);
+    const auto part = rows_of<T>("pattern", pattern);
+    const auto scores = rows_of<double>("out", out);
+    const sk::borders sides = border_named(border, constant);
     with_score(score, [&](const auto& scorer) {
-      on_device_of(image, [&](const auto& where) {
-        sk::match(scorer, image_of<T>("image", image), image_of<T>("pattern", pattern), image_of<double>("out", out),
-                  border_named(border, constant), where);
-      });
+      on_device_of(
+          image, [&](const auto& where) { return sk::plan_match(scorer, whole, part, scores, sides, where); },
+          [&](const auto& where) { sk::match(scorer, whole, part, scores, sides, where); });
     });
   };
   const at::ScalarType type = image.scalar_type();

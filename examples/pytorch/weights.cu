@@ -8,20 +8,19 @@ namespace {
 using pair = std::array<std::int64_t, 2>;  // x, y
 
 void correlate(const at::Tensor& src, const at::Tensor& out, const std::string& border, double constant,
-               const std::vector<double>& values, pair size, pair anchor, bool flip) {
+               const std::vector<double>& values, pair size, pair anchor) {
   const std::vector<float> weights(values.begin(), values.end());
   const sk::extent<2> shape(size[0], size[1]);
   const sk::anchor centre(anchor[0], anchor[1]);
-  apply_to_tensors(flip ? sk::convolve(weights, shape, centre) : sk::correlate(weights, shape, centre), src, out,
-                   border, constant);
+  // gradcheck needs doubles.
+  apply_to_tensors<true>(sk::correlate(weights, shape, centre), src, out, border, constant);
 }
 
 }  // namespace
 
 TORCH_LIBRARY_FRAGMENT(stencilkit, ops) {
-  define_operator(
-      ops,
-      "correlate(Tensor src, Tensor(a!) out, str border, float constant, float[] weights, int[2] size, int[2] anchor, "
-      "bool flip) -> ()",
-      correlate);
+  define_operator(ops,
+                  "correlate(Tensor src, Tensor(a!) out, str border, float constant, float[] weights, int[2] size, "
+                  "int[2] anchor) -> ()",
+                  correlate);
 }

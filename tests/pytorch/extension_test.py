@@ -28,6 +28,49 @@ def test_slices_with_row_and_plane_strides_are_used_in_place(device, dtype):
     assert (whole == 7).all()
 
 
+@pytest.mark.parametrize(
+    "arrange",
+    [
+        lambda t: t,
+        lambda t: t.contiguous(memory_format=torch.channels_last),
+        lambda t: t.contiguous(memory_format=torch.channels_last)[1:, 1:4, ::2],
+        lambda t: t[:, ::2, 1:, ::3],
+        lambda t: t.transpose(2, 3),
+        lambda t: t[:, :1].expand(-1, 3, -1, -1),
+    ],
+)
+def test_four_dimensions_take_any_layout(device, arrange):
+    src = arrange(noise((3, 6, 9, 14), device))
+    found = ops.sharpen(src, 2)
+    assert found.stride() == torch.empty_like(src).stride()
+    assert torch.equal(found.cpu().double().flatten(0, 1), sharpened(src.flatten(0, 1), 2))
+
+
+def test_a_parameter_is_taken_where_no_gradient_is_wanted(device):
+    src = noise((6, 8), device)
+    with torch.no_grad():
+        assert torch.equal(ops.sharpen(torch.nn.Parameter(src), 1), ops.sharpen(src, 1))
+
+
+@pytest.mark.parametrize("border", [7.0, "replicate", "reflect", "reflect_101", "wrap", "valid", "fixed"])
+@pytest.mark.parametrize("shape", [(2, 2, 4, 5), (3, 1), (1, 2)])
+def test_a_linear_filter_passes_gradcheck(device, border, shape):
+    src = noise(shape, device, torch.float64).requires_grad_()
+
+    def filtered(pixels):
+        return ops.convolve(pixels, [[1, -2, 3, 0.5], [4, 5, -6, 2]], (3, 0), border)
+
+    assert torch.autograd.gradcheck(filtered, src, nondet_tol=1e-12)
+    assert torch.autograd.gradgradcheck(filtered, src, nondet_tol=1e-12)
+
+
+def test_scratch_comes_from_torch(gpu):
+    src, out = noise((500, 700), gpu), torch.empty(500, 700, device=gpu)
+    before = torch.cuda.memory_stats()["allocation.all.allocated"]
+    ops.gaussian(src, (60.0, 60.0), out=out)
+    assert torch.cuda.memory_stats()["allocation.all.allocated"] == before + 1
+
+
 def test_axes_of_one_element_and_empty_tensors(device):
     column = noise((1, 9), device).t()
     assert torch.equal(ops.sharpen(column, 1).cpu().double(), sharpened(column[None], 1)[0])
@@ -77,12 +120,7 @@ def test_a_graph_replays_on_new_values(gpu, sigma):
 @pytest.mark.parametrize(
     "spoil, message",
     [
-        (lambda t: t[:, :, ::2], "src has a stride of 2 along its last axis, but a view needs 1"),
-        (lambda t: t.transpose(1, 2), "src has a stride of 8 along its last axis"),
-        (lambda t: t.transpose(0, 1), r"src has strides \[8, 48, 1\], so its rows or planes overlap or interleave"),
-        (lambda t: t[:, :1].expand(4, 6, 8), r"src has strides \[48, 0, 1\]"),
-        (lambda t: t[None], r"has 4 dimensions, but must be \(H, W\) or \(N, H, W\)"),
-        (lambda t: t[0].to_sparse(), "src is Sparse, but must be strided"),
+        (lambda t: t[None, None], r"has 5 dimensions, but must be \(H, W\), \(C, H, W\) or"),
         (lambda t: t.double(), "src holds Double, but must hold Byte, Short, Half or Float"),
         (lambda t: t.requires_grad_(), "src requires a gradient"),
     ],
@@ -97,7 +135,7 @@ def test_the_library_s_refusals_come_through(device):
     with pytest.raises(ValueError, match="src and dst share elements"):
         ops.median(src, out=src)
     with pytest.raises(ValueError, match="border::valid on a .*8x6 src gives .*6x4"):
-        ops.median(src, "valid")
+        ops.median(src, "valid", out=torch.empty_like(src))
     with pytest.raises(ValueError, match="border is 'mirror'"):
         ops.median(src, "mirror")
 

@@ -7,7 +7,8 @@ from torch.fx.experimental.proxy_tensor import make_fx
 
 CALLS = {
     "sharpen": lambda src: ops.sharpen(src, 0.5),
-    "correlate": lambda src: ops.convolve(src, [[1, 2], [3, 4]], border=7.0),
+    "correlate": lambda src: ops.correlate(src, [[1, 2], [3, 4]], out=torch.empty_like(src)),
+    "linear_filter": lambda src: ops.convolve(src, [[1, 2], [3, 4]], border=7.0),
     "gaussian": lambda src: ops.gaussian(src, (1.0, 2.0)),
     "box": lambda src: ops.box(src, (3, 5)),
     "erode": lambda src: ops.erode(src, (3, 2)),
@@ -80,3 +81,14 @@ def test_the_meta_device_gives_shapes():
 def test_the_registration_passes_opcheck(device):
     src = noise(1, device)
     torch.library.opcheck(torch.ops.stencilkit.sharpen.default, (src, torch.zeros_like(src), "replicate", 0.0, 0.5))
+    weights = ("reflect", 0.0, [1.0, 2.0, 3.0], [3, 1], [0, 0])
+    torch.library.opcheck(ops.linear_filter, (src.requires_grad_(), *weights))
+
+
+def test_compile_gives_the_gradient_of_a_linear_filter(device):
+    def loss(src):
+        return ops.correlate(src, [[1, 2], [3, 4]], border="reflect").square().sum()
+
+    src = noise(1, device).requires_grad_()
+    compiled = torch.compile(loss, fullgraph=True, backend="aot_eager")
+    torch.testing.assert_close(torch.autograd.grad(compiled(src), src), torch.autograd.grad(loss(src), src))
