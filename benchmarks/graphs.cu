@@ -2,6 +2,7 @@
 #include <random>
 #include <stencilkit/reduce.cuh>
 
+#include "canny.cuh"
 #include "plain_kernels.cuh"
 #include "strategies.cuh"
 
@@ -34,30 +35,6 @@ void add_mirrored(const std::string& name, const Functor& functor) {
     sk::apply(functor, image_at<In>(at.input), image_at<Out>(at.output), sk::border::reflect_101, stream);
   });
 }
-
-struct rounded_256th {
-  __host__ __device__ u8 operator()(int sum) const { return static_cast<u8>((sum + 128) >> 8); }
-};
-
-// It gives 1 for a weak edge and 2 for a strong one, where the gradient is steepest across the edge.
-struct keep_ridges {
-  using reach = sk::radius<1, 1>;
-  static constexpr bool whole_pixel = true;
-  int weak, strong;
-
-  template <class Window>
-  __host__ __device__ u8 operator()(Window gradient) const {
-    const auto length = [&](int dx, int dy) { return sk::abs(gradient(dx, dy)[0]) + sk::abs(gradient(dx, dy)[1]); };
-    const int x = gradient(0, 0)[0], y = gradient(0, 0)[1], own = length(0, 0);
-    const bool is_flat = sk::abs(y) * 32768 < sk::abs(x) * 13573, is_steep = sk::abs(y) * 32768 > sk::abs(x) * 79109;
-    const auto neighbour = [&](int side) {
-      const int diagonal = (x ^ y) < 0 ? length(-side, side) : length(side, side);
-      return is_flat ? length(side, 0) : (is_steep ? length(0, side) : diagonal);
-    };
-    const int before = neighbour(-1), after = neighbour(1);
-    return own > weak && own > before && own >= after ? (own > strong ? 2 : 1) : 0;
-  }
-};
 
 struct moments {
   static constexpr bool whole_pixel = true;
@@ -130,16 +107,6 @@ void add_pyramid() {
       fine = coarse;
     }
   });
-}
-
-template <class T>
-std::shared_ptr<T> on_device(const std::vector<T>& values) {
-  const std::size_t bytes = values.size() * sizeof(T);
-  T* copy = nullptr;
-  sk::check(cudaMalloc(&copy, bytes));
-  std::shared_ptr<T> owner(copy, cudaFree);
-  sk::check(cudaMemcpy(copy, values.data(), bytes, cudaMemcpyHostToDevice));
-  return owner;
 }
 
 // Each cell of 160x160 has a crop of 24 to 151 pixels each way.
@@ -258,9 +225,7 @@ void bench::add_graph_rows() {
   add_mirrored<uchar3, uchar3>("unsharp_u8x3", unsharp);
   add_mirrored<float, float>("unsharp_f32", unsharp);
   add_mirrored<u8, float>("dog_u8", sk::fork(sk::gaussian(1.0), sk::gaussian(1.6)) | sk::map(minus{}));
-  add_plain<u8>(workload::of<u8>("canny_front_u8", width, height), sk::separable({1, 4, 6, 4, 1}, {1, 4, 6, 4, 1}) |
-                                                                       sk::map(rounded_256th{}) | sk::gradient{} |
-                                                                       keep_ridges{40, 200});
+  add_plain<u8>(workload::of<u8>("canny_front_u8", width, height), canny_front());
   for (const int radius : {2, 8}) add_guided(radius);
   add_stereo();
   add_pyramid();

@@ -59,6 +59,8 @@ inline workload bilateral5_u8_1080p() { return workload::of<u8>("bilateral5_u8_1
 inline workload harris3_u8() { return {"harris3_u8", image_side, image_side, 1, {}, 4}; }
 inline workload filter5_u8x3() { return workload::of<uchar3>("filter5_u8x3", image_side, image_side); }
 inline workload dilate_cross3_u8x4() { return workload::of<uchar4>("dilate_cross3_u8x4", image_side, image_side); }
+inline workload median7_f32() { return workload::of<float>("median7_f32", 4096, 4096); }
+inline workload median15_u16() { return workload::of<std::uint16_t>("median15_u16", 4096, 4096); }
 
 template <class Handle>
 using owner = std::unique_ptr<Handle, cudaError_t (*)(Handle*)>;
@@ -68,6 +70,16 @@ owner<Handle> owned(Create create, cudaError_t (*destroy)(Handle*)) {
   Handle* handle = nullptr;
   sk::check(create(&handle));
   return {handle, destroy};
+}
+
+template <class T>
+std::shared_ptr<T> on_device(const std::vector<T>& values) {
+  const std::size_t bytes = values.size() * sizeof(T);
+  T* copy = nullptr;
+  sk::check(cudaMalloc(&copy, bytes));
+  std::shared_ptr<T> owner(copy, cudaFree);
+  sk::check(cudaMemcpy(copy, values.data(), bytes, cudaMemcpyHostToDevice));
+  return owner;
 }
 
 // `prepare` runs only if the row does, and its result lives while the row is timed.
@@ -89,6 +101,8 @@ void add_composing_rows();
 void add_shape_rows();
 void add_layout_rows();
 void add_graph_rows();
+void add_solver_rows();
+void add_wide_rows();
 void add_cliff_rows();
 void add_npp_rows();
 void add_npp_match_rows();

@@ -16,6 +16,8 @@ int main(int argc, char** argv) {
   bench::add_shape_rows();
   bench::add_layout_rows();
   bench::add_graph_rows();
+  bench::add_solver_rows();
+  bench::add_wide_rows();
   bench::add_cliff_rows();
 #ifdef STENCILKIT_WITH_NPP
   bench::add_npp_rows();

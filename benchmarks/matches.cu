@@ -23,6 +23,7 @@ void add_best(const matching<u8>& of) {
 
 // The pattern serves as its own mask, and random bytes are rarely 0.
 void add_masked(const matching<u8>& of) {
+  add_copy(of.work);
   add(of.work, "auto", [=](turn at, cudaStream_t stream) {
     sk::match(sk::score::ssd_normalized, of.image(at), sk::masked(of.pattern(at), of.pattern(at)), of.scores(at),
               stream);
@@ -51,6 +52,7 @@ void bench::add_match_rows() {
   add_map(matching<u8>("ssd", 32), sk::score::ssd_normalized, sk::strategy::tile);
   add_map(matching<float>("ssd", 32), sk::score::ssd_normalized);
   add_map(matching<u8>("sad", 32), sk::score::sad);
+  add_copy(matching<uchar3>("coefficient", 32, "_u8x3").work);
   add_map(matching<uchar3>("coefficient", 32, "_u8x3"), sk::score::correlation_coefficient_normalized);
   add_masked(matching<u8>("masked", 32));
   add_best(matching<u8>("best", 32));

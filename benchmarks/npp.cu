@@ -96,12 +96,15 @@ void add_separable(const workload& work, int taps) {
   });
 }
 
-void add_median(int taps) {
-  const workload work = square<u8>("median" + std::to_string(taps));
+// buffer_size and filter are NPP's two functions for T.
+template <class T, class BufferSize, class Filter>
+void add_median(const workload& work, int taps, BufferSize buffer_size, Filter filter) {
   add_prepared(work, "npp", [=](const auto& /*buffers*/) {
-    return npp_call<u8>(work, [=, buffer = on_device(std::vector<u8>(1 << 20))](auto... call) {
-      return bordered(nppiFilterMedianBorder_8u_C1R_Ctx, call..., NppiSize{taps, taps}, NppiPoint{taps / 2, taps / 2},
-                      buffer.get());
+    Npp32u bytes = 0;
+    check_npp(buffer_size({static_cast<int>(work.width), static_cast<int>(work.height)}, {taps, taps}, &bytes,
+                          NPP_BORDER_REPLICATE, device_context()));
+    return npp_call<T>(work, [=, buffer = on_device(std::vector<u8>(std::max(bytes, 1U << 20)))](auto... call) {
+      return bordered(filter, call..., NppiSize{taps, taps}, NppiPoint{taps / 2, taps / 2}, buffer.get());
     });
   });
 }
@@ -176,8 +179,13 @@ void bench::add_npp_rows() {
     add_sobel(work);
   for (const int taps : {3, 5, 7, 15, 31}) add_dense<float>(square<float>("filter" + std::to_string(taps)), taps);
   add_dense<u8>(square<u8>("filter7"), 7);
-  add_median(3);
-  add_median(5);
+  for (const int taps : {3, 5})
+    add_median<u8>(square<u8>("median" + std::to_string(taps)), taps, nppiFilterMedianBorderGetBufferSize_8u_C1R_Ctx,
+                   nppiFilterMedianBorder_8u_C1R_Ctx);
+  add_median<float>(median7_f32(), 7, nppiFilterMedianBorderGetBufferSize_32f_C1R_Ctx,
+                    nppiFilterMedianBorder_32f_C1R_Ctx);
+  add_median<Npp16u>(median15_u16(), 15, nppiFilterMedianBorderGetBufferSize_16u_C1R_Ctx,
+                     nppiFilterMedianBorder_16u_C1R_Ctx);
   add_box(31);
   add_colour_filters();
   add_pyramid(pyramid_down_f32_1080p());

@@ -19,7 +19,9 @@ TEXTS = {
     "alone": tables.alone,
     "composed": tables.composed,
     "layouts": tables.layouts,
+    "wide": tables.wide,
     "graphs": tables.graphs,
+    "solvers": tables.solvers,
     "shapes": tables.shapes,
     "everyday": everyday.summary,
     "everyday_mean": everyday.mean,
@@ -60,7 +62,8 @@ def rewrite_manual(results: Results, root: Path) -> list[str]:
         raise BadResults("these rows fill none of the manual's tables; --variants shows any others")
     if not texts.keys() & {"alone", "composed", "matches"}:
         texts.pop("gpu", None)
-    pages = {path: path.read_text(encoding="utf-8") for path in (root / "README.md", root / "docs/performance.md")}
+    paths = [root / "README.md", *(root / "docs").glob("*.md")]
+    pages = {path: path.read_text(encoding="utf-8") for path in paths}
     for path, page in pages.items():
         path.write_text(markdown.fill(page, texts), encoding="utf-8")
     for name, picture in plots.items():

@@ -80,6 +80,23 @@ LAYOUTS = [
 ]
 
 # Each has the row that it is measured against.
+WIDE = [
+    ("median7_u8", "a 7x7 median of bytes", "copy"),
+    ("median15_u8", "15x15", "copy"),
+    ("median31_u8", "31x31", "copy"),
+    ("median7_f32", "7x7 of 4096 x 4096 floats", "npp"),
+    ("median15_u16", "15x15 of 4096 x 4096 `uint16_t`", "npp"),
+    ("filter31_f32_fft", "31x31 weights on floats, by FFT", "copy"),
+    ("filter63_f32_fft", "63x63", "copy"),
+    ("filter127_f32_fft", "127x127", "copy"),
+    ("filter127_f32_fft_1080p", "on 1920 x 1080", "copy"),
+    ("gauss_sigma60_f32_fft", "a Gaussian of sigma 60 on floats, by FFT", "copy"),
+    ("gauss31_u8_tensor", "a Gaussian of 31 taps on bytes, on tensor cores", "copy"),
+    ("ncc128_f32", "`correlation_normalized` of a 128x128 pattern on floats", "copy"),
+    ("zncc256_f32_1080p", "the normalised coefficient of 256x256 on 1920 x 1080", "copy"),
+    ("top10_u8", "the ten best places of 16x16 bytes in 3840 x 2160", "copy"),
+]
+
 GRAPHS = [
     ("unsharp_u8", "an unsharp mask with sigma 1, on bytes", "copy"),
     ("unsharp_u8x3", "on RGB", "copy"),
@@ -93,6 +110,16 @@ GRAPHS = [
     ("stereo_u8", "9x9 block matching of bytes over 64 disparities", "plain"),
     ("crops_u8", "a 5-tap Gaussian on a list of 312 crops of mixed sizes", "plain"),
     ("hdiff_f64", "horizontal diffusion in three stages, on 1028 x 1028 x 80 doubles", "plain"),
+]
+
+# Each has the cells that it updates in all its steps.
+SOLVERS = [
+    ("gray_scott_f32", "Gray-Scott on two fields of 8192² floats, 48 steps", 8192**2 * 48, "copy"),
+    ("jacobi_given_f32", "Jacobi with a right-hand side on 8192² floats, 96 steps", 8192**2 * 96, "copy"),
+    ("heat3d_f64_iterated", "7 points on 512³ doubles, 32 steps", 512**3 * 32, "copy"),
+    ("jacobi_small_f32", "5 points on 256² floats, 1000 steps", 256**2 * 1000, "plain"),
+    ("cg_f64", "conjugate gradient on 4096² doubles, 10 steps", 4096**2 * 10, "plain"),
+    ("cg_small_f64", "the same on 256²", 256**2 * 10, "plain"),
 ]
 
 MATCHES = [
@@ -168,11 +195,28 @@ def layouts(results: Results) -> str:
 
 
 def graphs(results: Results) -> str:
+    return against_own_rows(results, GRAPHS)
+
+
+def wide(results: Results) -> str:
+    return against_own_rows(results, WIDE)
+
+
+def against_own_rows(results: Results, workloads: list[tuple[str, str, str]]) -> str:
     rows = []
-    for workload, work, other in GRAPHS:
+    for workload, work, other in workloads:
         ours, theirs = results.time(workload), results.time(workload, other)
         rows.append([f"`{workload}`", work, figure(ours), f"{other} {figure(theirs)}", f"{ours / theirs:.2f}"])
     return table(["Workload", "Work", "stencilkit", "Against", "Ratio"], rows)
+
+
+def solvers(results: Results) -> str:
+    rows = []
+    for workload, work, cells, other in SOLVERS:
+        ours, theirs = results.time(workload), results.time(workload, other)
+        rate, their_rate = figure(cells / ours / 1e3), figure(cells / theirs / 1e3)
+        rows.append([f"`{workload}`", work, rate, f"{other} {their_rate}", f"{theirs / ours:.2f}"])
+    return table(["Workload", "Work", "stencilkit", "Against", "Times as fast"], rows)
 
 
 def by_side(results: Results, sides: list[int], workloads: dict[str, str]) -> str:
