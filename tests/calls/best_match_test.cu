@@ -91,6 +91,11 @@ TEST_CASE("NaN never wins, and nothing else gives no place") {
   });
 }
 
+TEST_CASE("a window that holds an infinity has no coefficient, and so cannot win") {
+  const match_case asked{row_of({1, INFINITY, 0, 2, 1}), row_of({-5, 1})};
+  expect_best<float, double, by_tile>(score::correlation_coefficient, asked, {2, 0, 6});
+}
+
 #if STENCILKIT_TEST_ON_GPU
 TEST_CASE("the best place in very tall, very wide and very large images", "[huge]") {
   require_gpu();

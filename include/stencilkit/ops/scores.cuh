@@ -62,7 +62,7 @@ STENCILKIT_INLINE double centred(Number count, Number products, const pixel<Numb
     double rest = count * products;
     STENCILKIT_UNROLL
     for (int c = 0; c < Channels; ++c) rest = std::fma(-a[c], b[c], rest);
-    return rest;
+    return std::isinf(rest) ? limits<double>::quiet_NaN() : rest;  // an infinite sample less its mean has no value
   }
 }
 
