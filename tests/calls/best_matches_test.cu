@@ -8,24 +8,6 @@ namespace score = sk::score;
 
 namespace {
 
-// This gives x, y and the score of each place. `sign` is -1 if the greatest is best.
-numbers greedily(image scores, long k, long distance, number sign) {
-  numbers found;
-  for (long i = 0; i < k; ++i) {
-    long best = -1;
-    const auto at = [&](long place) -> number& { return scores.values.begin()[place]; };
-    for (long place = 0; place < scores.width * scores.height; ++place)
-      if (!std::isnan(at(place)) && (best < 0 || sign * at(place) < sign * at(best))) best = place;
-    const long x = best % scores.width, y = best < 0 ? -1 : best / scores.width;
-    found.insert(found.end(),
-                 {static_cast<number>(best < 0 ? -1 : x), static_cast<number>(y), best < 0 ? not_a_number : at(best)});
-    for (long place = 0; place < scores.width * scores.height; ++place)
-      if (std::abs(place % scores.width - x) < distance && std::abs(place / scores.width - y) < distance)
-        at(place) = not_a_number;
-  }
-  return found;
-}
-
 template <class In, class Score, class Where>
 void expect_places(const Score& scoring, reference::score model, const match_case& asked, long k, long distance,
                    const Where& where) {
@@ -33,13 +15,9 @@ void expect_places(const Score& scoring, reference::score model, const match_cas
   const buffer<std::int64_t> words(3 * k, 1);
   sk::best_matches(scoring, buffers.input.view(), buffers.pattern(), k, distance,
                    reinterpret_cast<sk::match_result<double>*>(words.view().data()), borders_from(asked.sides), where);
-  image found = words.result();
-  for (long i = 0; i < k; ++i)
-    found.values.begin()[3 * i + 2] =
-        sk::detail::bit_copy<double>(static_cast<std::int64_t>(found.values.begin()[3 * i + 2]));
-  const numbers answer =
-      greedily(reference_scores<double>(model, asked), k, distance, sk::detail::greatest_is_best<Score> ? -1 : 1);
-  CHECK(reference::first_difference(found, {3 * k, 1, 1, answer}) == "");
+  const numbers answer = reference::best_places(reference_scores<double>(model, asked), k, distance,
+                                                sk::detail::greatest_is_best<Score> ? -1 : 1);
+  CHECK(reference::first_difference(as_results(words.result()), row_of(answer)) == "");
 }
 
 template <class In, class Score>
@@ -104,6 +82,10 @@ TEST_CASE("a mask of weights gives OpenCV's scores") {
                  {0.992223, 0.883187, 0.553675}, 1e-5));
   CHECK(are_near(weighted_scores<float>(score::correlation_coefficient_normalized, input, pattern, weights),
                  {0.936244, -0.159586, -0.750260}, 1e-5));
+}
+
+TEST_CASE("under weights a perfect ssd of doubles is 0") {
+  CHECK(weighted_scores<double>(score::ssd, flat(2, 1, 0.1), flat(2, 1, 0.1), flat(2, 1, 0.3)) == numbers{0});
 }
 
 TEST_CASE("weights of 0 and 1 equal a plain mask, and a flat patch scores 0") {

@@ -62,6 +62,24 @@ image match(score of, const image& source, const image& pattern, const image& ma
   return full ? apply_full(laying, source, sides) : apply(laying, source, sides);
 }
 
+numbers best_places(image scores, long k, long distance, number sign) {
+  constexpr number not_a_number = std::numeric_limits<number>::quiet_NaN();
+  numbers found;
+  for (long i = 0; i < k; ++i) {
+    long best = -1;
+    const auto at = [&](long place) -> number& { return scores.values.begin()[place]; };
+    for (long place = 0; place < scores.width * scores.height; ++place)
+      if (!std::isnan(at(place)) && (best < 0 || sign * at(place) < sign * at(best))) best = place;
+    const long x = best % scores.width, y = best < 0 ? -1 : best / scores.width;
+    found.insert(found.end(),
+                 {static_cast<number>(best < 0 ? -1 : x), static_cast<number>(y), best < 0 ? not_a_number : at(best)});
+    for (long place = 0; place < scores.width * scores.height; ++place)
+      if (std::abs(place % scores.width - x) < distance && std::abs(place / scores.width - y) < distance)
+        at(place) = not_a_number;
+  }
+  return found;
+}
+
 image crop(const image& source, long left, long top, long width, long height) {
   image part{width, height, source.channels, {}};
   for (long y = top; y < top + height; ++y) {

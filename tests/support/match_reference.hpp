@@ -24,6 +24,9 @@ number coefficient_normalized(const laid_pattern& laid);
 image match(score of, const image& source, const image& pattern, const image& mask, const border& sides,
             bool full = false);
 
+// This gives x, y and the score of the k best places that keep a distance. `sign` is -1 if the greatest is best.
+numbers best_places(image scores, long k, long distance, number sign);
+
 image crop(const image& source, long left, long top, long width, long height);
 
 }  // namespace reference

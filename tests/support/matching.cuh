@@ -148,6 +148,13 @@ struct result_buffer {
   }
 };
 
+// The words of some match_result<double> become their x, y and score.
+inline image as_results(image words) {
+  for (std::size_t i = 2; i < words.values.size(); i += 3)
+    words.values[i] = sk::detail::bit_copy<double>(static_cast<std::int64_t>(words.values[i]));
+  return words;
+}
+
 // x, y and the score of the first of the least.
 inline numbers first_least(const image& scores) {
   const long place = std::min_element(scores.values.begin(), scores.values.end()) - scores.values.begin(),

@@ -31,6 +31,14 @@ STENCILKIT_INLINE void each_weighted_pair(const Job& job, const memory_reader<fl
     });
 }
 
+// A compiler would fuse one plain product into the subtraction that follows, and equal samples would then differ.
+template <int Channels>
+STENCILKIT_INLINE pixel<double, Channels> rounded_products(pixel<double, Channels> samples, double weight) {
+  STENCILKIT_UNROLL
+  for (int c = 0; c < Channels; ++c) samples[c] = std::fma(samples[c], weight, 0.0);
+  return samples;
+}
+
 template <class Job, class Score, int Channels>
 STENCILKIT_INLINE auto sum_directly(const Job& job, const weighted_scoring<Score, Channels>& scoring, index_t left,
                                     index_t top, int /*sharer*/, int /*sharers*/) {
@@ -59,7 +67,8 @@ STENCILKIT_INLINE auto sum_directly(const Job& job, const weighted_scoring<Score
 
   direct_sums<weighted_scoring<Score, Channels>> sums{};
   each_weighted_pair(job, scoring.weights, area, [&](double weight, const samples& found, const samples& expected) {
-    add_pixels(sums, scoring, (found - mean_found) * weight, (expected - mean_expected) * weight);
+    add_pixels(sums, scoring, rounded_products(found - mean_found, weight),
+               rounded_products(expected - mean_expected, weight));
   });
   // The score must not take the means away again.
   STENCILKIT_UNROLL
