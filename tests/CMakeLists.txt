@@ -81,7 +81,11 @@ set(everywhere
   plan/toy_engine_test.cu
   stress/algorithms.cu
   stress/folds.cu
+  stress/graphs.cu
+  stress/layouts.cu
+  stress/matches.cu
   stress/stress_test.cu
+  stress/wide.cu
   stress/windows.cu
   support/storage.cpp)
 

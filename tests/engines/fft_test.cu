@@ -1,5 +1,4 @@
 // Weighted sums by FFT keep their bound, whatever else their tile holds.
-#include <numeric>
 #include <stencilkit/fft.cuh>
 
 #include "support/elements.cuh"
@@ -59,13 +58,10 @@ struct ramp {
 TEST_CASE("an FFT takes every border, layout and channel of a stack of images") {
   for_each_scenario(7, {300, 14, 2}, {}, [](scenario& each) {
     const random_element weights(each.dice, {4, 4, 1}, {9, 7, 1}, -4, 4);
-    const rule sum =
-        weights.model([](number value, int weight) { return value * weight; },
-                      [](numbers& terms) { return std::accumulate(terms.begin(), terms.end(), number{0}); });
     const volume input = each.values(0, 255, 3);
     const field<uchar3, 3> src(input, each.where.src);
     expect_field<float3, 3>(
-        reference::apply(sum, {input}, each.sides), each.where.dst,
+        reference::apply(weighted(weights), {input}, each.sides), each.where.dst,
         [&](auto dst) {
           sk::apply(sk::by_fft(sk::correlate(weights.values, weights.flat())), src.view(), dst, each.border(),
                     device());

@@ -7,20 +7,6 @@ using namespace test;
 
 namespace {
 
-constexpr number gap = std::numeric_limits<number>::quiet_NaN();
-
-// With gaps, the rank keeps its share of the values.
-rule ranked(const random_element& element, long rank, triple apart = {1, 1, 1}, number mark = gap) {
-  return element.model([=](number value, int on) { return value == mark ? gap : under_mask(value, on); },
-                       [=, count = element.count()](numbers& values) {
-                         const auto nth =
-                             values.begin() + (2 * rank + 1) * (values.end() - values.begin()) / (2 * count);
-                         std::nth_element(values.begin(), nth, values.end());
-                         return *nth;
-                       },
-                       apart);
-}
-
 // Half of the windows are boxes. A third of the images keep to a few bits, and floats get NaN and infinities.
 template <class T, int Rank>
 void sweep_ranks(int cases, triple image, triple least, triple most, number low, number high) {

@@ -1,16 +1,9 @@
 // Dense weights in three dimensions, and the derivatives of a Gaussian.
-#include <numeric>
-
 #include "support/elements.cuh"
 
 using namespace test;
 
 namespace {
-
-rule weighted(const random_element& weights, triple step = {1, 1, 1}) {
-  return weights.model([](number value, int weight) { return value * weight; },
-                       [](numbers& terms) { return std::accumulate(terms.begin(), terms.end(), number{0}); }, step);
-}
 
 // These are the first three derivatives, written out.
 numbers bell(number sigma, long order) {

@@ -1,9 +1,7 @@
 #include <numeric>
-#include <stencilkit/match.cuh>
 #include <stencilkit/reduce.cuh>
 
 #include "stress/trial.cuh"
-#include "support/match_reference.hpp"
 
 namespace test {
 namespace {
@@ -28,21 +26,9 @@ std::string stepped(trial& each) {
   for (int i = 0; i < steps; ++i) answer = reference::apply(step, {answer}, each.sides);
 
   const auto result =
-      sk::iterate(stir{}, steps, a.view(), b.view(), borders_from(each.sides), each.where(by::pipeline, by::passes));
+      sk::iterate(stir{}, steps, a.view(), b.view(), each.border(), each.where(by::pipeline, by::passes));
   if (!a.guards_intact() || !b.guards_intact()) return "a guard byte was touched";
   return reference::first_difference((result.data() == a.view().data() ? a : b).read().rows, answer.rows);
-}
-
-std::string matched(trial& each) {
-  const image input = each.source<u8>({80, 24, 1}, {true, false}, harshness::range_ends).rows;
-  const long width = each.dice.between(1, std::min(input.width, 20L));
-  const image pattern = each.dice.values({width, each.dice.between(1, std::min(input.height, 4L)), 1}, 1, 0, 255).rows;
-  const buffer<u8> src(input, each.any_layout()), sought(pattern, each.any_layout());
-  return each.mismatch<int>(reference::match(reference::ssd, input, pattern, {}, each.flat_sides()),
-                            [&](const auto& dst) {
-                              sk::match(sk::score::ssd, src.view(), sought.view(), dst, borders_from(each.sides),
-                                        each.where(by::tensor, by::tile));
-                            });
 }
 
 // The outputs that the fixed border computes are those that the valid border has.
@@ -58,15 +44,14 @@ std::string summed(trial& each) {
   const numbers outputs = reference::apply(lopsided::model(), input, without_copies(each.flat_sides())).values;
   return each.mismatch<std::int64_t>(
       flat(1, 1, std::accumulate(outputs.begin(), outputs.end(), number{0})), [&](const auto& dst) {
-        sk::reduce(lopsided{}, src.view(), dst.data(), borders_from(each.sides), each.where(by::grid_stride, by::tile));
+        sk::reduce(lopsided{}, src.view(), dst.data(), each.border(), each.where(by::grid_stride, by::tile));
       });
 }
 
 }  // namespace
 
 std::vector<job> algorithm_jobs() {
-  return {
-      {"iterate in a volume of uint32", 2, stepped}, {"match on bytes", 2, matched}, {"reduce on int32", 2, summed}};
+  return {{"iterate in a volume of uint32", 2, stepped}, {"reduce on int32", 2, summed}};
 }
 
 }  // namespace test

@@ -25,7 +25,8 @@ double share() {
 class campaign {
  public:
   campaign() {
-    for (const auto& family : {window_jobs(), fold_jobs(), algorithm_jobs()})
+    for (const auto& family :
+         {window_jobs(), fold_jobs(), algorithm_jobs(), layout_jobs(), graph_jobs(), wide_jobs(), match_jobs()})
       for (const job& each : family)
         for (std::size_t variant = 0; variant < each.variants; ++variant) entries_.push_back({each, variant});
   }

@@ -13,11 +13,16 @@ struct trial {
   reference::six_sides sides{};
   harshness kind = harshness::none;
 
-  // Picks the size, the borders and the kind of data, and gives a field of that size. Half are ordinary.
-  template <class T>
-  volume source(triple most, allowed kinds = {}, harshness harshest = harshness::large_mean) {
+  // It picks the size and the borders.
+  void choose(triple most, allowed kinds = {}) {
     size = dice.size_up_to(most);
     sides = dice.sides(kinds.valid, kinds.fixed, dice.between(0, 3) == 0);
+  }
+
+  // It picks the kind of data too, and gives a field of that size. Half are ordinary.
+  template <class T>
+  volume source(triple most, allowed kinds = {}, harshness harshest = harshness::large_mean) {
+    choose(most, kinds);
     if (between(0, 1) == 1) kind = static_cast<harshness>(between(1, static_cast<int>(harshest)));
     const volume ordinary = dice.values(size, channels_of<T>, 0, 100);
     return {size, made_harsh<T>(ordinary.rows, kind, static_cast<unsigned>(between(0, 1 << 30)))};
@@ -33,16 +38,22 @@ struct trial {
   }
   sk::grid any_grid() { return {between(1, 40), 32 * between(1, 4)}; }
 
+  [[nodiscard]] sk::borders border() const { return borders_from(sides); }
   [[nodiscard]] reference::border flat_sides() const { return {sides[0], sides[1], sides[2], sides[3]}; }
 
   // The planner takes half of the images for large ones.
+  auto where() { return on_own_stream(between(0, 1) == 0 ? device() : device_that_sees_sizes()); }
   template <class... Variants>
   auto where(const Variants&... variants) {
-    auto base = between(0, 1) == 0 ? device() : device_that_sees_sizes();
+    return where().with(sk::variant_choice<Variants...>{sk::variant_list(variants...), variant});
+  }
+
+  template <class Executor>
+  [[nodiscard]] Executor on_own_stream(Executor base) const {
 #if STENCILKIT_TEST_ON_GPU
     base.device.stream = stream;
 #endif
-    return base.with(sk::variant_choice<Variants...>{sk::variant_list(variants...), variant});
+    return base;
   }
 
   // Empty if judge(outputs) is, and call(dst) touches nothing round them.
@@ -69,6 +80,20 @@ struct job {
 std::vector<job> window_jobs();
 std::vector<job> fold_jobs();
 std::vector<job> algorithm_jobs();
+std::vector<job> layout_jobs();
+std::vector<job> graph_jobs();
+std::vector<job> wide_jobs();
+std::vector<job> match_jobs();
+
+// The planner's choice must give `answer`.
+template <class In, class Out, int Rank, class Functor>
+std::string try_field(trial& each, const Functor& functor, const volume& input, const volume& answer,
+                      number tolerance = 0) {
+  const field<In, Rank> src(input, each.any_layout());
+  const field<Out, Rank> dst(answer.size, each.any_layout());
+  sk::apply(functor, src.view(), dst.view(), each.border(), each.where());
+  return dst.differs_from(answer, tolerance);
+}
 
 // A functor that may overflow on the way to its result is not given the ends of the range.
 template <class In, class Out, harshness Harshest = harshness::range_ends, class Functor, class... Variants>
@@ -77,7 +102,7 @@ std::string try_apply(trial& each, const Functor& functor, const std::vector<ref
   image answer = each.source<In>(most, {}, Harshest).rows;
   const buffer<In> src(answer, each.any_layout());
   const auto call = [&](const auto& dst) {
-    sk::apply(functor, src.view(), dst, borders_from(each.sides), each.where(variants...));
+    sk::apply(functor, src.view(), dst, each.border(), each.where(variants...));
   };
   if (each.kind == harshness::range_ends && !std::is_integral_v<scalar_of<In>>) {
     const auto rounded = rounded_answer_of<In, Out>(model.at(0), answer, each.flat_sides());

@@ -41,7 +41,7 @@ std::string by_texture(trial& each) {
   const buffer<__half> src(input);
   const sk::texture<__half> fetched(src.view());
   return each.mismatch<float>(reference::apply(lopsided::model(), input, each.flat_sides()), [&](const auto& dst) {
-    sk::apply(lopsided{}, fetched, dst, borders_from(each.sides), each.where(by::texture));
+    sk::apply(lopsided{}, fetched, dst, each.border(), each.where(by::texture));
   });
 }
 #endif

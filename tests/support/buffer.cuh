@@ -84,6 +84,12 @@ class buffer {
 
   [[nodiscard]] bool guards_intact() const { return storage_.guards_intact(); }
 
+  // It is empty if this output holds `expected`, and nothing round it was touched. Any thread may call it.
+  [[nodiscard]] std::string differs_from(const image& expected, number tolerance = 0) const {
+    if (!guards_intact()) return "a guard byte was touched";
+    return reference::first_difference(read(), stored_as<T>(expected), tolerance);
+  }
+
   // The values of an output, once nothing round them is seen to be touched.
   [[nodiscard]] image result() const {
     CHECK(guards_intact());

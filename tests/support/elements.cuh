@@ -1,9 +1,13 @@
 // Seeded random tables of up to three dimensions, and plain references for what is taken under them.
 #pragma once
 
+#include <numeric>
+
 #include "support/spaced.cuh"
 
 namespace test {
+
+inline constexpr number gap = std::numeric_limits<number>::quiet_NaN();
 
 struct random_element {
   triple size{};
@@ -33,7 +37,7 @@ struct random_element {
                           values.begin()[i]);
                  if (!std::isnan(each)) terms.push_back(each);
                }
-               return terms.empty() ? std::numeric_limits<number>::quiet_NaN() : of(terms);
+               return terms.empty() ? gap : of(terms);
              }};
     for (std::size_t axis = 0; axis < 3; ++axis) {
       const std::size_t turned = step[axis] < 0 ? 1 : 0;
@@ -44,8 +48,23 @@ struct random_element {
   }
 };
 
-inline number under_mask(number neighbour, int value) {
-  return value != 0 ? neighbour : std::numeric_limits<number>::quiet_NaN();
+inline number under_mask(number neighbour, int value) { return value != 0 ? neighbour : gap; }
+
+inline rule weighted(const random_element& weights, triple step = {1, 1, 1}) {
+  return weights.model([](number value, int weight) { return value * weight; },
+                       [](numbers& terms) { return std::accumulate(terms.begin(), terms.end(), number{0}); }, step);
+}
+
+// With gaps, the rank keeps its share of the values.
+inline rule ranked(const random_element& element, long rank, triple apart = {1, 1, 1}, number mark = gap) {
+  return element.model([=](number value, int on) { return value == mark ? gap : under_mask(value, on); },
+                       [=, count = element.count()](numbers& values) {
+                         const auto nth =
+                             values.begin() + (2 * rank + 1) * (values.end() - values.begin()) / (2 * count);
+                         std::nth_element(values.begin(), nth, values.end());
+                         return *nth;
+                       },
+                       apart);
 }
 
 // This is the image whose pixel i is 37 i mod 101.

@@ -26,9 +26,8 @@ class field {
     return {rows_.view().data(), sk::detail::extent_of<Rank>(size_[0], size_[1], size_[2]), rows_.view().pitch()};
   }
 
-  // Empty if this output holds `expected`, and nothing round it was touched.
   [[nodiscard]] std::string differs_from(const volume& expected, number tolerance = 0) const {
-    return reference::first_difference(rows_.result(), stored_as<T>(expected.rows), tolerance);
+    return rows_.differs_from(expected.rows, tolerance);
   }
   void write(const volume& values) const { rows_.write(values.rows); }
   [[nodiscard]] bool guards_intact() const { return rows_.guards_intact(); }

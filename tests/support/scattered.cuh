@@ -48,7 +48,7 @@ class scattered {
   }
 
   [[nodiscard]] std::string differs_from(const volume& expected) const {
-    return reference::first_difference(memory_.result(), stored_as<Scalar>(spread(expected)));
+    return memory_.differs_from(spread(expected));
   }
 
  private:

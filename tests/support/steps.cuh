@@ -60,13 +60,17 @@ class turns {
   [[nodiscard]] sk::view<T, Rank> b(std::size_t which = 0) const { return second_[which].view(); }
 
   // `result` is the first field of what `iterate` returned.
-  void expect(const sk::view<T, Rank>& result, const std::vector<volume>& answers) const {
+  [[nodiscard]] std::string differs_from(const sk::view<T, Rank>& result, const std::vector<volume>& answers) const {
+    const bool is_first = result.data() == a().data();
     for (std::size_t i = 0; i < first_.size(); ++i) {
-      INFO("field " << i);
-      const field<T, Rank>& held = result.data() == a().data() ? first_[i] : second_[i];
-      CHECK(reference::first_difference(held.read().rows, answers[i].rows) == "");
-      CHECK((first_[i].guards_intact() && second_[i].guards_intact()));
+      if (!(is_first ? second_ : first_)[i].guards_intact()) return "a guard byte was touched";
+      if (const std::string fault = (is_first ? first_ : second_)[i].differs_from(answers[i]); !fault.empty())
+        return "field " + std::to_string(i) + ": " + fault;
     }
+    return "";
+  }
+  void expect(const sk::view<T, Rank>& result, const std::vector<volume>& answers) const {
+    CHECK(differs_from(result, answers) == "");
   }
 
  private:
