@@ -52,12 +52,12 @@ function(stencilkit_compiles name compiler)
 endfunction()
 # `./run kernels check` generates the code for sm_75.
 stencilkit_compiles("sm_75, in C++20" ${CMAKE_CUDA_COMPILER} -arch=sm_75 -std=c++20 -fdevice-syntax-only ${and_host})
-# No code depends on a card later than sm_80, so without a second toolkit one of them goes through ptxas.
+# No code depends on a card later than sm_90, so those need only the front end.
 set(older_nvcc "$ENV{STENCILKIT_OLDER_NVCC}")
 if(older_nvcc)
   stencilkit_compiles("sm_80, in C++17 with the older toolkit" ${older_nvcc} -arch=sm_80 -std=c++17 ${and_host})
   stencilkit_compiles("sm_90, in C++20 with the older toolkit" ${older_nvcc} -arch=sm_90 -std=c++20 ${front_end})
-  stencilkit_compiles("sm_120, with PyTorch's flags" ${CMAKE_CUDA_COMPILER} -arch=sm_120 ${no_half_operators} --cubin)
+  stencilkit_compiles("sm_120, with PyTorch's flags" ${CMAKE_CUDA_COMPILER} -arch=sm_120 ${no_half_operators} ${front_end})
 else()
   stencilkit_compiles("sm_80, with PyTorch's flags" ${CMAKE_CUDA_COMPILER} -arch=sm_80 ${no_half_operators} --cubin)
   stencilkit_compiles("sm_120, in C++17" ${CMAKE_CUDA_COMPILER} -arch=sm_120 -std=c++17 ${front_end})

@@ -114,7 +114,7 @@ struct gather_march_kernel {
   template <class Sum, class Pair, class Sink, class Source>
   static STENCILKIT_INLINE void store(const Sum (&sums)[Columns][Taps], const gather_march_work& work, const Pair& pair,
                                       Sink& sink, const Source& source, point first) {
-    unsigned suspects = 0;
+    unsigned suspects = 0;  // NOLINT(misc-const-correctness): only sums of floats set it
     STENCILKIT_UNROLL
     for (int i = 0; i < Columns; ++i) {
       if (first.x + i * usual_threads >= work.width) continue;
