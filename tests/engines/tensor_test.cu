@@ -48,6 +48,15 @@ TEST_CASE("weights of both signs on tensor cores, at every border and lead") {
   });
 }
 
+TEST_CASE("a strip on tensor cores gets its left border when the image goes on to its right") {
+  require_gpu();
+  scenario each{reference::dice(1), {320, 3, 1}, {}, {}};
+  each.sides.fill({reference::mode::replicate});
+  for (const int radius : {1, 9, 15})
+    expect_near(sk::gaussian({5, 0.1}, {radius, 0}), reference::gaussian(5, radius).values, {1}, each,
+                each.values(200, 255), 1);
+}
+
 TEST_CASE("a Gaussian on tensor cores takes each count of bands, and leaves flat bytes flat") {
   require_gpu();
   scenario each{reference::dice(1), {40, 37, 1}, {}, {}};

@@ -184,7 +184,7 @@ struct tensor_kernel {
 
     const int copied = side * stencilkit::max(end - begin, 0);
     STENCILKIT_UNROLL_BY_4
-    for (int i = thread % per_row; i < columns - copied; i += per_row) {
+    for (int i = thread % per_row; i < stencilkit::max(columns - copied, side * begin); i += per_row) {
       const int x = i < side * begin ? i : i + copied;
       reinterpret_cast<std::uint8_t*>(to)[x] =
           image.y.overlay(image.x.overlay(row[image.x.resolve_inline(first.x + x)], 0, first.x + x), 0, y);
