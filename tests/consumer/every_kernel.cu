@@ -31,6 +31,10 @@ struct value_and_square {
   }
 };
 
+struct product {
+  __host__ __device__ float operator()(float a, float b) const { return a * b; }
+};
+
 void every_kernel(sk::view<std::uint8_t, 2> bytes, sk::view<__half, 2> halves, sk::view<__nv_bfloat16, 3> volume,
                   sk::view<float, 2> floats, sk::match_result<float>* best, cudaStream_t stream) {
   const auto by = [&](auto strategy) { return sk::on(stream).with(strategy); };
@@ -55,6 +59,8 @@ void every_kernel(sk::view<std::uint8_t, 2> bytes, sk::view<__half, 2> halves, s
   sk::apply(sk::correlate(floats), channels, channels, border, stream);
   sk::apply(sk::fork(sk::pyramid_up{}, sk::pyramid_up{} | sk::laplacian{}), halves,
             sk::zip(halves, sk::sum_into(floats.data())), border, stream);
+  sk::apply(sk::over_shifts(sk::rect(0, 0, 8, 1), sk::map(product{}) | sk::dilate(3), sk::argmax{}),
+            sk::zip(floats, floats), bytes, border, stream);
   sk::apply(value_and_square{}, floats, sk::zip(floats, sk::sum_into(floats.data())), border, stream);
   sk::reduce(sk::laplacian{}, halves, floats.data(), border, by(sk::strategy::grid_stride));
   sk::reduce(sk::laplacian{}, floats, floats.data(), border, stream);

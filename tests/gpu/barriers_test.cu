@@ -149,6 +149,12 @@ const std::vector<call>& all_calls() {
     sk::apply(search, sk::zip(src.view(), src.view()), dst.view(), sk::border::reflect, where);
     return dst.contents();
   };
+  const auto matching_blocks = [](const auto& where) {
+    noise<int, 2> src({300, 70}), dst({300, 70});
+    const auto stereo = sk::over_shifts(sk::rect(-2, 0, 3, 1), sk::map(total{}) | sk::box(3), sk::argmin{});
+    sk::apply(stereo, sk::zip(src.view(), src.view()), dst.view(), sk::border::reflect, where);
+    return dst.contents();
+  };
   const auto listing = [](const auto& where) {
     noise<int, 2> src({200, 30}), dst({200, 30});
     const sk::view<int, 2> from = src.view(), to = dst.view();
@@ -171,6 +177,7 @@ const std::vector<call>& all_calls() {
                     sk::fork(sk::pick<0>, sk::separable(corners<1, 0>{}, corners<0, 1>{})) | sk::map(total{}),
                     {150, 30}),
       call_of("shifts", shifting),
+      call_of("shifts of a box", matching_blocks),
       call_of("a list with a small bound", listing),
       applying<int>("tiles", corners<2, 2>{}, {160, 40}, one_block),
       applying<int>("tiles of unaligned rows", corners<2, 2>{}, {139, 20}, strategy::tile),

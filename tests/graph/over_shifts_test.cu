@@ -17,6 +17,12 @@ struct gap {
   __host__ __device__ u8 operator()(int left, int right) const { return static_cast<u8>(sk::abs(left - right)); }
 };
 
+struct times_ten {
+  __host__ __device__ int operator()(int value) const { return 10 * value; }
+};
+
+const std::string on_chip = "the inputs stay on chip for all the offsets";
+
 std::vector<sk::point> some_offsets(reference::dice& dice, long count) {
   std::vector<sk::point> offsets(static_cast<std::size_t>(count));
   for (sk::point& each : offsets) each = {dice.between(-9, 4), dice.between(-2, 3)};
@@ -64,6 +70,27 @@ TEST_CASE("over_shifts folds what a call for each offset gives") {
   });
 }
 
+TEST_CASE("maps round a fold that merges keep their inputs on chip for all the offsets") {
+  int kept = 0;
+  for_each_scenario(12, {400, 80, 1}, {false, false}, [&](scenario& each) {
+    const bool is_small = each.size[0] * each.size[1] < 900;
+    const auto offsets = some_offsets(each.dice, is_small ? each.dice.between(250, 270) : 3);
+    const auto body = fork_of(mix_twin() | tally_twin<true>(each.dice, 12, 10) | mix_twin(), mix_twin());
+    const std::vector<volume> fields{each.values(0, 250), each.values(0, 250)};
+    const auto expected = checksums(body.plain, fields, offsets, each.sides);
+    const field<u8, 2> a(fields[0], each.where.src), b(fields[1]);
+    const field<int, 2> first(each.size, each.where.dst), second(each.size);
+    const auto loop = sk::over_shifts(offsets, body.functor, checksum{});
+    const auto src = sk::zip(a.view(), b.view());
+    const auto dst = sk::zip(first.view(), second.view());
+    sk::apply(loop, src, dst, each.border(), device());
+    CHECK(first.differs_from(expected[0]) == "");
+    CHECK(second.differs_from(expected[1]) == "");
+    kept += sk::plan(loop, src, dst, each.border(), device()).launches[0].reason == on_chip ? 1 : 0;
+  });
+  CHECK(kept >= 9);
+}
+
 TEST_CASE("stereo matching finds a known disparity in one launch") {
   require_gpu();
   reference::dice dice(1);
@@ -78,6 +105,13 @@ TEST_CASE("stereo matching finds a known disparity in one launch") {
   CHECK(is_one_pass(sk::plan(stereo, pair, best.view(), sk::border::valid, device())));
   sk::apply(stereo, pair, best.view(), sk::border::valid, device());
   CHECK(best.differs_from({{385, 82, 1}, flat(385, 82, 2)}) == "");
+
+  const auto scaled = stereo | sk::map(times_ten{});
+  const sk::launch_plan two = sk::plan(scaled, pair, best.view(), sk::border::valid, device());
+  CHECK(two.launches[0].reason == on_chip);
+  CHECK(two.split == std::string("the loop over the offsets ends"));
+  sk::apply(scaled, pair, best.view(), sk::border::valid, device());
+  CHECK(best.differs_from({{385, 82, 1}, flat(385, 82, 20)}) == "");
 
   const field<u8, 2> whole(triple{400, 90, 1});
   CHECK(refusal([&] { sk::apply(stereo, pair, whole.view(), sk::border::fixed, device()); }) ==

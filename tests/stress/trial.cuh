@@ -13,8 +13,13 @@ struct trial {
   reference::six_sides sides{};
   harshness kind = harshness::none;
 
-  // It picks the size and the borders.
+  // It picks the size and the borders. A quarter of the fields are stretched, so that they span several large tiles.
   void choose(triple most, allowed kinds = {}) {
+    if (const int axis = between(0, 7); axis < 2) {
+      const long factor = std::clamp(most[1 - axis] / 2, 1L, 8L);
+      most[axis] *= factor;
+      most[1 - axis] /= factor;
+    }
     size = dice.size_up_to(most);
     sides = dice.sides(kinds.valid, kinds.fixed, dice.between(0, 3) == 0);
   }

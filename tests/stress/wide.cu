@@ -40,8 +40,7 @@ std::string transformed(trial& each) {
 }
 
 std::string on_tensor_cores(trial& each) {
-  const volume input =
-      each.source<u8>(each.between(0, 3) == 0 ? triple{600, 3, 1} : triple{70, 16, 1}, {}, harshness::range_ends);
+  const volume input = each.source<u8>({70, 16, 1}, {}, harshness::range_ends);
   const int across = each.between(1, 20), down = each.between(1, 2);
   const rule blur = reference::separable(reference::gaussian(across / 3.0L, across).values,
                                          reference::gaussian(down / 3.0L, down).values, {1});

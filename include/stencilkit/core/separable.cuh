@@ -131,6 +131,10 @@ struct partial_sums {
   [[nodiscard]] STENCILKIT_INLINE sum merge(sum a, sum b) const {
     return as_channel<own>(fold.merge(from_channel<own>(a), from_channel<own>(b)));
   }
+  template <class Sum, std::enable_if_t<std::is_same_v<Sum, sum> && Bound::inverts, int> = 0>
+  [[nodiscard]] STENCILKIT_INLINE sum without(Sum all, Sum part) const {
+    return as_channel<own>(fold.without(from_channel<own>(all), from_channel<own>(part)));
+  }
   [[nodiscard]] STENCILKIT_INLINE sum finish(sum done) const { return done; }
 };
 
@@ -145,6 +149,10 @@ struct merged_sums {
     return fold.merge(so_far, from_channel<sum>(next));
   }
   [[nodiscard]] STENCILKIT_INLINE sum merge(sum a, sum b) const { return fold.merge(a, b); }
+  template <class Sum, std::enable_if_t<std::is_same_v<Sum, sum> && Bound::inverts, int> = 0>
+  [[nodiscard]] STENCILKIT_INLINE sum without(Sum all, Sum part) const {
+    return fold.without(all, part);
+  }
   [[nodiscard]] STENCILKIT_INLINE auto finish(sum done) const { return fold.finish(done); }
 };
 

@@ -138,7 +138,7 @@ class graph_planner {
         if (const verdict fused = most == 1 ? verdict::declined() : offer<first, End>(planner, true);
             fused.is_accepted) {
           store_.release_before(End, unfinished_loop(End));
-          store_.note_split("one launch takes up to 256 offsets");
+          if (!is_last_offset_) store_.note_split("one launch takes up to 256 offsets");
           continue;
         }
       }

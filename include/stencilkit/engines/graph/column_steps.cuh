@@ -32,6 +32,19 @@ struct held_results<list<Pixels...>> {
   using type = list<wide_pixel<Pixels>...>;
 };
 
+// The fold of a loop takes a run of each of its fields at one offset.
+template <class Combine, int Run, class... Values>
+STENCILKIT_INLINE void combine_runs(const Combine& fold, run_of<typename Combine::state, Run>& sums, tap offset,
+                                    const Values&... values) {
+  if (rarely(offset.index == 0)) {
+    keep_branch();
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Run; ++i) sums[i] = fold.init(values[i]...);
+  }
+  STENCILKIT_UNROLL
+  for (int i = 0; i < Run; ++i) fold.step(sums[i], offset, values[i]...);
+}
+
 template <int X, int Y, int Z>
 struct phase_constant {
   static constexpr int x = X, y = Y, z = Z;
@@ -81,16 +94,7 @@ class column_task<Tile, Level, numbers<Offset...>, numbers<AnyEdge...>> {
   STENCILKIT_INLINE void combine(const Combine& fold, run_of<typename Combine::state, run>& sums,
                                  numbers<Field...> /*fields*/) const {
     constexpr int first_edge = group::wired.nodes[Node].first_edge;
-    const auto step = [&](const auto&... values) {
-      if (rarely(tile_.offset.index == 0)) {
-        keep_branch();
-        STENCILKIT_UNROLL
-        for (int i = 0; i < run; ++i) sums[i] = fold.init(values[i]...);
-      }
-      STENCILKIT_UNROLL
-      for (int i = 0; i < run; ++i) fold.step(sums[i], tile_.offset, values[i]...);
-    };
-    step(centres<first_edge + Field>()...);
+    combine_runs(fold, sums, tile_.offset, centres<first_edge + Field>()...);
   }
 
   template <int Node, class Combine>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <stencilkit/engines/common/engine.cuh>
-#include <stencilkit/engines/graph/kernel.cuh>
 #include <stencilkit/engines/graph/passes.cuh>
+#include <stencilkit/engines/graph/shifts_layout.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -35,9 +35,13 @@ class graph_engine {
     if (must_be_whole && why_not != nullptr) return verdict::declined(why_not);
 
     const auto stages = bind_all(planner, nodes{});
+    if (why_not == nullptr && add_shifts(planner, launcher, *pass, stages, offsets, is_last_offset))
+      return verdict::accepted();
     for (;;) {
       const int first = pass->layout.first_level, last = pass->layout.last_level;
-      if (!pass->layout.tiles.area.empty()) add_pass(planner, launcher, *pass, stages, offsets, is_last_offset);
+      if (!pass->layout.tiles.area.empty())
+        add_pass<graph_kernel<Group, Planner::stacks>>(planner, launcher, *pass, stages, offsets, is_last_offset,
+                                                       "the values between these stages stay on chip");
       if (last + 1 == schedule.levels) return verdict::accepted();
       if (last > first || !pass->layout.tiles.area.empty()) store_.note_split(why_not);
       pass = &passes_.pass_from(last + 1, false, items, why_not);
@@ -157,9 +161,44 @@ class graph_engine {
     return {layout, list_of(buffered<Value>()...), list_of(unbuffered<Edge>()...), {}};
   }
 
+  [[nodiscard]] rect range_of_offsets() const { return graph_.nodes[wired.nodes[schedule.combine].loop_start].offsets; }
+
+  template <class Launcher>
+  static constexpr bool suits_shifts_kernel() {
+    constexpr int fold = fold_of_loop<Group>();
+    constexpr bool reduces = schedule.has_output && !decltype(Launcher::outputs)::are_stored;
+    if constexpr (fold < 0 || Launcher::is_list || reduces) return false;
+    else return has_any_order<bound_node<graph_type, fold, Group::rank>>;
+  }
+
+  // It looks only at the whole loop, so all the launches of one take the same kernel.
   template <class Planner, class Launcher, class Stages>
+  bool add_shifts(const Planner& planner, Launcher& launcher, const typename splitter::tile_pass& whole,
+                  const Stages& stages, array_ref<tap> offsets, bool is_last_offset) {
+    if constexpr (suits_shifts_kernel<Launcher>()) {
+      constexpr int fold = fold_of_loop<Group>();
+      using body = shifts_kernel<Group, Planner::stacks, fold>;
+      if (whole.layout.tiles.area.empty()) return false;
+      for (int n = Group::first; n < Group::end; ++n)
+        if (graph_.nodes[n].has_ring()) return false;
+      auto pass = whole;
+      pass.shared_bytes = lay_out_shifts<body, graph_type, fold>(pass.layout, range_of_offsets());
+      const bool has_few = graph_.template stage<wired.nodes[fold].loop_start>().size() < graph_tuning::fewest_shifts;
+      if (has_few || pass.shared_bytes == 0 || planner.device().blocks_with(pass.shared_bytes) < 2) return false;
+      Stages turned = stages;
+      auto& steps = item<fold - Group::first>(turned);
+      std::swap(steps.rows.fold.reach, steps.columns.fold.reach);
+      add_pass<body>(planner, launcher, pass, turned, offsets, is_last_offset,
+                     "the inputs stay on chip for all the offsets");
+      return true;
+    }
+    return false;
+  }
+
+  template <class Body, class Planner, class Launcher, class Stages>
   void add_pass(const Planner& planner, Launcher& launcher, const typename splitter::tile_pass& pass,
-                const Stages& stages, array_ref<tap> offsets, [[maybe_unused]] bool is_last_offset) {
+                const Stages& stages, array_ref<tap> offsets, [[maybe_unused]] bool is_last_offset,
+                const char* reason) {
     auto work = work_for(pass.layout, std::make_integer_sequence<int, graph_type::value_count>{},
                          std::make_integer_sequence<int, Group::edge_count>{});
     const auto& layout = work.layout;
@@ -172,9 +211,8 @@ class graph_engine {
         Launcher::is_list && graph_.bounds().resamples() ? cuboid(0, 0, 0, 0, 0, 0) : inner_corners(layout);
 
     if constexpr (schedule.combine >= 0) {
-      using sums =
-          run_of<typename type_at<schedule.combine - Group::first, Stages>::state, schedule.runs[schedule.levels - 1]>;
-      work.offsets = {offsets[0].index, offsets.size(), is_last_offset};
+      using sums = run_of<typename type_at<schedule.combine - Group::first, Stages>::state, Body::length>;
+      work.offsets = {offsets[0].index, offsets.size(), is_last_offset, nullptr, range_of_offsets()};
       for (int i = 0; i < offsets.size(); ++i) {
         work.offsets.dx[i] = offsets[i].dx;
         work.offsets.dy[i] = offsets[i].dy;
@@ -187,13 +225,11 @@ class graph_engine {
 
     const variant shape{
         1, schedule.runs[last], false, graph_tuning::threads, layout.tiles.tile_width, layout.tiles.tile_height};
-    kernel_launch launch =
-        launch_of(strategy_kind::tile, shape, layout.tiles.count(), "the values between these stages stay on chip");
+    kernel_launch launch = launch_of(strategy_kind::tile, shape, layout.tiles.count(), reason);
     launch.shared_bytes = pass.shared_bytes;
     launch.engine = "graph";
     const std::size_t before = planner.plan.passes.size();
-    launcher.template add<graph_kernel<Group, Planner::stacks>, schedule.has_output>(
-        planner, launch, work, stages, ends_group && work.offsets.is_last);
+    launcher.template add<Body, schedule.has_output>(planner, launch, work, stages, ends_group && work.offsets.is_last);
 
     int first_stage = limits<int>::max(), last_stage = 0;
     for (int n = Group::first; n < Group::end; ++n)

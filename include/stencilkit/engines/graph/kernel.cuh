@@ -33,7 +33,7 @@ template <class Group, stack Stack>
 struct graph_kernel {
   static constexpr launch_bounds bounds{graph_tuning::threads, Group::schedule.resident_blocks};
   static constexpr int levels = Group::schedule.levels, columns = Group::schedule.columns;
-  static constexpr int combine = Group::schedule.combine, last_run = Group::schedule.runs[levels - 1];
+  static constexpr int combine = Group::schedule.combine, length = Group::schedule.runs[levels - 1];
   static constexpr int values = Group::graph_type::value_count;
 
   template <class Block, class Stages, class Sinks, class Items>
@@ -118,7 +118,7 @@ struct graph_kernel {
   // A thread has one run of the last level, so its sums stay in registers from one offset to the next.
   template <class Stages>
   static STENCILKIT_INLINE auto sums_for(const Stages& /*stages*/) {
-    if constexpr (combine >= 0) return run_of<typename type_at<combine - Group::first, Stages>::state, last_run>{};
+    if constexpr (combine >= 0) return run_of<typename type_at<combine - Group::first, Stages>::state, length>{};
     else return unused{};
   }
   template <class Stages, class Block, class Tile>

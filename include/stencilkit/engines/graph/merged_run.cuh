@@ -37,7 +37,8 @@ class merged_run {
   template <int Count>
   STENCILKIT_INLINE void unrolled(Line in) {
     value values[Run + Count - 1];
-    in.template load<Run + Count - 1>(values, 0);
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Run + Count - 1; ++i) values[i] = in[i];
     if constexpr (Fold::inverts) {
       sums all = nothing();
       STENCILKIT_UNROLL

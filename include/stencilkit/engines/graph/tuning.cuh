@@ -4,7 +4,13 @@
 #include <stencilkit/core/reach.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
-namespace detail::graph_tuning {
+namespace detail {
+
+struct shifts_shape {
+  int run, resident_blocks;
+};
+
+namespace graph_tuning {
 
 inline constexpr int threads = 256, longest_run = 16;
 
@@ -44,5 +50,18 @@ inline double slowdown(int resident_blocks, double blocks_per_multiprocessor) {
   return alone * (1 + 2 / blocks_per_multiprocessor);
 }
 
-}  // namespace detail::graph_tuning
+// The rest follows from the registers and the instructions of shifts_kernel, and has not been timed.
+constexpr shifts_shape shifts(int sum_bytes, int state_bytes) {
+  if (sum_bytes <= 4 && state_bytes <= 8) return {16, 3};
+  return {8, sum_bytes + state_bytes <= 32 ? 2 : 1};
+}
+
+// The offsets along x may span this many pixels.
+constexpr int widest_shifts(int pixel_bytes) { return pixel_bytes <= 2 ? 256 : 128; }
+
+// A fill for all the offsets costs about as much as this many of them save.
+inline constexpr int fewest_shifts = 3;
+
+}  // namespace graph_tuning
+}  // namespace detail
 STENCILKIT_END_NAMESPACE

@@ -56,6 +56,7 @@ struct offset_batch {
   int first_index = 0, count = 1;
   bool is_last = true;
   void* sums = nullptr;
+  rect range{0, 0, 1, 1};  // it holds those of all the launches
   int dx[capacity] = {}, dy[capacity] = {};
 
   template <class Finder>
