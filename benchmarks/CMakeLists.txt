@@ -5,7 +5,7 @@ if(STENCILKIT_NO_GPU)
   set(CMAKE_CUDA_FLAGS_RELEASE "-DNDEBUG -fdevice-syntax-only")
 endif()
 
-stencilkit_program(benchmarks blurs.cu cliffs.cu composing.cu cpu_target.cu differences.cu filters.cu folds.cu graphs.cu harness.cu host_costs.cu layouts.cu main.cu matches.cu shapes.cu sobel.cu solvers.cu unweighted.cu wide.cu)
+stencilkit_program(benchmarks blurs.cu cliffs.cu composing.cu cpu_target.cu differences.cu filters.cu folds.cu graphs.cu harness.cu host_costs.cu layouts.cu main.cu matches.cu plain_windows.cu shapes.cu sobel.cu solvers.cu unweighted.cu wide.cu)
 target_link_libraries(benchmarks PRIVATE benchmark::benchmark)
 
 if(TARGET CUDA::nppif)

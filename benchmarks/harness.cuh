@@ -95,6 +95,7 @@ void add_filter_rows();
 void add_blur_rows();
 void add_fold_rows();
 void add_unweighted_rows();
+void add_plain_window_rows();
 void add_difference_rows();
 void add_match_rows();
 void add_composing_rows();

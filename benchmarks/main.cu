@@ -10,6 +10,7 @@ int main(int argc, char** argv) {
   bench::add_blur_rows();
   bench::add_fold_rows();
   bench::add_unweighted_rows();
+  bench::add_plain_window_rows();
   bench::add_difference_rows();
   bench::add_match_rows();
   bench::add_composing_rows();

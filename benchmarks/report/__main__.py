@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import matplotlib
 
-from . import cliffs, everyday, markdown, planner, sizes, tables, variants
+from . import cliffs, everyday, headline, markdown, planner, sizes, tables, variants
 from .results import BadResults, MissingRows, Results
 
 Made = TypeVar("Made")
@@ -16,6 +16,7 @@ Made = TypeVar("Made")
 TEXTS = {
     "gpu": tables.gpu,
     "headlines": tables.headlines,
+    "headline_picture": headline.link,
     "alone": tables.alone,
     "composed": tables.composed,
     "layouts": tables.layouts,
@@ -37,6 +38,7 @@ TEXTS = {
     "compile_times": tables.compile_times,
 }
 PLOTS = {
+    "headline.png": headline.plot,
     "sweep.png": sizes.plot,
     "cliffs.png": cliffs.plot,
     "variants.png": variants.plot,

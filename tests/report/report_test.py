@@ -127,6 +127,17 @@ class ReportTest(unittest.TestCase):
         self.assertIn("| floats | 2.00 | 0.75 for 9 taps, 65 wide |", self.page())
         self.assertTrue((self.folder / "docs/cliffs.png").exists())
 
+    def test_the_readme_gets_a_picture_once_the_plain_kernels_are_timed(self):
+        rows = []
+        for name, plain in {"sobel_u8": 6, "filter3_f32": 4.8, "filter7_f32": 20, "median3_u8": 8}.items():
+            rows += [
+                row(f"{name}/{way}", time) for way, time in {"copy": 3, "auto": 4, "plain": plain, "npp": 9}.items()
+            ]
+        (self.folder / "docs/headline.png").unlink(missing_ok=True)
+        self.assertEqual(self.report(rows).returncode, 0)
+        self.assertIn("take 1.2 to 5.0 times as long", (self.folder / "README.md").read_text(encoding="utf-8"))
+        self.assertTrue((self.folder / "docs/headline.png").exists())
+
     def test_the_everyday_calls_have_a_mean_and_a_worst(self):
         from report.everyday import CALLS, PIXELS, SIZES
 
