@@ -216,21 +216,23 @@ struct scoring {
 
   template <class Precision, class Sum>
   static STENCILKIT_INLINE auto sums_of(const terms<Sum>& window, const terms<Sum>& pattern) {
-    match_sums<number, Precision, Channels> all{};
-    all.count = static_cast<number>(pattern.of[0] / Channels);
+    // The coefficients multiply their sums, which takes far fewer instructions if they know that those are short.
+    using given = std::conditional_t<ignores_offsets<Score> && std::is_same_v<Sum, unsigned>, unsigned, number>;
+    match_sums<given, Precision, Channels> all{};
+    all.count = static_cast<given>(pattern.of[0] / Channels);
     if constexpr (expands)
-      all.squared_differences = static_cast<number>(window.of[1] + pattern.of[1] - 2 * window.of[0]);
+      all.squared_differences = static_cast<given>(window.of[1] + pattern.of[1] - 2 * window.of[0]);
     (products ? all.products : (absolutes ? all.absolute_differences : all.squared_differences)) =
-        static_cast<number>(window.of[0]);
+        static_cast<given>(window.of[0]);
     if constexpr (squares) {
-      all.image_squares = static_cast<number>(window.of[1]);
-      all.pattern_squares = static_cast<number>(pattern.of[1]);
+      all.image_squares = static_cast<given>(window.of[1]);
+      all.pattern_squares = static_cast<given>(pattern.of[1]);
     }
     if constexpr (values) {
       STENCILKIT_UNROLL
       for (int c = 0; c < Channels; ++c) {
-        all.image[c] = static_cast<number>(window.of[terms<Sum>::values_at + c]);
-        all.pattern[c] = static_cast<number>(pattern.of[terms<Sum>::values_at + c]);
+        all.image[c] = static_cast<given>(window.of[terms<Sum>::values_at + c]);
+        all.pattern[c] = static_cast<given>(pattern.of[terms<Sum>::values_at + c]);
       }
     }
     return all;

@@ -33,9 +33,9 @@ STENCILKIT_INLINE double over_root(double top, double square) {
 }
 
 // top / sqrt(a * b), or `otherwise` where that would divide by 0.
-template <class Real, class Number>
+template <class Sums, class Real, class Number>
 STENCILKIT_INLINE Real normalized(Number top, Number a, Number b, Real otherwise) {
-  if constexpr (!is_integer<Number>) {
+  if constexpr (!is_integer<decltype(Sums::count)>) {
     // The product of two sums of doubles may leave their range. Powers of two bring each back, and change no digit.
     const auto scale = [](Number sum) { return sum > 0x1p400 ? 0x1p-300 : (sum < 0x1p-400 ? 0x1p300 : 1); };
     const Number of_a = scale(a), of_b = scale(b);
@@ -47,11 +47,12 @@ STENCILKIT_INLINE Real normalized(Number top, Number a, Number b, Real otherwise
   return (a == 0 || b == 0) && top == top ? otherwise : quotient;  // NOLINT(misc-redundant-expression): NaN stays NaN
 }
 
-// count * products less the product of the sums: count^2 times a covariance. Integers cancel exactly.
+// count * products less the product of the sums: count^2 times a covariance. Integers cancel exactly, and
+// for the 32-bit sums of bytes doubles are enough for that.
 template <class Number, int Channels>
 STENCILKIT_INLINE double centred(Number count, Number products, const pixel<Number, Channels>& a,
                                  const pixel<Number, Channels>& b) {
-  if constexpr (is_integer<Number>) {
+  if constexpr (std::is_same_v<Number, std::int64_t>) {
     int128 exact = int128{count} * products;
     STENCILKIT_UNROLL
     for (int c = 0; c < Channels; ++c) exact -= int128{a[c]} * b[c];
@@ -59,10 +60,11 @@ STENCILKIT_INLINE double centred(Number count, Number products, const pixel<Numb
     const auto low = static_cast<std::int64_t>(exact), high = static_cast<std::int64_t>((exact - low) >> 64);
     return std::fma(static_cast<double>(high), 0x1p64, static_cast<double>(low));
   } else {
-    double rest = count * products;
+    double rest = static_cast<double>(count) * products;
     STENCILKIT_UNROLL
-    for (int c = 0; c < Channels; ++c) rest = std::fma(-a[c], b[c], rest);
-    return std::isinf(rest) ? limits<double>::quiet_NaN() : rest;  // an infinite sample less its mean has no value
+    for (int c = 0; c < Channels; ++c) rest = std::fma(-static_cast<double>(a[c]), static_cast<double>(b[c]), rest);
+    // An infinite sample less its mean has no value.
+    return !is_integer<Number> && std::isinf(rest) ? limits<double>::quiet_NaN() : rest;
   }
 }
 
@@ -94,7 +96,7 @@ struct ssd_normalized_t {
   STENCILKIT_INLINE auto operator()(const Sums& of) const {
     using real = typename Sums::real;
     const real on_black = of.squared_differences == 0 ? 0 : detail::limits<float>::max();
-    return detail::normalized(of.squared_differences, of.image_squares, of.pattern_squares, on_black);
+    return detail::normalized<Sums>(of.squared_differences, of.image_squares, of.pattern_squares, on_black);
   }
 };
 
@@ -124,7 +126,8 @@ struct correlation_normalized_t {
   template <class Sums>
   STENCILKIT_INLINE auto operator()(const Sums& of) const {
     using real = typename Sums::real;
-    return detail::clamp<real>(detail::normalized<real>(of.products, of.image_squares, of.pattern_squares, 0), -1, 1);
+    return detail::clamp<real>(detail::normalized<Sums, real>(of.products, of.image_squares, of.pattern_squares, 0), -1,
+                               1);
   }
 
   // Near 1, all that sets two scores apart is in their last digits.
@@ -157,9 +160,9 @@ struct correlation_coefficient_normalized_t {
   template <class Sums>
   STENCILKIT_INLINE double operator()(const Sums& of) const {
     using namespace detail;
-    return detail::clamp(normalized(centred(of.count, of.products, of.image, of.pattern),
-                                    centred(of.count, of.image_squares, of.image, of.image),
-                                    centred(of.count, of.pattern_squares, of.pattern, of.pattern), 0.0),
+    return detail::clamp(normalized<Sums>(centred(of.count, of.products, of.image, of.pattern),
+                                          centred(of.count, of.image_squares, of.image, of.image),
+                                          centred(of.count, of.pattern_squares, of.pattern, of.pattern), 0.0),
                          -1.0, 1.0);
   }
 
