@@ -35,7 +35,7 @@ class graph_engine {
     if (must_be_whole && why_not != nullptr) return verdict::declined(why_not);
 
     const auto stages = bind_all(planner, nodes{});
-    if (why_not == nullptr && add_shifts(planner, launcher, *pass, stages, offsets, is_last_offset))
+    if (must_be_whole && add_shifts(planner, launcher, *pass, stages, offsets, is_last_offset))
       return verdict::accepted();
     for (;;) {
       const int first = pass->layout.first_level, last = pass->layout.last_level;
