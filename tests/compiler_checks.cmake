@@ -39,8 +39,8 @@ stencilkit_misuse(10 "a host-only functor on slabs" "error: calling a __host__ f
 add_test(NAME "does not compile: wrong calls, each with its own message"
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/misuse/check_messages ${CMAKE_CURRENT_SOURCE_DIR}/misuse/calls.cu ${nvcc} --ptx)
 
-# Each card with one toolkit and one standard. Those that stop at a cubin skip the host's code, and other tests
-# generate the code for sm_90. These kernels never run, so they need not be optimised.
+# Each card with one toolkit and one standard. Those that stop at a cubin skip the host's code.
+# These kernels never run, so they need not be optimised.
 set(strict -Werror=all-warnings -Xcompiler=-Wall,-Wextra,-Wshadow,-Wconversion,-Werror)
 set(and_host -c -Xcompiler=-fsyntax-only)
 set(no_half_operators -D__CUDA_NO_HALF_OPERATORS__ -D__CUDA_NO_HALF_CONVERSIONS__ -D__CUDA_NO_HALF2_OPERATORS__
@@ -50,12 +50,11 @@ function(stencilkit_compiles name compiler)
            ${CMAKE_CURRENT_SOURCE_DIR}/consumer/every_kernel.cu -o /dev/null)
   set_tests_properties("compiles for ${name}" PROPERTIES COST 40)  # long tests start first, so that none ends alone
 endfunction()
-# `./run kernels check` generates the code for sm_75.
+# `./run kernels check` generates the code, so in CI these need only the front end.
 stencilkit_compiles("sm_75, in C++20" ${CMAKE_CUDA_COMPILER} -arch=sm_75 -std=c++20 -fdevice-syntax-only ${and_host})
-# No code depends on a card later than sm_90, so those need only the front end.
 set(older_nvcc "$ENV{STENCILKIT_OLDER_NVCC}")
 if(older_nvcc)
-  stencilkit_compiles("sm_80, in C++17 with the older toolkit" ${older_nvcc} -arch=sm_80 -std=c++17 ${and_host})
+  stencilkit_compiles("sm_80, in C++17 with the older toolkit" ${older_nvcc} -arch=sm_80 -std=c++17 -fdevice-syntax-only ${and_host})
   stencilkit_compiles("sm_90, in C++20 with the older toolkit" ${older_nvcc} -arch=sm_90 -std=c++20 ${front_end})
   stencilkit_compiles("sm_120, with PyTorch's flags" ${CMAKE_CUDA_COMPILER} -arch=sm_120 ${no_half_operators} ${front_end})
 else()

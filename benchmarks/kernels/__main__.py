@@ -11,7 +11,7 @@ def main() -> None:
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("compare", help="list the kernels whose code differs from a commit's").add_argument("commit")
     checking = commands.add_parser("check", help="fail on a new spill, or if fewer blocks fit than are recorded")
-    checking.add_argument("--quick", action="store_true", help="leave out the benchmarks' kernels")
+    checking.add_argument("--quick", action="store_true", help="leave out the benchmarks' kernels, and sm_86")
     commands.add_parser("record", help="record the registers and spills anew")
     asked = parser.parse_args()
 

@@ -7,6 +7,7 @@ from .compiler import EVERY_KERNEL, Kernel, Unit, benchmark_units, compile_units
 
 RECORD = Path(__file__).with_name("registers.tsv")
 RESIDENT_WARPS = {"sm_75": 32, "sm_86": 48, "sm_90": 64}
+QUICK_ARCHS = ["sm_75", "sm_90"]  # between them they take each branch on __CUDA_ARCH__
 
 # (architecture, source, kernel) -> (registers, spill bytes, resident blocks)
 Rows = dict[tuple[str, ...], tuple[int, ...]]
@@ -22,8 +23,9 @@ def compiler_version() -> str:
     return str(re.findall(r"V[\d.]+", output_of("nvcc", "--version"))[0])
 
 
-def compile_all(root: Path, with_benchmarks: bool = True) -> dict[Unit, list[Kernel]]:
-    units = [Unit(EVERY_KERNEL, arch) for arch in RESIDENT_WARPS] + (benchmark_units(root) if with_benchmarks else [])
+def compile_all(root: Path, is_whole: bool = True) -> dict[Unit, list[Kernel]]:
+    archs = list(RESIDENT_WARPS) if is_whole else QUICK_ARCHS
+    units = [Unit(EVERY_KERNEL, arch) for arch in archs] + (benchmark_units(root) if is_whole else [])
     return compile_units(root, units, root / "build" / "kernels")
 
 
@@ -70,12 +72,12 @@ def missing_bodies(root: Path, kernels: list[Kernel]) -> list[str]:
     return [f"{EVERY_KERNEL} does not instantiate {body}" for body in sorted(bodies) if f"::{body}" not in signatures]
 
 
-def check(root: Path, with_benchmarks: bool) -> list[str]:
-    compiled = compile_all(root, with_benchmarks)
+def check(root: Path, is_whole: bool) -> list[str]:
+    compiled = compile_all(root, is_whole)
     faults = missing_bodies(root, compiled[Unit(EVERY_KERNEL, "sm_90")])
     heading, *lines = (line.split("\t") for line in RECORD.read_text().splitlines())
     if heading[0] != compiler_version():
         print(f"The record is of nvcc {heading[0]}, so the registers of {compiler_version()} are not held against it")
         return faults
-    wanted = [line for line in lines if with_benchmarks or line[1] == Path(EVERY_KERNEL).stem]
+    wanted = [line for line in lines if is_whole or (line[0] in QUICK_ARCHS and line[1] == Path(EVERY_KERNEL).stem)]
     return faults + regressions({tuple(line[:3]): tuple(map(int, line[3:])) for line in wanted}, rows_of(compiled))
