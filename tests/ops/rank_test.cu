@@ -2,6 +2,7 @@
 #include <stencilkit/reduce.cuh>
 
 #include "support/elements.cuh"
+#include "support/plans.cuh"
 
 using namespace test;
 
@@ -42,6 +43,37 @@ TEST_CASE("any rank of bytes, in windows that take each kernel") {
   sweep_ranks<u8, 2>(6, {20, 12, 1}, {33, 32, 1}, {120, 70, 1}, 0, 255);
 }
 
+TEST_CASE("a large box of bytes takes its rank from histograms") {
+  require_gpu();
+  const auto sweep = [](auto pixel, int cases, triple size, number low) {
+    using type = decltype(pixel);
+    for_each_scenario(cases, size, {}, [&](scenario& each) {
+      each.size[0] += 100, each.size[1] += 24;  // so that histograms pay
+      const random_element box(each.dice, {17, 17, 1}, {26, 21, 1}, 1, 1);
+      const long rank = each.dice.between(0, 2) == 0 ? each.dice.between(0, 1) * (box.count() - 1)
+                                                     : each.dice.between(0, box.count() - 1);
+      INFO("rank " << rank << " of " << box.size[0] << "x" << box.size[1]);
+      // A search is longest between the two ends of the range.
+      volume input = each.values(low, low + 255, channels_of<type>);
+      if (each.dice.between(0, 2) == 0)
+        for (number& value : input.rows.values) value = value < low + 128 ? low : low + 255;
+      expect_volume<type, type, 2>(sk::rank(box.flat(), rank), input,
+                                   reference::apply(ranked(box, rank), {input}, each.sides), each);
+    });
+  };
+  sweep(u8{}, 6, {70, 20, 1}, 0);
+  sweep(char2{}, 2, {20, 6, 1}, -128);
+
+  const auto engine_of = [](const auto& stage) {
+    return std::string(sk::plan(stage, buffer_at<u8, 2>(1, {128, 64}), buffer_at<u8, 2>(2, {128, 64}), sk::border::wrap,
+                                sk::detail::executor<emulated_device>{})
+                           .launches[0]
+                           .engine);
+  };
+  CHECK(engine_of(sk::median(17)) == "histogram");
+  CHECK(engine_of(sk::median(sk::disk(8))) == "rank");
+}
+
 TEST_CASE("any rank of signed pixels of three channels") {
   sweep_ranks<short3, 2>(10, {50, 30, 1}, {1, 1, 1}, {11, 11, 1}, -32768, 32767);
 }
@@ -71,9 +103,9 @@ TEST_CASE("a percentile is a rank, rounded down") {
 
 TEST_CASE("a median of 3 or 5 runs as a network, and one too large for a tile reads memory") {
   require_gpu();
-  const image input = reference::random_image(9, 4, 1, 0, 255, 1, 1);
-  const buffer<u8> src(input), dst(9, 4);
-  for (const auto& [side, is_selected] : {std::pair{3, false}, {4, true}, {5, false}, {190, false}}) {
+  const image input = reference::random_image(5, 3, 1, 0, 255, 1, 1);
+  const buffer<u8> src(input), dst(5, 3);
+  for (const auto& [side, is_selected] : {std::pair{3, false}, {4, true}, {5, false}, {257, false}}) {
     const auto model = reference::gather(reference::ones(side, side, side / 2, side / 2), reference::median);
     CHECK(results_of<u8>(sk::median(side), input, sk::border::wrap) ==
           reference::apply(model, input, every_border()[4]).values);
@@ -108,7 +140,10 @@ TEST_CASE("a rank takes a stride and a dilation") {
 
 TEST_CASE("a rank skips no data, and can ignore the outside") {
   for_each_scenario(10, {50, 30, 1}, {}, [](scenario& each) {
-    const random_element element(each.dice, {1, 1, 1}, {8, 8, 1}, 1, 1);
+    const bool is_large = each.dice.between(0, 3) == 0;  // enough for histograms
+    if (is_large) each.size = {each.size[0] + 90, 30, 1};
+    const random_element element(each.dice, is_large ? triple{17, 17, 1} : triple{1, 1, 1},
+                                 is_large ? triple{20, 20, 1} : triple{8, 8, 1}, 1, 1);
     const long mark = 249 + each.dice.between(0, 2) * 3, rank = each.dice.between(0, element.count() - 1);
     const volume input = each.values(249, 255);
     volume answer = reference::apply(ranked(element, rank, {1, 1, 1}, static_cast<number>(mark)), {input}, each.sides);

@@ -196,6 +196,22 @@ STENCILKIT_INLINE word permute_bytes(word low, word high, word selector) {
 #endif
 }
 
+// The four bytes that start `offset` into `low`, from 0 to 4.
+STENCILKIT_INLINE word bytes_from(int offset, word low, word high) {
+  return permute_bytes(low, high, 0x3210 + 0x1111 * static_cast<word>(offset));
+}
+
+// This adds the absolute differences of four pairs of bytes.
+STENCILKIT_INLINE word add_byte_distances(word sum, word a, word b) {
+#ifdef __CUDA_ARCH__
+  asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
+#else
+  for (int bit = 0; bit < 32; bit += 8)
+    sum += stencilkit::max(a >> bit & 0xFF, b >> bit & 0xFF) - stencilkit::min(a >> bit & 0xFF, b >> bit & 0xFF);
+#endif
+  return sum;
+}
+
 // Scalar number `index`, widened.
 template <class Scalar>
 STENCILKIT_INLINE auto extract(const word* words, int index) {

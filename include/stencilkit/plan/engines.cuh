@@ -43,23 +43,25 @@ struct tensor_match_engine;
 struct fft_match_engine;
 struct tile_match_engine;
 
-using all_engines = engine_list<
-    serving<problem_kind::steps, resident_tile_engine, resident_cell_engine, joined_pipeline_engine>,
-    serving<problem_kind::group, pipeline_engine<fold_sizes::three>, pipeline_engine<fold_sizes::five>,
-            chords_chain_engine, pipeline_engine<>, planar_chain_engine>,
-    serving<problem_kind::window, host_engine, texture_engine, shaped_patch_engine, cell_engine, small_images_engine,
-            patch_engine, tile_engine, column_engine<>>,
-    serving<problem_kind::window_3d, cell_engine, deep_cell_engine<false>, brick_engine<true>, brick_column_engine,
-            deep_cell_engine<true>, brick_engine<false>>,
-    serving<problem_kind::element, strip_extreme_engine, chords_engine>,
-    serving<problem_kind::usual_stage, host_fold_engine, small_images_engine, unrolled_engine, strided_engine,
-            narrow_engine, strip_engine, march_engine, short_runs_engine>,
-    serving<problem_kind::stage, host_fold_engine, running_sums_engine, scan_engine, fold_tile_engine,
-            planar_window_engine, direct_engine>,
-    serving<problem_kind::gather, rank_engine, slices_engine, host_gather_engine, gather_engine, gather_cells_engine>,
-    serving<problem_kind::gather_pair, gather_march_engine>, serving<problem_kind::channels, channels_engine>,
-    serving<problem_kind::match, weighted_match_engine, host_match_engine, direct_match_engine, tensor_match_engine,
-            fft_match_engine, tile_match_engine>>;
+using all_engines =
+    engine_list<serving<problem_kind::steps, resident_tile_engine, resident_cell_engine, joined_pipeline_engine>,
+                serving<problem_kind::group, pipeline_engine<fold_sizes::three>, pipeline_engine<fold_sizes::five>,
+                        chords_chain_engine, pipeline_engine<>, planar_chain_engine>,
+                serving<problem_kind::window, host_engine, texture_engine, shaped_patch_engine, cell_engine,
+                        small_images_engine, patch_engine, tile_engine, column_engine<>>,
+                serving<problem_kind::window_3d, cell_engine, deep_cell_engine<false>, brick_engine<true>,
+                        brick_column_engine, deep_cell_engine<true>, brick_engine<false>>,
+                serving<problem_kind::element, strip_extreme_engine, chords_engine>,
+                serving<problem_kind::usual_stage, host_fold_engine, small_images_engine, unrolled_engine,
+                        strided_engine, narrow_engine, strip_engine, march_engine, short_runs_engine>,
+                serving<problem_kind::stage, host_fold_engine, running_sums_engine, scan_engine, fold_tile_engine,
+                        planar_window_engine, direct_engine>,
+                serving<problem_kind::gather, histogram_engine, rank_engine, slices_engine, host_gather_engine,
+                        gather_engine, gather_cells_engine>,
+                serving<problem_kind::gather_pair, gather_march_engine>,
+                serving<problem_kind::channels, channels_engine>,
+                serving<problem_kind::match, weighted_match_engine, host_match_engine, direct_match_engine,
+                        tensor_match_engine, fft_match_engine, tile_match_engine>>;
 
 // The stages of a graph need these only where they cannot be fused, so the list is short and compiles few kernels.
 using fallback_engines =

@@ -31,7 +31,7 @@ template <class Scoring, bool Masked>
 struct scalar_dot : four_per_row {
   using scalar = typename Scoring::scalar;
   using value = typename Scoring::value;
-  static constexpr bool masked = Masked;
+  static constexpr bool masked = Masked, sums_values = false;
   static constexpr int most_rows = 4, taps_at_once = 1;
 
   template <int Count>
@@ -88,26 +88,10 @@ STENCILKIT_INLINE word add_byte_products(word sum, word a, word b) {
 #endif
 }
 
-// The same for their absolute differences.
-STENCILKIT_INLINE word add_byte_distances(word sum, word a, word b) {
-#ifdef __CUDA_ARCH__
-  asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %0;" : "+r"(sum) : "r"(a), "r"(b));
-#else
-  for (int bit = 0; bit < 32; bit += 8)
-    sum += stencilkit::max(a >> bit & 0xFF, b >> bit & 0xFF) - stencilkit::min(a >> bit & 0xFF, b >> bit & 0xFF);
-#endif
-  return sum;
-}
-
-// The four bytes that start `offset` into `low`, from 0 to 4.
-STENCILKIT_INLINE word bytes_from(int offset, word low, word high) {
-  return permute_bytes(low, high, 0x3210 + 0x1111 * static_cast<word>(offset));
-}
-
 // Four bytes to an instruction: for a score of sums.
 template <class Scoring, bool Masked>
 struct byte_dot : four_per_row {
-  static constexpr bool masked = Masked;
+  static constexpr bool masked = Masked, sums_values = false;
   static constexpr int most_rows = 8, taps_at_once = 4;
 
   struct tap_word {

@@ -1,61 +1,16 @@
-// This engine runs a rank filter whose window fits in shared memory.
+// These engines run a rank filter in shared memory: on bit planes, or from histograms.
 #pragma once
 
 #include <stencilkit/engines/common/problems.cuh>
-#include <stencilkit/engines/rank/kernel.cuh>
+#include <stencilkit/engines/rank/histogram_kernel.cuh>
+#include <stencilkit/engines/rank/layout.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
-struct rank_layout {
-  rank_work work;
-  index_t shared_bytes, cost;
-};
-
-// `cost` counts a block's instructions, as read from the machine code for sm_90.
-inline rank_layout lay_out_ranks(extent<2> outputs, margins reach, int key_bytes, int planes, int width_bits,
-                                 int height_bits) {
-  constexpr int most_words = 33;
-  const stream_order order(reach);
-  const int width = 1 << width_bits, height = 1 << height_bits;
-  const int streams = order.along_x ? height : width, steps = (order.along_x ? width : height) + order.along - 1;
-
-  // A window may start at any bit of a word. An odd share keeps the lanes of one window in different banks.
-  const int window_words = ceil_div(order.taps() + 31, 32), lane_bits = ceil_log2(ceil_div(window_words, most_words));
-  int words = round_up(ceil_div(window_words, 1 << lane_bits), 3);
-  if (words > 9 && words % 2 == 0) words += 3;
-
-  const index_t plane_words = ceil_div<index_t>(index_t{steps} * order.section(), 32),
-                key_pitch = streams + order.across - 1;
-  // The streams that a warp reads start so many banks apart.
-  const index_t banks = lane_bits == 0 ? ceil_div(32, streams) : words << lane_bits, all_planes = plane_words * planes;
-  const index_t stream_pitch = all_planes + ((banks - all_planes) & 31);
-  // The last word of a stream, and the last window, read a little further than they need.
-  const auto key_bytes_in_all =
-      round_up<index_t>(ceil_div<index_t>(32 * plane_words, order.across) * key_pitch * key_bytes, chunk_bytes);
-  const index_t bytes = key_bytes_in_all + (streams * stream_pitch + (words << lane_bits)) * word_bytes;
-
-  const int columns = width + reach.width() - 1, rows = height + reach.height() - 1;
-  const index_t loading = 40 * index_t{greatest(columns, 8)} * rows * order.depth,
-                building = (4 + 5 * key_bytes) * 32 * plane_words * streams;
-  const index_t selecting =
-      round_up<index_t>(index_t{width} * height << lane_bits, rank_threads) * (planes * (6 * words + 6) + 60);
-  const auto narrow = [](index_t number) { return static_cast<int>(stencilkit::min(number, limits<int>::max())); };
-  return {{{outputs.width, outputs.height, width, height},
-           order,
-           width_bits,
-           order.along_x ? height_bits : width_bits,
-           lane_bits,
-           words,
-           narrow(key_pitch),
-           narrow(plane_words),
-           narrow(stream_pitch),
-           narrow(key_bytes_in_all),
-           fast_divisor(columns),
-           fast_divisor(rows),
-           fast_divisor(order.across)},
-          bytes,
-          loading + building + selecting};
+template <class Problem>
+bool is_unspaced(const Problem& problem) {
+  return problem.dilation == spacing{} && problem.sources.first.stride == spacing{};
 }
 
 struct rank_engine {
@@ -72,9 +27,9 @@ struct rank_engine {
   template <class Planner, class Problem>
   static verdict propose(const Planner& planner, const Problem& problem) {
     using stage = typename Problem::stage_type;
-    if (!(problem.dilation == spacing{}) || !(problem.sources.first.stride == spacing{})) return verdict::declined();
-    const auto best =
-        cheapest_layout<gap_keys<stage>>(planner, {problem.cells.width, problem.cells.height}, problem.stage.reach);
+    if (!is_unspaced(problem)) return verdict::declined();
+    const auto best = cheapest_rank_layout<gap_keys<stage>>(planner, {problem.cells.width, problem.cells.height},
+                                                            problem.stage.reach);
     if (!best) return verdict::declined("the window does not fit in shared memory");
 
     const rank_work& work = (*best).work;
@@ -88,31 +43,56 @@ struct rank_engine {
     if constexpr (!stage::carries_mask) return add(rank_kernel<21, 27, 33>{});
     else return work.words <= 9 ? add(rank_kernel<3, 6, 9>{}) : add(rank_kernel<15, 21, 27, 33>{});
   }
+};
 
- private:
-  template <class Keys, class Planner>
-  static std::optional<rank_layout> cheapest_layout(const Planner& planner, extent<2> outputs, margins reach) {
-    constexpr int most_bits = 11, widest_across = 8000;  // a tile's outputs, and what build_streams can divide by
-    const index_t limit = planner.device().shared_per_block;
-    const stream_order order(reach);
-    if (order.taps() > rank_mask::most_streamed_taps || order.across > widest_across) return std::nullopt;
+// These times were measured on an H200, on random bytes.
+struct histogram_engine {
+  static constexpr const char* name = "histogram";
+  // With fewer taps, a rank passes too many empty bins from one output to the next.
+  static constexpr int fewest_taps = 17 * 17;
 
-    std::optional<rank_layout> best;
-    double least_time = 0;
-    for (int across = 0; across <= most_bits && 1 << across < 2 * outputs.width; ++across)
-      for (int down = 0; across + down <= most_bits && 1 << down < 2 * outputs.height; ++down) {
-        const rank_layout each = lay_out_ranks(outputs, reach, Keys::bits / 8, Keys::planes, across, down);
-        if (each.shared_bytes > limit) break;
-        // The fewer blocks a multiprocessor holds, the more of a block's loads and barriers are exposed.
-        const index_t waves = stencilkit::max(planner.outputs_per_multiprocessor(each.work.tiles.count), 1);
-        const index_t resident = stencilkit::min(limit / each.shared_bytes, stencilkit::min(waves, 4));
-        const double time = static_cast<double>(each.cost) * (static_cast<double>(waves) + 0.5) *
-                            (1 + 0.6 / static_cast<double>(resident));
-        if (best && time >= least_time) continue;
-        best = each;
-        least_time = time;
-      }
-    return best;
+  template <class Options>
+  static constexpr bool is_allowed = rank_engine::is_allowed<Options>;
+
+  template <class Options, class Problem>
+  static constexpr fit fits() {
+    if constexpr (rank_engine::fits<Options, Problem>().is_possible)
+      if (sizeof(typename Problem::stage_type::scalar) == 1) return fit::maybe();
+    return fit::never();
+  }
+
+  template <class Planner, class Problem>
+  static verdict propose(const Planner& planner, const Problem& problem) {
+    const margins reach = problem.stage.reach;
+    const int taps = problem.stage.count;
+    if (!is_unspaced(problem) || taps != index_t{reach.width()} * reach.height() || reach.depth() != 1 ||
+        taps < fewest_taps || taps > histogram_pair::most_taps)
+      return verdict::declined();
+    const index_t bytes = histogram_kernel::shared_bytes(reach.width()), resident = planner.device().blocks_with(bytes);
+    if (resident == 0) return verdict::declined();
+
+    // A tile first has to fill its windows, so tiles are as tall as they can be without leaving the device idle.
+    const extent<2> outputs(problem.cells.width, problem.cells.height);
+    const auto tiles_of = [&](index_t height) {
+      return tiling(outputs.width, outputs.height, histogram_kernel::tile_width, static_cast<int>(height));
+    };
+    const auto cycles_of = [&](const tiling& tiles) {
+      const index_t waves = planner.outputs_per_multiprocessor(tiles.count) / resident + 1;
+      return static_cast<double>(waves) * (tiles.tile_height + reach.height() + 4) * (1400 + 32.0 * reach.width());
+    };
+    tiling best = tiles_of(stencilkit::min(outputs.height, 1024));
+    for (int height = best.tile_height; height >= 8; height = height * 15 / 16)
+      if (const tiling each = tiles_of(height); cycles_of(each) < cycles_of(best)) best = each;
+    if (const auto planes = cheapest_rank_layout<gap_keys<typename Problem::stage_type>>(planner, outputs, reach);
+        planes && (*planes).cycles < cycles_of(best))
+      return verdict::declined();
+
+    const proposal<tiling> pass{
+        launch_of_tiles({2, best.tile_height, false, histogram_kernel::threads}, best, bytes,
+                        "the window is a large box of bytes, so histograms move down the image"),
+        best};
+    planner.template add<histogram_kernel>(pass, problem.stage, problem.sink, problem.sources);
+    return verdict::accepted();
   }
 };
 
