@@ -41,11 +41,12 @@ void every_kernel(sk::view<std::uint8_t, 2> bytes, sk::view<__half, 2> halves, s
   const sk::borders border = sk::border::reflect;
   sk::apply(sk::sobel{}, bytes, bytes, border, by(sk::strategy::grid_stride));
   sk::apply(sk::median<3>{}, halves, halves, border, by(sk::strategy::tile));
-  sk::apply(sk::rank(7, 3), halves, halves, border, by(sk::strategy::tile));
+  sk::apply(sk::rank(7, 3), bytes, halves, border, by(sk::strategy::tile));
   sk::apply(sk::dilate(sk::ball(2)), volume, volume, border, by(sk::strategy::tile));
   sk::apply(sk::laplacian{}, sk::texture<float>(floats), halves, border, by(sk::strategy::texture));
   sk::apply(sk::box(9), bytes, floats, border, stream);
   sk::apply(sk::on_tensor_cores(sk::gaussian(5)), bytes, bytes, border, stream);
+  sk::apply(sk::by_fft(sk::gaussian(5)), bytes, bytes, border, stream);
   sk::apply(sk::correlate(floats), halves, floats, border, by(sk::strategy::tile));
   sk::apply(sk::laplacian{} | sk::sobel_x{}, floats, halves, border, by(sk::strategy::pipeline));
   sk::apply(sk::laplacian{} | sk::sobel_x{}, floats, halves, border, by(sk::strategy::tile));

@@ -1,4 +1,5 @@
 // Weighted sums by FFT keep their bound, whatever else their tile holds.
+#include <catch2/generators/catch_generators.hpp>
 #include <stencilkit/fft.cuh>
 
 #include "support/elements.cuh"
@@ -32,16 +33,24 @@ void expect_within_bound(const image& found, const image& input, const reference
   SUCCEED();
 }
 
+// A tile of 128 points needs more shared memory than some cards have.
+auto device_for(int points) {
+  auto where = device();
+  if (points != 128) where.device.shared_bytes = 64 * 1024;
+  if (points == 128 && where.device.model().shared_per_block < 140 * 1024) SKIP("the tile does not fit on chip");
+  return where;
+}
+
 template <class In = float, class Stage>
 image by_transform(const Stage& stage, const image& input, int points) {
   require_gpu();
   const buffer<In> src(input);
   const buffer<float> dst(input.width, input.height);
   const sk::kernel_launch last =
-      sk::plan(sk::by_fft(stage), src.view(), dst.view(), sk::border::replicate, device()).launches.back();
+      sk::plan(sk::by_fft(stage), src.view(), dst.view(), sk::border::replicate, device_for(points)).launches.back();
   CHECK(last.engine == std::string("fft"));
   CHECK(last.variant.tile_width == points);
-  sk::apply(sk::by_fft(stage), src.view(), dst.view(), sk::border::replicate, device());
+  sk::apply(sk::by_fft(stage), src.view(), dst.view(), sk::border::replicate, device_for(points));
   return dst.result();
 }
 
@@ -56,7 +65,9 @@ struct ramp {
 }  // namespace
 
 TEST_CASE("an FFT takes every border, layout and channel of a stack of images") {
-  for_each_scenario(7, {300, 14, 2}, {}, [](scenario& each) {
+  require_gpu();
+  const int points = GENERATE(256, 128);
+  for_each_scenario(points == 128 ? 6 : 3, {300, points == 128 ? 140 : 14, 2}, {}, [&](scenario& each) {
     const random_element weights(each.dice, {4, 4, 1}, {9, 7, 1}, -4, 4);
     const volume input = each.values(0, 255, 3);
     const field<uchar3, 3> src(input, each.where.src);
@@ -64,7 +75,7 @@ TEST_CASE("an FFT takes every border, layout and channel of a stack of images") 
         reference::apply(weighted(weights), {input}, each.sides), each.where.dst,
         [&](auto dst) {
           sk::apply(sk::by_fft(sk::correlate(weights.values, weights.flat())), src.view(), dst, each.border(),
-                    device());
+                    device_for(points));
         },
         0.02);
   });
@@ -80,17 +91,18 @@ TEST_CASE("an FFT keeps NaN and infinities in their windows, and is exact beside
   at(160, 124) = INFINITY;
   at(299, 249) = -at(160, 124);
   at(100, 80) = 300;
-  expect_within_bound(by_transform(sk::correlate(weights.weights, weights.size()), input, 256), input, weights.model,
-                      7);
+  expect_within_bound(by_transform(sk::correlate(weights.weights, weights.size()), input, GENERATE(256, 128)), input,
+                      weights.model, 7);
 }
 
 TEST_CASE("an FFT is right at any scale") {
   const random_table<float> weights(9, 9, 0.25);
+  const int points = GENERATE(256, 128);
   for (const int exponent : {-100, -30, 30, 100}) {
     const number scale = std::ldexp(number{1}, exponent);
     const image input = reference::random_image(30, 20, 1, -scale, scale, scale / 1024, 1);
-    expect_within_bound(by_transform(sk::correlate(weights.weights, weights.size()), input, 256), input, weights.model,
-                        1);
+    expect_within_bound(by_transform(sk::correlate(weights.weights, weights.size()), input, points), input,
+                        weights.model, 1);
   }
 }
 
@@ -101,7 +113,7 @@ TEST_CASE("by FFT, a sum of integers is an integer, and a sum of 0 stores false"
   const reference::table slope{9, 1, 4, 0, {1, 1, 1, 1, 0, -1, -1, -1, -1}};
   const auto stage = sk::by_fft(sk::correlate(std::vector<int>(slope.values.begin(), slope.values.end()), {9, 1}));
   const numbers exact = reference::apply(reference::correlate(slope), edge, every_border()[1]).values;
-  CHECK(by_transform<u8>(stage.stage, edge, 256).values == exact);
+  CHECK(by_transform<u8>(stage.stage, edge, GENERATE(256, 128)).values == exact);
 
   const buffer<u8> src(edge), flags(64, 9);
   sk::apply(stage, src.view(), sk::view(reinterpret_cast<bool*>(flags.view().data()), {64, 9}, flags.view().pitch()),
@@ -120,7 +132,7 @@ TEST_CASE("a user's fold that declares its weights takes an FFT") {
   reference::table weights{9, 5, 4, 2, {}};
   for (int i = 0; i < 45; ++i) weights.values.push_back(ramp::weight({i % 9 - 4, i / 9 - 2, i}));
   const image input = reference::random_image(60, 30, 1, -9, 9, 0.125, 1);
-  expect_within_bound(by_transform(ramp{}, input, 256), input, weights, 1);
+  expect_within_bound(by_transform(ramp{}, input, GENERATE(256, 128)), input, weights, 1);
 }
 
 TEST_CASE("an FFT's scratch does not grow with the image, and a plan says when one would pay") {

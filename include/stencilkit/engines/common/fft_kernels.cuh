@@ -1,42 +1,12 @@
 // These correlate square tiles with a table of weights in three passes: rows, columns there and back, and rows again.
 // Two real tiles travel as one complex tile. They stay in scratch between the passes, in strips of a few columns.
-//
-// A value that is not finite enters as 0. The first pass notes where those are, and how large the others are, so that
-// whoever takes the results can tell which to compute again.
 #pragma once
 
-#include <stencilkit/engines/common/fft_line.cuh>
+#include <stencilkit/engines/common/fft_summary.cuh>
 #include <stencilkit/gpu/block_reduce.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
-
-// It describes some rows of a pair of tiles. Bit k of a mask stands for the columns from Radix * k, in one tile.
-struct fft_summary {
-  float squares, magnitudes, largest;
-  word not_finite[2], not_zero[2];
-
-  STENCILKIT_INLINE fft_summary operator+(const fft_summary& other) const {
-    return {squares + other.squares,
-            magnitudes + other.magnitudes,
-            stencilkit::max(largest, other.largest),
-            {not_finite[0] | other.not_finite[0], not_finite[1] | other.not_finite[1]},
-            {not_zero[0] | other.not_zero[0], not_zero[1] | other.not_zero[1]}};
-  }
-};
-
-// This estimates the most error of any output. It is infinite if a float may have overflowed or lost its digits.
-// Flat, striped, spiked and random tiles and weights reach at most 26 roundings.
-STENCILKIT_INLINE float fft_error(const fft_summary& tiles, const fft_summary& weights) {
-  constexpr float roundings = 48 * 0x1p-24F;
-  const auto is_safe = [](float size) { return size == 0 || (size > 0x1p-50F && size < 0x1p50F); };
-  const float sizes = tiles.largest * weights.largest;
-  if (!is_safe(tiles.largest) || !is_safe(weights.largest) || !is_safe(std::sqrt(sizes) * 0x1p12F) ||
-      !is_safe(std::sqrt(sizes) * 0x1p-12F) || weights.not_finite[0] != 0)
-    return limits<float>::infinity();
-  return roundings *
-         stencilkit::min(tiles.largest * weights.magnitudes, std::sqrt(tiles.squares) * std::sqrt(weights.squares));
-}
 
 struct fft_buffer {
   const float2* roots;
@@ -56,8 +26,7 @@ struct fft_buffer {
   }
 };
 
-// Tiles has load(tile, y, first, values, slots), which sets values[k] to its point first + Radix * k of that row.
-// It may use slots[k * (Radix + 1)] meanwhile.
+// Tiles has load(tile, run, values).
 template <int Radix>
 struct fft_rows_kernel : fft_lines<Radix> {
   using base = fft_lines<Radix>;
@@ -72,11 +41,12 @@ struct fft_rows_kernel : fft_lines<Radix> {
     typename Block::template per_thread<fft_summary, base::threads> seen;
     block.each_thread([&](int thread) {
       const fft_place mine = base::by_points(thread);
+      const typename base::run_type run{{top + mine.line, mine.first},
+                                        base::template slots_of<false>(block.shared(), mine.line) + mine.first,
+                                        Radix + 1};
       float parts[2][Radix];
       STENCILKIT_UNROLL
-      for (int part = 0; part < 2; ++part)
-        tiles.load(2 * pair + part, top + mine.line, mine.first, parts[part],
-                   base::template slots_of<false>(block.shared(), mine.line) + mine.first);
+      for (int part = 0; part < 2; ++part) tiles.load(2 * pair + part, run, parts[part]);
       seen[thread] = summary_of(parts);
       STENCILKIT_UNROLL
       for (int k = 0; k < Radix; ++k) own[thread].at[k] = {parts[0][k], parts[1][k]};
@@ -93,25 +63,6 @@ struct fft_rows_kernel : fft_lines<Radix> {
     reduce<base::threads>(
         block, seen, [](const fft_summary& a, const fft_summary& b) { return a + b; },
         [&](const fft_summary& all) { buffer.of_blocks[index] = all; });
-  }
-
- private:
-  // It sets what is not finite to 0.
-  static STENCILKIT_INLINE fft_summary summary_of(float (&parts)[2][Radix]) {
-    fft_summary seen{};
-    STENCILKIT_UNROLL
-    for (int i = 0; i < 2 * Radix; ++i) {
-      float& value = parts[i / Radix][i % Radix];
-      if (value != 0) seen.not_zero[i / Radix] |= word{1} << i % Radix;
-      if (!(std::fabs(value) <= limits<float>::max())) {
-        seen.not_finite[i / Radix] |= word{1} << i % Radix;
-        value = 0;
-      }
-      seen.squares += value * value;
-      seen.magnitudes += std::fabs(value);
-      seen.largest = std::fmax(seen.largest, std::fabs(value));
-    }
-    return seen;
   }
 };
 
@@ -184,7 +135,7 @@ struct fft_results_work {
   }
 };
 
-// Results has take(sink, buffer, tile, y, first, values, slots), the counterpart of `load`. Its slots are neighbours.
+// Results has guard_for(summary of a pair), and take(sink, guard, summaries, tile, run, values).
 template <int Radix>
 struct fft_results_kernel : fft_lines<Radix> {
   using base = fft_lines<Radix>;
@@ -208,14 +159,19 @@ struct fft_results_kernel : fft_lines<Radix> {
     block.each_thread([&](int thread) {
       constexpr float scale = 1.0F / (base::points * base::points);
       const fft_place mine = base::by_points(thread);
+      const typename base::run_type run{
+          {top + mine.line, mine.first},
+          base::template slots_of<false>(block.shared(), mine.line) + mine.first * (Radix + 1),
+          1};
+      const auto guard = results.guard_for(work.buffer.of_pairs[pair]);
+      const fft_summaries summaries{work.buffer.of_blocks + pair * work.buffer.row_blocks, ceil_log2(base::lines)};
       STENCILKIT_UNROLL
       for (int part = 0; part < 2; ++part) {
         float values[Radix];
         STENCILKIT_UNROLL
         for (int k = 0; k < Radix; ++k)
           values[k] = part == 0 ? own[thread].at[k].x * scale : own[thread].at[k].y * -scale;
-        results.take(sink, work.buffer, 2 * pair + part, top + mine.line, mine.first, values,
-                     base::template slots_of<false>(block.shared(), mine.line) + mine.first * (Radix + 1));
+        results.take(sink, guard, summaries, 2 * pair + part, run, values);
       }
     });
   }

@@ -18,6 +18,16 @@ STENCILKIT_INLINE constexpr float cosine_of_32nds(int i) {
 
 STENCILKIT_INLINE float2 complex_product(float2 a, float2 b) { return {a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x}; }
 
+// This is exp(-2 pi i steps / points).
+STENCILKIT_INLINE float2 fft_root(int steps, int points) {
+  const double half_turns = -2.0 * steps / points;
+#ifdef __CUDA_ARCH__
+  return {static_cast<float>(cospi(half_turns)), static_cast<float>(sinpi(half_turns))};
+#else
+  return {static_cast<float>(std::cos(M_PI * half_turns)), static_cast<float>(std::sin(M_PI * half_turns))};
+#endif
+}
+
 // This transforms Count points, Step apart, from `in`. Every index is a constant, so nothing moves.
 template <int Count, int Step = 1>
 STENCILKIT_INLINE void fft_in_registers(float2* out, const float2* in) {
@@ -50,8 +60,35 @@ struct fft_place {
   int line, first;
 };
 
+// A thread loads or stores Count points of a tile, Step apart along one axis. Bit k of a mask stands for point k.
+template <axis Axis, int Step, int Count>
+struct fft_run : fft_place {
+  static constexpr int step = Step, count = Count;
+
+  // Registers cannot be indexed at run time, so a loop over a few of the points takes them through shared memory.
+  float2* slots;
+  int slot_step;
+
+  [[nodiscard]] STENCILKIT_INLINE float& slot(int k) const { return slots[k * slot_step].x; }
+
+  // These choose between what belongs to x and what belongs to y.
+  template <class T>
+  static STENCILKIT_INLINE T along(const T& of_x, const T& of_y) {
+    return Axis == axis::x ? of_x : of_y;
+  }
+  template <class T>
+  static STENCILKIT_INLINE T across(const T& of_x, const T& of_y) {
+    return along(of_y, of_x);
+  }
+  static STENCILKIT_INLINE point to_point(index_t on, index_t aside) { return {along(on, aside), across(on, aside)}; }
+
+  [[nodiscard]] STENCILKIT_INLINE point at(int k) const { return to_point(first + k * Step, line); }
+  static STENCILKIT_INLINE word first_bits(int bits) { return static_cast<word>((std::uint64_t{1} << bits) - 1); }
+};
+
 template <int Radix>
 struct fft_lines {
+  using run_type = fft_run<axis::x, Radix, Radix>;
   static constexpr int points = Radix * Radix, threads = usual_threads, lines = threads / Radix;
   static constexpr int reserved_bytes = 256;  // for a reduction
   static constexpr int shared_bytes = reserved_bytes + lines * (Radix * (Radix + 1) + lines) * int{sizeof(float2)};

@@ -50,19 +50,20 @@ inline fft_tiling fft_tiling_of(int points, extent<2> outputs, extent<2> window,
           narrow(across * down * channels * planes)};
 }
 
-// This counts the instructions of the passes, with the weights' own, as read from the machine code for sm_90.
-inline double fft_cost(int points, const fft_tiling& tiles) {
-  const int pairs = ceil_div(tiles.count, 2) + 1;
-  return tiles.count == 0 ? limits<double>::infinity() : 270.0 * points * points * pairs;
+// This is the time of the passes, with the weights' own, in multiply-adds of a direct sum. It was measured on an H200.
+inline double fft_cost(const device_model& device, int points, const fft_tiling& tiles) {
+  constexpr double of_point = 400, of_launches = 4e6;  // for each multiprocessor
+  if (tiles.count == 0) return limits<double>::infinity();
+  return of_point * points * points * ceil_div(tiles.count, 2) + of_launches * device.multiprocessors;
 }
 
 // What lies beyond the windows of a tile's outputs is 0, so it adds nothing to the error.
-template <class Reader>
+template <class Reader, bool HasOffset = false>
 struct fft_image {
   bordered_image<Reader> image;
   point origin;  // of the first window
   fft_tiling tiles;
-  const float* offset;  // if it is not null, the values are less this
+  const float* offset = nullptr;  // the values are less this
 
   template <class Finder>
   void find_scratch(Finder& find) const {
@@ -73,36 +74,54 @@ struct fft_image {
     return {image.read.on_plane(origin + point(0, 0, tile.plane)), image.x, image.y};
   }
 
-  // Without slots, what lies in a border is 0.
-  template <int Radix>
-  STENCILKIT_INLINE void load(int index, int y, int first, float (&values)[Radix], float2* slots) const {
+  // If the run has no slots, what lies in a border is 0.
+  template <class Run>
+  STENCILKIT_INLINE void load(int index, const Run& run, float (&values)[Run::count]) const {
     const fft_tiling::tile tile = tiles[index];
     const bordered_image<Reader> plane = plane_of(tile);
-    const point start = origin + tile.corner + point(first, y);
-    const float less = offset != nullptr ? *offset : 0;
-    const bool is_needed = tile.height > 0 && y < tile.height + tiles.window_height - 1;
-    const int count = is_needed ? ceil_div(tile.width + tiles.window_width - 1 - first, Radix) : 0;
+    const point corner = origin + tile.corner, start = corner + run.at(0);
+    const float less = HasOffset ? *offset : 0;
+    const int width = tile.width + tiles.window_width - 1, height = tile.height + tiles.window_height - 1;
+    const bool is_needed = tile.height > 0 && Run::across(width, height) > run.line;
+    const int count = is_needed ? ceil_div(Run::along(width, height) - run.first, +Run::step) : 0;
 
     // The points from `begin` to `end` need no border.
-    const bool is_constant = image.y.in_low_constant(start.y) || image.y.in_high_constant(start.y);
-    const auto points_before = [&](index_t x) {
-      return static_cast<int>(clamp<index_t>(ceil_div<index_t>(x - start.x, Radix), 0, count));
+    const auto& lines = *Run::across(&image.x, &image.y);
+    const index_t line = Run::across(start.x, start.y), first = Run::along(start.x, start.y);
+    const auto points_before = [&](index_t place) {
+      return static_cast<int>(clamp<index_t>(ceil_div<index_t>(place - first, Run::step), 0, count));
     };
-    const int begin = points_before(0), end = is_constant ? begin : points_before(image.x.size);
-    const auto* const row = plane.read.address(start.x, is_needed ? image.y.resolve_inline(start.y) : 0) + tile.channel;
+    const int begin = points_before(0), end = lines.in_low_constant(line) || lines.in_high_constant(line)
+                                                  ? begin
+                                                  : points_before(Run::along(image.x.size, image.y.size));
+    const word inside = Run::first_bits(end) & ~Run::first_bits(begin), outside = Run::first_bits(count) & ~inside;
+    const point stored = Run::to_point(first, is_needed ? lines.resolve_inline(line) : 0);
+    const auto* from = hide_from_optimizer(plane.read.address(stored.x, stored.y) + tile.channel);
+    const index_t step = Run::step * Run::along(index_t{sizeof *from} * Reader::channels, image.read.pitch);
     STENCILKIT_UNROLL
-    for (int k = 0; k < Radix; ++k)
-      values[k] = k >= begin && k < end ? static_cast<float>(widen(row[k * Radix * Reader::channels])) - less : 0;
-    if (end - begin == count || slots == nullptr) return;
+    for (int k = 0; k < Run::count; ++k, from = advance_bytes(from, step))
+      values[k] = (inside >> k & 1) != 0 ? static_cast<float>(widen(*from)) - less : 0;
+    if (outside == 0 || run.slots == nullptr) return;
 
-    // Registers cannot be indexed at run time, so the few others pass through shared memory.
     STENCILKIT_NO_UNROLL
-    for (int k = begin == 0 ? end : 0; k < count; k = k + 1 == begin ? end : k + 1)
-      slots[k * (Radix + 1)].x =
-          static_cast<float>(widen(channel_of(plane.at(start.x + k * Radix, start.y), tile.channel))) - less;
+    for (word left = outside; left != 0; left &= left - 1) {
+      const point at = corner + run.at(lowest_bit(left));
+      run.slot(lowest_bit(left)) = static_cast<float>(widen(channel_of(plane.at(at.x, at.y), tile.channel))) - less;
+    }
     STENCILKIT_UNROLL
-    for (int k = 0; k < Radix; ++k)
-      if (k < begin || (k >= end && k < count)) values[k] = slots[k * (Radix + 1)].x;
+    for (int k = 0; k < Run::count; ++k)
+      if ((outside >> k & 1) != 0) values[k] = run.slot(k);
+  }
+
+  // This asks for a few places in a row of a tile, 32 apart.
+  template <int Count>
+  STENCILKIT_INLINE void ask_for(int index, point first) const {
+    const fft_tiling::tile tile = tiles[index];
+    const point at = origin + tile.corner + first;
+    if (tile.height == 0 || at.y < 0 || at.y >= image.y.size) return;
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Count; ++i)
+      prefetch(plane_of(tile).read.address(clamp<index_t>(at.x + 32 * i, 0, image.x.size - 1), at.y));
   }
 };
 
@@ -113,14 +132,8 @@ struct fft_roots_kernel {
   template <class Block, class Unused>
   static STENCILKIT_INLINE void run(const Block& block, float2* roots, int radix, Unused& /*sink*/) {
     block.each_thread([&](int thread) {
-      const int index = static_cast<int>(block.index()) * usual_threads + thread,
-                steps = index % radix * (index / radix);
-      const double half_turns = -2.0 * steps / (radix * radix);
-#ifdef __CUDA_ARCH__
-      roots[index] = {static_cast<float>(cospi(half_turns)), static_cast<float>(sinpi(half_turns))};
-#else
-      roots[index] = {static_cast<float>(std::cos(M_PI * half_turns)), static_cast<float>(std::sin(M_PI * half_turns))};
-#endif
+      const int index = static_cast<int>(block.index()) * usual_threads + thread;
+      roots[index] = fft_root(index % radix * (index / radix), radix * radix);
     });
   }
 };

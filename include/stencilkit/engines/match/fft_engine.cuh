@@ -31,10 +31,12 @@ struct fft_match_engine {
     const int samples = job.pattern_width * job.pattern_height;
     const fft_tiling tiles =
         fft_tiling_of(fft_products::points, {job.width, job.height}, {job.pattern_width, job.pattern_height}, 1, 1);
-    // The scores cost about as much again as the transforms.
+    // With the scores, the passes take this many times as long as the transforms alone.
+    constexpr double with_scores = 2.7;
     const double direct =
         static_cast<double>(job.width * job.height) * static_cast<double>(planner.device().size_factor) * samples;
-    if (samples < fewest_samples || 4 * fft_cost(fft_products::points, tiles) >= direct) return verdict::declined();
+    if (samples < fewest_samples || with_scores * fft_cost(planner.device(), fft_products::points, tiles) >= direct)
+      return verdict::declined();
 
     const int strips = ceil_div(tiles.tile_height, fft_scores_kernel::rows);
     match_passes(planner, problem).template add_own<fft_match_engine>(index_t{tiles.count} * strips, tiles, strips);
@@ -53,7 +55,7 @@ struct fft_match_engine {
     // The pattern is an image with one output, so one kernel transforms both.
     auto* const centred = planner.template reserve_scratch<centred_pattern>(1);
     const auto* const mean = reinterpret_cast<const float*>(centred);
-    const fft_image<memory_reader<float, 1>> pattern{
+    const centred_image pattern{
         with_borders(job.pattern, job.pattern_width, job.pattern_height, {}),
         {},
         fft_tiling_of(fft_products::points, {1, 1}, {job.pattern_width, job.pattern_height}, 1, 1),
@@ -67,7 +69,7 @@ struct fft_match_engine {
     constexpr index_t square = index_t{fft_products::points} * fft_products::points;
     const fft_products products{planner.template reserve_scratch<float>(
         square * stencilkit::min(round_up(tiles.count, 2), 2 * passes_type::most_pairs))};
-    fft_image<memory_reader<float, 1>> image{job.image, {job.left, job.top}, tiles, mean};
+    centred_image image{job.image, {job.left, job.top}, tiles, mean};
     while (image.tiles.first < tiles.count) {
       const int count = passes.add_batch(image, products, 0);
       planner.template add_as_is<fft_scores_kernel>(

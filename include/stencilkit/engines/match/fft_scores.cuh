@@ -36,6 +36,8 @@ struct sample_sums {
   }
 };
 
+using centred_image = fft_image<memory_reader<float, 1>, true>;
+
 struct centred_pattern {
   float mean;
   sample_sums sums;
@@ -45,8 +47,8 @@ struct pattern_mean_kernel {
   static constexpr launch_bounds bounds{1024};
 
   template <class Block, class Unused>
-  static STENCILKIT_INLINE void run(const Block& block, centred_pattern* centred,
-                                    const fft_image<memory_reader<float, 1>>& pattern, Unused& /*sink*/) {
+  static STENCILKIT_INLINE void run(const Block& block, centred_pattern* centred, const centred_image& pattern,
+                                    Unused& /*sink*/) {
     const auto& read = pattern.image.read;
     const int width = pattern.tiles.window_width, height = pattern.tiles.window_height;
     const double first = sample_sums::of(read(0, 0)[0], 0).values;
@@ -78,10 +80,13 @@ struct fft_products {
 
   [[nodiscard]] STENCILKIT_INLINE float* row(int tile, int y) const { return squares + (tile * points + y) * points; }
 
-  STENCILKIT_INLINE void take(int /*no sink*/, const fft_buffer& /*buffer*/, int tile, int y, int first,
-                              const float (&values)[radix], float2* /*slots*/) const {
+  // The scores have a guard of their own.
+  static STENCILKIT_INLINE int guard_for(const fft_summary& /*pair*/) { return 0; }
+
+  STENCILKIT_INLINE void take(int /*no sink*/, int /*no guard*/, fft_summaries /*summaries*/, int tile,
+                              const fft_lines<radix>::run_type& run, const float (&values)[radix]) const {
     STENCILKIT_UNROLL
-    for (int k = 0; k < radix; ++k) row(tile, y)[first + k * radix] = values[k];
+    for (int k = 0; k < radix; ++k) row(tile, run.line)[run.first + k * radix] = values[k];
   }
 };
 
