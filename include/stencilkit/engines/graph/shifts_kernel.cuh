@@ -59,17 +59,26 @@ struct shifts_kernel {
   // The reaches of the fold's two steps have changed places in `stages`.
   template <class Block, class Stages, class Sinks, class Items>
   static STENCILKIT_INLINE void run(const Block& block, const graph_work<Group>& work, const Stages& stages,
-                                    Sinks& sinks, const Items& items) {
+                                    Sinks& sinks, const Items& /*items*/) {
     const tiled_area& tiles = work.layout.tiles;
-    items.each_tile(block, tiles, [&](point corner, const auto& /*item*/) {
-      const point left = corner_of(tiles.area) + lengths_of(tiles.area) - corner;
-      const tile_extent size{static_cast<int>(clamp<index_t>(left.x, +length, tiles.tile_width)),
-                             static_cast<int>(clamp<index_t>(left.y, +length, +height))};
-      tile<Stages>{work, stages, block.shared(), corner, size, {}}.run(block, sinks);
-    });
+    const point corner = corner_of_tile(tiles, static_cast<int>(block.index())),
+                left = corner_of(tiles.area) + lengths_of(tiles.area) - corner;
+    const tile_extent size{static_cast<int>(clamp<index_t>(left.x, +length, tiles.tile_width)),
+                           static_cast<int>(clamp<index_t>(left.y, +length, +height))};
+    tile<Stages>{work, stages, block.shared(), corner, size, {}}.run(block, sinks);
   }
 
  private:
+  // The tiles at the edges take longest, so they start first.
+  static STENCILKIT_INLINE point corner_of_tile(const tiled_area& tiles, int index) {
+    const int across = tiles.across.value(), down = tiles.in_plane.value() / tiles.across, own = index % tiles.in_plane;
+    const remainder_2d<int> edges{across, down, 1, 1, greatest(across - 2, 0), greatest(down - 2, 0)};
+    const int inner = own - edges.size();
+    const auto [x, y] =
+        inner < 0 ? edges[own] : remainder_2d<int>::cell{1 + inner % edges.hole_width, 1 + inner / edges.hole_width};
+    return tiles.corner(x, y, index / tiles.in_plane);
+  }
+
   template <int Value>
   static constexpr int buffer_columns = columns_of(Value);
   template <int Value>

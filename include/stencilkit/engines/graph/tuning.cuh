@@ -50,7 +50,7 @@ inline double slowdown(int resident_blocks, double blocks_per_multiprocessor) {
   return alone * (1 + 2 / blocks_per_multiprocessor);
 }
 
-// The rest follows from the registers and the instructions of shifts_kernel, and has not been timed.
+// A thread of shifts_kernel takes a run of this length.
 constexpr shifts_shape shifts(int sum_bytes, int state_bytes) {
   if (sum_bytes <= 4 && state_bytes <= 8) return {16, 3};
   return {8, sum_bytes + state_bytes <= 32 ? 2 : 1};
