@@ -9,12 +9,31 @@ namespace detail {
 // Sixteen threads share a row, which spares each cell a division.
 inline constexpr int staging_threads_per_row = 16;
 
+// This stages one channel of a chunk of pixels whose channels are bytes.
+template <int Channels>
+STENCILKIT_INLINE void stage_channel(void* to, const void* from, int c) {
+  word pixels[Channels * chunk_words];
+  load_words<space::global, sizeof pixels>(pixels, from);
+  // The second pair of each four pixels starts in this word of theirs, after so many bytes.
+  constexpr int second = Channels / 2, skipped = 2 * Channels % word_bytes;
+  const word pair = 0x11 * static_cast<word>(c) + 0x10 * Channels;
+  word own[chunk_words];
+  STENCILKIT_UNROLL
+  for (int i = 0; i < chunk_words; ++i) {
+    const word* const four = pixels + i * Channels;
+    own[i] = permute_bytes(permute_bytes(four[0], four[1], pair),
+                           permute_bytes(four[second], four[Channels - 1], pair + 0x11 * skipped), 0x5410);
+  }
+  store_words<space::shared, chunk_bytes>(to, own);
+}
+
 // One thread's share of width x height pixels from `corner`. They are there after finish_copies().
 template <int Threads, class Scalar, class Image>
 STENCILKIT_INLINE void start_staging_pixels(plane<Scalar, 1> to, int thread, const Image& image, point corner, int c,
                                             int width, int height) {
   int done = 0;
-  if constexpr (decltype(image.read)::in_memory && Image::channels == 1) {
+  if constexpr (decltype(image.read)::in_memory &&
+                (Image::channels == 1 || (sizeof(Scalar) == 1 && Image::channels <= 4))) {
     constexpr int in_chunk = chunk_bytes / sizeof(Scalar);
     const Scalar* const first = image.read.address(corner.x, corner.y);
     if (corner.x >= 0 && corner.y >= 0 && corner.y + height <= image.y.size &&
@@ -26,10 +45,20 @@ STENCILKIT_INLINE void start_staging_pixels(plane<Scalar, 1> to, int thread, con
       STENCILKIT_NO_UNROLL
       for (int x = thread % staging_threads_per_row * in_chunk; x < chunks * in_chunk;
            x += staging_threads_per_row * in_chunk) {
-        const Scalar* from = advance_bytes(first, top * image.read.pitch) + x;
-        STENCILKIT_NO_UNROLL
-        for (int y = top; y < height; y += down, from = advance_bytes(from, down * image.read.pitch))
-          start_copy(to.from(x, y).data, from);
+        const Scalar* const from = advance_bytes(first, top * image.read.pitch) + x * Image::channels;
+        const auto each_row = [&](const auto& step) {
+          const Scalar* row = from;
+          STENCILKIT_NO_UNROLL
+          for (int y = top; y < height; y += down, row = advance_bytes(row, down * image.read.pitch))
+            step(to.from(x, y).data, row);
+        };
+        if constexpr (Image::channels == 1) {
+          each_row([](char* chunk, const Scalar* row) { start_copy(chunk, row); });
+        } else {
+          // The sums leave no registers for a batch of loads.
+          if (c == 0) each_row([](char* /*chunk*/, const Scalar* row) { prefetch(row); });
+          each_row([&](char* chunk, const Scalar* row) { stage_channel<Image::channels>(chunk, row, c); });
+        }
       }
       done = chunks * in_chunk;
     }
@@ -71,6 +100,7 @@ STENCILKIT_INLINE void stage_pattern(const Storage& to, int thread, const Job& j
   STENCILKIT_NO_UNROLL
   for (int y = thread / per_row; y < taps.height; y += Threads / per_row) {
     const auto row = to.pattern().from(Dot::lead, y);
+    const bool has_mask_row = Dot::reads_mask || (Dot::sums_values && y == 0);
     STENCILKIT_NO_UNROLL
     for (int x = first; x < taps.width; x += per_row * load_group) {
       tap_group<typename decltype(job.pattern)::scalar> found;
@@ -78,15 +108,13 @@ STENCILKIT_INLINE void stage_pattern(const Storage& to, int thread, const Job& j
         found.template read<Dot::masked>(job, taps.left + x, taps.top + y, c, load_group, sums);
       else found.template read<Dot::masked>(job, taps.left + x, taps.top + y, c, taps.width - x, sums);
       store_words<space::shared, sizeof found.values>(row.from(x, 0).data, found.values);
-      if constexpr (Dot::reads_mask)
-        store_words<space::shared, word_bytes>(to.mask().from(Dot::lead + x, y).data, &found.selected);
+      if (has_mask_row) store_words<space::shared, word_bytes>(to.mask().from(Dot::lead + x, y).data, &found.selected);
     }
     if constexpr (Dot::lead > 0) {
       const auto clear = [&](int x) {
         const word zeros = 0;
         store_words<space::shared, word_bytes>(row.from(x, 0).data, &zeros);
-        if constexpr (Dot::reads_mask)
-          store_words<space::shared, word_bytes>(to.mask().from(Dot::lead + x, y).data, &zeros);
+        if (has_mask_row) store_words<space::shared, word_bytes>(to.mask().from(Dot::lead + x, y).data, &zeros);
       };
       const int after = round_up(taps.width, load_group) + first;
       if (first < Dot::lead) clear(first - Dot::lead);

@@ -15,14 +15,17 @@ class match_storage {
 
  public:
   static constexpr int widest_band = 128 / scalar_bytes;
-  static constexpr bool finds_windows = !Dot::masked && (Scoring::squares || Scoring::values);
+  static constexpr bool finds_squares = !Dot::masked && Scoring::squares,
+                        finds_values = !Dot::masked && Scoring::values && !Dot::sums_values;
   using window_sums = window_plane<typename Scoring::narrow, TileHeight, widest_band>;
 
   char* shared;
   int band_height;
 
   static constexpr int bytes_for(int band_height) {
-    return pixels_at + (TileHeight - 1) * pixel_pitch + band_height * (pixel_pitch + pattern_pitch + mask_pitch);
+    // Without a mask, one row stands for all.
+    return pixels_at + (TileHeight - 1) * pixel_pitch + band_height * (pixel_pitch + pattern_pitch + mask_pitch) +
+           (Dot::sums_values ? pattern_pitch : 0);
   }
 
   [[nodiscard]] STENCILKIT_INLINE terms& pattern_sums() const {
@@ -42,7 +45,7 @@ class match_storage {
  private:
   static constexpr int swept = Dot::swept(widest_band);
   static constexpr int windows_at = reduction_bytes + round_up<int>(sizeof(terms), chunk_bytes);
-  static constexpr int pixels_at = windows_at + (finds_windows ? window_sums::bytes : 0);
+  static constexpr int pixels_at = windows_at + (finds_squares || finds_values ? window_sums::bytes : 0);
   static constexpr int pixel_pitch = (match_tile_width - Dot::lead + swept) * scalar_bytes;
   static constexpr int pattern_pitch = (Dot::lead + swept) * scalar_bytes,
                        mask_pitch = Dot::reads_mask ? Dot::lead + swept : 0;

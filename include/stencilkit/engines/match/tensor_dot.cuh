@@ -122,7 +122,7 @@ STENCILKIT_INLINE void multiply(word& c0, word& c1, word& c2, word& c3, const wa
 template <class Scoring>
 struct tensor_dot {
   static constexpr int step = 32, lead = 16, run = 2, most_rows = 8, taps_at_once = 16;
-  static constexpr bool masked = false, reads_mask = false, needs_whole_warp = true;
+  static constexpr bool masked = false, reads_mask = false, needs_whole_warp = true, sums_values = Scoring::values;
 
 #ifdef __CUDA_ARCH__
   template <class Fragment>
@@ -151,13 +151,37 @@ struct tensor_dot {
     for (int y = 0; y < Rows; ++y)
       multiply(sums[y][0].of[0], sums[y][2].of[0], sums[y][1].of[0], sums[y][3].of[0], band, row_of(y));
   }
+
+  // A running sum of the rows, each times a band of ones. A window's values are the difference of two such sums.
+  template <bool Whole>
+  struct value_sums {
+    held<ones_fragment<Whole ? 2 : 1>> ones;
+    word so_far[outputs_per_row] = {};
+
+    template <class Pixels>
+    STENCILKIT_INLINE void add(const Pixels& row) {
+      multiply(so_far[0], so_far[2], so_far[1], so_far[3], ones, row);
+    }
+
+    // Row y of the outputs gets the sum after y more rows, times `sign`.
+    template <class Terms, int Rows, class Pixels>
+    STENCILKIT_INLINE void give(Terms (&sums)[Rows][outputs_per_row], const Pixels (&rows)[Rows], int sign) {
+      STENCILKIT_UNROLL
+      for (int y = 0; y < Rows; ++y) {
+        STENCILKIT_UNROLL
+        for (int x = 0; x < outputs_per_row; ++x)
+          sums[y][x].of[Terms::values_at] += static_cast<word>(sign) * so_far[x];
+        if (y + 1 < Rows) add(rows[y]);
+      }
+    }
+  };
 };
 
 // A row of pixels takes three times the registers, so a warp has half as many rows.
 template <class Scoring>
 struct masked_tensor_dot : tensor_dot<Scoring> {
   static constexpr int most_rows = 4;
-  static constexpr bool masked = true, reads_mask = true;
+  static constexpr bool masked = true, reads_mask = true, sums_values = false;
 
   template <class Fragment>
   using held = typename tensor_dot<Scoring>::template held<Fragment>;

@@ -27,16 +27,23 @@ STENCILKIT_INLINE void sweep(Terms (&sums)[Rows][outputs_per_row], const Scoring
   constexpr int unrolled = stencilkit::max(Rows, 4);
   const auto load = [&](int y) { return Dot::template pixels<Whole>(from.pixels + y * from.pixel_pitch, lane); };
   decltype(load(0)) rows[Rows];
+  [[maybe_unused]] const auto start_values = [&] {
+    if constexpr (Dot::sums_values) return typename Dot::template value_sums<Whole>{{from.mask, lane}};
+    else return nullptr;
+  };
+  [[maybe_unused]] auto values = start_values();
   // `turn` says how far the ring of rows has turned. It is a constant, so nothing moves.
   const auto add_row = [&](int y, int turn) {
     rows[(turn + Rows - 1) % Rows] = load(y + Rows - 1);
     Dot::template add<Whole>(
         sums, scoring, [&](int i) { return rows[(turn + i) % Rows]; },
         Dot::template taps<Whole>(from.pattern + y * from.pattern_pitch, from.mask + y * from.mask_pitch, lane));
+    if constexpr (Dot::sums_values) values.add(rows[turn % Rows]);
   };
 
   STENCILKIT_UNROLL
   for (int y = 0; y < Rows - 1; ++y) rows[y] = load(y);
+  if constexpr (Dot::sums_values) start_values().give(sums, rows, -1);
   int y = 0;
   STENCILKIT_NO_UNROLL
   for (; y + unrolled <= height; y += unrolled) {
@@ -49,6 +56,7 @@ STENCILKIT_INLINE void sweep(Terms (&sums)[Rows][outputs_per_row], const Scoring
     STENCILKIT_UNROLL
     for (int i = 0; i < Rows - 1; ++i) rows[i] = rows[i + 1];
   }
+  if constexpr (Dot::sums_values) values.give(sums, rows, 1);
 }
 
 template <class Dot, int Rows, class Block, class Job, class Scoring>
@@ -78,18 +86,24 @@ class match_tile {
     for (int c = 0; c < Scoring::channels; ++c) {
       stage(taps, c);
       block_.each_thread([&](int thread) { add_pairs(thread, taps); });
-      if constexpr (!Dot::masked && Scoring::squares)
-        add_windows<terms::squares_at>(
-            taps, [](scalar value) { return Scoring::add_product(narrow{}, widen(value), widen(value)); });
-      if constexpr (!Dot::masked && Scoring::squares && Scoring::values) block_.sync();
-      if constexpr (!Dot::masked && Scoring::values)
-        add_windows<terms::values_at>(taps, [](scalar value) { return static_cast<narrow>(value); });
+      // The squares of all channels make one sum, so they share the pass along the rows if they have the plane alone.
+      constexpr bool shares_rows = !storage::finds_values;
+      if constexpr (storage::finds_squares) {
+        sum_columns(taps, shares_rows && c > 0,
+                    [](scalar value) { return Scoring::add_product(narrow{}, widen(value), widen(value)); });
+        if (!shares_rows || c + 1 == Scoring::channels) add_windows<terms::squares_at>(taps);
+      }
+      if constexpr (storage::finds_squares && storage::finds_values) block_.sync();
+      if constexpr (storage::finds_values) {
+        sum_columns(taps, false, [](scalar value) { return static_cast<narrow>(value); });
+        add_windows<terms::values_at>(taps);
+      }
       block_.each_thread([&](int thread) {
         each_output(thread, [](terms& sums, int /*x*/, int /*y*/) { sums.next_channel(); });
         pattern_[thread].next_channel();
       });
       // Finding windows ends with barriers, which the next band's staging may rely on.
-      if constexpr (!storage::finds_windows) block_.sync();
+      if constexpr (!storage::finds_squares && !storage::finds_values) block_.sync();
     }
   }
 
@@ -178,10 +192,15 @@ class match_tile {
       sweep<Dot, false>(outputs_[thread].of, scoring_, origin(x), lane, taps.height);
   }
 
-  template <int Which, class Term>
-  STENCILKIT_INLINE void add_windows(band taps, const Term& term) {
+  template <class Term>
+  STENCILKIT_INLINE void sum_columns(band taps, bool adds, const Term& term) {
+    shared_.windows().sum_columns(block_, shared_.pixels(), area_.width + taps.width - 1, taps.height, adds, term);
+  }
+
+  template <int Which>
+  STENCILKIT_INLINE void add_windows(band taps) {
     const auto windows = shared_.windows();
-    windows.find(block_, shared_.pixels(), area_.width + taps.width - 1, taps.width, taps.height, term);
+    windows.sum_rows(block_, taps.width);
     block_.each_thread([&](int thread) {
       STENCILKIT_UNROLL
       for (int i = 0; i < Rows * outputs_per_row; i += Dot::run) {

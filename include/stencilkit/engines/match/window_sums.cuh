@@ -68,15 +68,18 @@ struct window_plane {
 
   Sum* data;
 
-  // It ends with a barrier, after which `row` gives the results. The first `columns` pixels of each row matter.
+  // It ends with a barrier. The first `columns` pixels of each row matter. If it `adds`, the last call's sums stay.
   template <class Block, class Scalar, class Term>
-  STENCILKIT_INLINE void find(const Block& block, plane<Scalar, 1> pixels, int columns, int width, int height,
-                              const Term& term) const {
+  STENCILKIT_INLINE void sum_columns(const Block& block, plane<Scalar, 1> pixels, int columns, int height, bool adds,
+                                     const Term& term) const {
     block.each_thread([&](int thread) {
       const auto sum_column = [&](auto length, int x, int top) {
         sum_windows<decltype(length)::value, Sum>(
             height, [&](int y) { return term(pixels(x, top + y)[0]); },
-            [&](int y, Sum sum) { data[(top + y) * pitch + x] = sum; });
+            [&](int y, Sum sum) {
+              Sum& stored = data[(top + y) * pitch + x];
+              stored = adds ? stored + sum : sum;
+            });
       };
       // The warps share a narrow halo by rows, since three of them would else wait for the fourth.
       constexpr int shared_rows = stencilkit::max(Height / 4, 4);
@@ -88,7 +91,11 @@ struct window_plane {
         sum_column(std::integral_constant<int, shared_rows>{}, x, top);
     });
     block.sync();
+  }
 
+  // It ends with a barrier, after which `row` gives the results.
+  template <class Block>
+  STENCILKIT_INLINE void sum_rows(const Block& block, int width) const {
     struct alignas(chunk_bytes) run {
       Sum of[Height];
     };
