@@ -113,18 +113,17 @@ STENCILKIT_INLINE match_result<T> result_of(const Candidate& best, index_t row_l
   return {best.place % row_length, best.place / row_length, saturate<T>(best.score)};
 }
 
-// One thread calls use() with the best of `count` candidates in memory.
-template <int Threads, class Block, class Candidate, class Use>
+// One thread calls use() with the best of `count` candidates in memory. Each has Batch loads in flight.
+template <int Threads, int Batch = 16, class Block, class Candidate, class Use>
 STENCILKIT_INLINE void best_among(const Block& block, const Candidate* all, index_t count, const Use& use) {
   typename Block::template per_thread<Candidate, Threads> bests;
   block.each_thread([&](int thread) {
-    constexpr int batch = 16;  // loads in flight
     bests[thread] = Candidate::none();
     STENCILKIT_NO_UNROLL
-    for (index_t first = thread; first < count; first += index_t{batch} * Threads) {
-      Candidate loaded[batch];
+    for (index_t first = thread; first < count; first += index_t{Batch} * Threads) {
+      Candidate loaded[Batch];
       STENCILKIT_UNROLL
-      for (int i = 0; i < batch; ++i) loaded[i] = all[stencilkit::min(first + index_t{i} * Threads, count - 1)];
+      for (int i = 0; i < Batch; ++i) loaded[i] = all[stencilkit::min(first + index_t{i} * Threads, count - 1)];
       STENCILKIT_UNROLL
       for (const Candidate& each : loaded) bests[thread] = better{}(bests[thread], each);
     }

@@ -39,17 +39,21 @@ struct score_cells {
     block.each_thread([&](int thread) {
       const point first(column * width + thread, row * height);
       best_keeper<Candidate> mine{cells.width};
-      if (const word out = first.x < cells.width ? rows(first.x) : ~word{0}; out != ~word{0}) {
-        const auto last = static_cast<int>(stencilkit::min(cells.height - first.y, height)) - 1;
-        Stored loaded[height];
+      if (first.x < cells.width) {
+        // The loads come first, so that they need not wait for that word.
+        const auto count = static_cast<int>(stencilkit::min(cells.height - first.y, height));
+        const Stored* next = hide_from_optimizer(scores + first.y * pitch + first.x);
+        Stored loaded[height] = {};
         STENCILKIT_UNROLL
-        for (int y = 0; y < height; ++y) loaded[y] = scores[(first.y + stencilkit::min(y, last)) * pitch + first.x];
+        for (int y = 0; y < height; ++y, next += pitch)
+          if (y < count) loaded[y] = *next;
+        const word out = rows(first.x) | ~(~word{0} >> (height - count));
         // Backwards, so that one comparison passes over NaN and lets the earlier of two equals win.
         Candidate found = Candidate::none();
         int at = -1;
         STENCILKIT_UNROLL
         for (int y = height - 1; y >= 0; --y) {
-          if (y > last || (out >> y & 1) != 0 || !found.is_matched_by(loaded[y])) continue;
+          if ((out >> y & 1) != 0 || !found.is_matched_by(loaded[y])) continue;
           found.score = loaded[y];
           at = y;
         }
@@ -86,19 +90,17 @@ struct peaks_kernel {
   static STENCILKIT_INLINE void run(const Block& block, const Cells& map, const wanted_places<T>& wanted,
                                     no_sink& /*sink*/) {
     using candidate = typename Cells::candidate;
-    auto& winner = *reinterpret_cast<candidate*>(block.shared() + Cells::winner_at);
+    auto& winner = *reinterpret_cast<point*>(block.shared() + Cells::winner_at);
     index_t found = 0;
     STENCILKIT_NO_UNROLL
     for (; found < wanted.count; ++found) {
-      best_among<bounds.threads>(block, map.bests, map.cells.count, [&](const candidate& best) {
-        winner = best;
-        wanted.results[found] = result_of<T>(best, map.cells.width);
+      best_among<bounds.threads, 4>(block, map.bests, map.cells.count, [&](const candidate& best) {
+        const match_result<T> result = wanted.results[found] = result_of<T>(best, map.cells.width);
+        winner = {result.x, result.y};
       });
       block.sync();
-      const index_t place = winner.place;
-      if (place == candidate::nowhere) break;
-      const index_t near = wanted.least_distance - 1;
-      rule_out(block, map, clip_to(map.cells, place % map.cells.width, place / map.cells.width, near));
+      if (winner.x < 0) break;
+      rule_out(block, map, clip_to(map.cells, winner.x, winner.y, wanted.least_distance - 1));
     }
     block.each_thread([&](int thread) {
       for (index_t i = found + 1 + thread; i < wanted.count; i += bounds.threads)
@@ -144,7 +146,7 @@ void add_peaks(const Planner& planner, const Stored* scores, index_t pitch, exte
   const auto launch_for = [](index_t blocks, const char* reason) {
     kernel_launch launch =
         launch_of(strategy_kind::grid_stride, {1, cells_type::height, false, cells_type::width}, blocks, reason);
-    launch.shared_bytes = cells_type::winner_at + sizeof(best);
+    launch.shared_bytes = cells_type::winner_at + sizeof(point);
     launch.engine = "peaks";
     return launch;
   };
