@@ -66,7 +66,10 @@ struct buffer_sizes {
   // A run reads a little past its last tap, and a transfer past its last pixel.
   template <class Tile>
   planar_layout add(int turn, tile_extent size, int spare_rows) {
-    const int pitch = plane_pitch(round_up(size.width * Tile::scalar_bytes, 2 * chunk_bytes));
+    return add<Tile>(turn, size, spare_rows, plane_pitch(round_up(size.width * Tile::scalar_bytes, 2 * chunk_bytes)));
+  }
+  template <class Tile>
+  planar_layout add(int turn, tile_extent size, int spare_rows, int pitch) {
     const index_t plane = index_t{pitch} * size.height;
     of[turn % 2] = stencilkit::max(of[turn % 2], plane * Tile::channels + index_t{pitch} * spare_rows +
                                                      whole_steps(2 * load_group * Tile::scalar_bytes, chunk_bytes));

@@ -24,6 +24,17 @@ inline constexpr block_shape for_window{128, 17 * 1024, 40 * 1024}, for_fold{128
 // One large image leaves room for few blocks, so a window's block gets twice the warps.
 constexpr int threads_for_window(index_t bytes) { return (bytes > index_t{24} * 1024 ? 2 : 1) * for_window.threads; }
 
+// A warp reads the same row of neighbouring images. This pitch starts each image in the banks after the last one's.
+constexpr int pitch_for_window(int loaded_width, int width, int padded_height, int scalar_bytes) {
+  const int unit = greatest(scalar_bytes, word_bytes), least = round_up(loaded_width * scalar_bytes, unit);
+  const auto gap = [&](int pitch) {
+    return (pitch * padded_height - width * scalar_bytes) % (warp_threads * word_bytes);
+  };
+  int best = least;
+  for (int pitch = least; pitch < least + 4 * unit; pitch += unit) best = gap(pitch) < gap(best) ? pitch : best;
+  return best;
+}
+
 // On aligned rows, patches in registers are faster once an image has enough of them to fill a warp.
 constexpr bool patches_suffice(extent<2> size, margins reach, bool is_separable) {
   const int side = greatest(reach.width(), reach.height());
@@ -91,25 +102,36 @@ struct small_images_engine {
 
     const tile_extent outputs{static_cast<int>(size.width), static_cast<int>(size.height)};
     const int padded_height = outputs.height + reach.height() - 1;
+    // A region's border may repeat rows that its windows do not hold.
+    const auto& image = source.image;
+    const point first_tap = source.first_centre + point(-reach.left, -reach.up);
+    const index_t above = -first_tap.y, below = first_tap.y + padded_height - image.y.size;
+    const bool skips = body::template repeats_rows<Stage>() && above >= 0 && below >= 0;
+    const int skipped = skips ? greatest(static_cast<int>(above) - 1, 0) : 0,
+              loaded_height = padded_height - skipped - (skips ? greatest(static_cast<int>(below) - 1, 0) : 0);
     buffer_sizes buffers;
     planar_layout input;
     const auto lay_out = [&](int images) {
-      const tile_extent tall{outputs.width, (images - 1) * padded_height + outputs.height},
-          read = body::input_for(stage, tall);
-      const int rows = whole_steps(read.height, body::batch);
+      const tile_extent tall{outputs.width, (images - 1) * padded_height + outputs.height};
+      const int loaded = body::loaded_rows(stage, tall, images, loaded_height), rows = whole_steps(loaded, body::batch);
       buffers = {};
-      input = buffers.add<typename body::template tile_of<Stage, Source>>(0, {read.width, rows}, 1);
+      using tile = typename body::template tile_of<Stage, Source>;
+      const tile_extent read{body::input_for(stage, tall).width, rows};
+      if constexpr (has_reach<Stage>)
+        input = buffers.add<tile>(
+            0, read, 0, tuning::pitch_for_window(read.width, outputs.width, padded_height, tile::scalar_bytes));
+      else input = buffers.add<tile>(0, read, 1);
       if constexpr (!has_reach<Stage>) size_tiles<staging_sink<Stage, Sink>>(stage, tall, buffers);
-      return buffers.total() + index_t{rows} * word_bytes;
+      if constexpr (body::template repeats_rows<Stage>()) stage.layout.lanes = fast_divisor(loaded);
+      return buffers.total() + index_t{rows} * body::table_bytes_per_row;
     };
     constexpr tuning::block_shape block = has_reach<Stage> ? tuning::for_window : tuning::for_fold;
     const auto images = static_cast<int>(clamp<index_t>(block.usual_bytes * 8 / lay_out(8), 1, most_images));
     const index_t bytes = lay_out(images);
-    const auto& image = source.image;
     const index_t to_last_image = (images - 1) * image.read.plane_pitch,
                   to_last_row = (image.y.size - 1) * image.read.pitch;
     if (bytes > stencilkit::min(planner.device().shared_per_block, block.most_bytes) ||
-        stencilkit::abs(to_last_image) + stencilkit::abs(to_last_row) >= body::low_constant)
+        !fits_int(stencilkit::abs(to_last_image) + stencilkit::abs(to_last_row)))
       return verdict::declined();
 
     const int threads = has_reach<Stage> ? tuning::threads_for_window(bytes) : block.threads;
@@ -117,9 +139,11 @@ struct small_images_engine {
     const small_images_work work{planner.planes,
                                  fast_divisor(images),
                                  outputs,
-                                 source.first_centre + point(-reach.left, -reach.up),
+                                 first_tap,
                                  loaded_width,
                                  fast_divisor(padded_height),
+                                 fast_divisor(loaded_height),
+                                 skipped,
                                  input,
                                  {loaded_width * Source::channels, threads},
                                  {outputs.width, threads},

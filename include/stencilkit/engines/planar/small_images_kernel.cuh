@@ -6,6 +6,8 @@
 //     b b b b b
 //     b 1 1 1 b
 //     b b b b b
+//
+// The rows of a border repeat others. So a separable fold loads and filters only one on each side, and copies the rest.
 #pragma once
 
 #include <stencilkit/engines/common/steps.cuh>
@@ -21,7 +23,8 @@ struct small_images_work {
   tile_extent outputs;  // of one image
   point first_tap;      // in one image
   int loaded_width;
-  fast_divisor padded_height;
+  fast_divisor padded_height, loaded_height;
+  int skipped_rows;  // of the border above, which are not loaded
   planar_layout input;
   column_walk loads, stores;
   int second_buffer, row_table;  // their offsets in shared memory
@@ -47,9 +50,8 @@ auto tile_for() {
 
 template <stack Stack>
 struct small_images_kernel {
-  static constexpr int column_height = 4, batch = 8;
-  // These bits of an entry in the table of rows mark a constant border. The rest are the row's offset.
-  static constexpr word low_constant = 1U << 30, high_constant = 1U << 31;
+  static constexpr int column_height = 4, stored_height = 8, batch = 8;
+  static constexpr int table_bytes_per_row = word_bytes + 1;
   static constexpr launch_bounds bounds{tile_sizes::most_threads, 0, true};
 
   template <class Stage, class Source>
@@ -63,16 +65,44 @@ struct small_images_kernel {
     char* const shared = hide_shared_from_optimizer(block.shared());
     const tile_of<Stage, Source> input{shared, work.input};
     const tile_extent outputs{work.outputs.width, (images - 1) * work.padded_height.value() + work.outputs.height};
-    load(block, work, source, first, images, input_for(stage, outputs).height,
-         reinterpret_cast<word*>(shared + work.row_table), input);
+    const int rows = loaded_rows(stage, outputs, images, work.loaded_height.value());
+    load(block, work, source, first, images, rows, row_table(shared + work.row_table, whole_steps(rows, batch)), input);
 
     if constexpr (has_reach<Stage>) {
       block.each_thread(
           [&](int thread) { run_window(thread, work, stage, sink, source.first_centre, first, images, input); });
     } else {
-      take_planar_steps(block, stage, input, shared + work.second_buffer, staging_sink<Stage, Sink>{}, {}, outputs, {},
-                        [&](int thread, auto results) { store(thread, work, results, sink, first, images); });
+      const auto finish = [&](const auto& steps, auto tile, char* spare) {
+        take_planar_steps(block, steps, tile, spare, staging_sink<Stage, Sink>{}, {}, outputs, {},
+                          [&](int thread, auto results) { store(thread, work, results, sink, first, images); });
+      };
+      if constexpr (Stage::is_last) {
+        finish(stage, input, shared + work.second_buffer);
+      } else {
+        const input_tile_of<decltype(stage.next)> between{shared + work.second_buffer, stage.layout.output};
+        const tile_extent size = stage.output_for(outputs);
+        stage.step.template run<false>(block, stage.layout.lanes, input, spaced_rows<decltype(between)>{work, between},
+                                       {size.width, rows}, stage.image, {});
+        block.sync();
+        block.each_thread(
+            [&](int thread) { repeat_rows(thread, block.threads(), work, source.image.y, images, size, between); });
+        block.sync();
+        finish(stage.next, between, shared);
+      }
     }
+  }
+
+  template <class Stage>
+  static constexpr bool repeats_rows() {
+    if constexpr (has_reach<Stage>) return false;
+    else return !Stage::is_last;
+  }
+
+  template <class Stage>
+  static STENCILKIT_INLINE int loaded_rows(const Stage& stage, tile_extent outputs, int images, int loaded_height) {
+    if constexpr (!has_reach<Stage>)
+      if constexpr (!Stage::is_last) return images * loaded_height;
+    return input_for(stage, outputs).height;
   }
 
   // A fold computes whole runs and a window whole columns, and each of their taps must be a real pixel too.
@@ -84,30 +114,87 @@ struct small_images_kernel {
   }
 
  private:
-  // Each row and each column goes through the border once. A table says where each row of the tile comes from.
+  // It says where each row of the tile comes from: so many scalars into the source, or from a constant border.
+  struct row_table {
+    enum kind : unsigned char { stored, low_constant, high_constant };
+    word* offsets;
+    kind* kinds;
+
+    STENCILKIT_INLINE row_table(char* memory, int rows)
+        : offsets(reinterpret_cast<word*>(memory)), kinds(reinterpret_cast<kind*>(offsets + rows)) {}
+  };
+
+  // The loaded rows of each image go to their places among its padded rows.
+  template <class Tile>
+  struct spaced_rows {
+    const small_images_work& work;
+    Tile tile;
+
+    template <int Count, class Result>
+    STENCILKIT_INLINE void store(int x, int y, int c, const Result& result) const {
+      const int gaps = y / work.loaded_height * (work.padded_height.value() - work.loaded_height.value());
+      step_output<Tile, no_more_steps>{tile, {}, {}}.template store<Count>(x, y + gaps + work.skipped_rows, c, result);
+    }
+  };
+
+  // A thread fills one of the other rows. Those after the last image must be real pixels too.
+  template <class Axis, class Tile>
+  static STENCILKIT_INLINE void repeat_rows(int thread, int threads, const small_images_work& work, const Axis& down,
+                                            int images, tile_extent size, Tile tile) {
+    STENCILKIT_NO_UNROLL
+    for (int row = thread; row < size.height; row += threads) {
+      const int own = row % work.padded_height;
+      int from = row - own + work.skipped_rows;
+      if (row >= images * work.padded_height.value()) {
+        from = work.skipped_rows;
+      } else {
+        if (static_cast<unsigned>(own - work.skipped_rows) < static_cast<unsigned>(work.loaded_height.value()))
+          continue;
+        const index_t y = work.first_tap.y + own;
+        if (down.in_high_constant(y)) from += work.loaded_height.value() - 1;
+        else if (!down.in_low_constant(y)) from = row + static_cast<int>(down.resolve_inline(y) - y);
+      }
+      // A step along the rows makes runs of at least four.
+      constexpr int bytes = greatest(4 * Tile::scalar_bytes, chunk_bytes);
+      STENCILKIT_NO_UNROLL
+      for (int x = 0; x < size.width * Tile::scalar_bytes; x += bytes) {
+        word words[Tile::channels][bytes / word_bytes];
+        STENCILKIT_UNROLL
+        for (int c = 0; c < Tile::channels; ++c)
+          load_words<space::shared, bytes>(words[c], tile.address(0, from, c) + x);
+        STENCILKIT_UNROLL
+        for (int c = 0; c < Tile::channels; ++c)
+          store_words<space::shared, bytes>(tile.address(0, row, c) + x, words[c]);
+      }
+    }
+  }
+
+  // Each row and each column goes through the border once.
   template <class Block, class Source, class Tile>
   static STENCILKIT_INLINE void load(const Block& block, const small_images_work& work, const Source& source,
-                                     index_t first, int images, int rows, word* row_table, Tile tile) {
+                                     index_t first, int images, int rows, row_table table, Tile tile) {
     const auto& image = source.image;
     auto read = image.read.on_plane(source.first_centre + step_to<Stack>(first));
     read.data = advance_bytes(read.data, work.lowest_row);
     block.each_thread([&](int thread) {
       STENCILKIT_NO_UNROLL
       for (int row = thread; row < whole_steps(rows, batch); row += block.threads()) {
-        const index_t y = work.first_tap.y + row % work.padded_height;
-        const index_t offset = stencilkit::min(row / work.padded_height, images - 1) * image.read.plane_pitch +
+        const index_t y = work.first_tap.y + work.skipped_rows + row % work.loaded_height;
+        const index_t offset = stencilkit::min(row / work.loaded_height, images - 1) * image.read.plane_pitch +
                                image.y.resolve_inline(y) * image.read.pitch - work.lowest_row;
         // Only a column's first batch then waits for memory.
         prefetch(advance_bytes(read.address(image.x.size / 2, 0), offset));
-        row_table[row] = static_cast<word>(offset) | (image.y.in_low_constant(y) ? low_constant : 0) |
-                         (image.y.in_high_constant(y) ? high_constant : 0);
+        table.offsets[row] = static_cast<word>(offset) / sizeof(typename Source::scalar);
+        table.kinds[row] = image.y.in_low_constant(y)
+                               ? row_table::low_constant
+                               : (image.y.in_high_constant(y) ? row_table::high_constant : row_table::stored);
       }
     });
     block.sync();
     block.each_thread([&](int thread) {
       work.loads.each_column(thread, work.loaded_width * Source::channels, [&](int column, int first_row) {
         const int x = column / Source::channels, c = column % Source::channels;
-        load_column(image, read, work.first_tap.x + x, c, row_table, first_row, rows, work.loads.row_step,
+        load_column(image, read, work.first_tap.x + x, c, table, first_row, rows, work.loads.row_step,
                     tile.from(x, 0, c));
       });
     });
@@ -116,8 +203,8 @@ struct small_images_kernel {
 
   // A thread issues the loads of a batch of rows before it waits for the first.
   template <class Image, class Reader, class Tile>
-  static STENCILKIT_INLINE void load_column(const Image& image, const Reader& read, index_t x, int c,
-                                            const word* row_table, int first, int end, int step, Tile to) {
+  static STENCILKIT_INLINE void load_column(const Image& image, const Reader& read, index_t x, int c, row_table table,
+                                            int first, int end, int step, Tile to) {
     using scalar = typename Image::scalar;
     const scalar* const top = hide_from_optimizer(read.address(image.x.resolve_inline(x), 0) + c);
     const bool is_constant = image.x.in_low_constant(x) || image.x.in_high_constant(x);
@@ -125,19 +212,19 @@ struct small_images_kernel {
                  below = image.y.high_constant[c];
     STENCILKIT_NO_UNROLL
     for (int y = first * batch; y < end; y += step * batch) {
-      word entries[batch];
-      load_words<space::shared, sizeof entries>(entries, row_table + y);
+      word offsets[batch], kinds[batch / word_bytes];
+      load_words<space::shared, sizeof offsets>(offsets, table.offsets + y);
+      load_words<space::shared, sizeof kinds>(kinds, table.kinds + y);
       scalar values[batch];
-      word any_constant = 0;
       STENCILKIT_UNROLL
-      for (int i = 0; i < batch; ++i) {
-        values[i] = is_constant ? beside : *advance_bytes(top, entries[i] & ~(low_constant | high_constant));
-        any_constant |= entries[i];
-      }
-      if (any_constant >= low_constant) {
+      for (int i = 0; i < batch; ++i) values[i] = is_constant ? beside : top[offsets[i]];
+      if ((kinds[0] | kinds[1]) != 0) {
         STENCILKIT_UNROLL
-        for (int i = 0; i < batch; ++i)
-          values[i] = entries[i] < low_constant ? values[i] : (entries[i] < high_constant ? above : below);
+        for (int i = 0; i < batch; ++i) {
+          const word kind = kinds[i / word_bytes] >> i % word_bytes * 8;
+          if ((kind & row_table::low_constant) != 0) values[i] = above;
+          if ((kind & row_table::high_constant) != 0) values[i] = below;
+        }
       }
       STENCILKIT_UNROLL
       for (int i = 0; i < batch; ++i) to(0, y + i, 0) = as_held<typename Tile::scalar>(values[i]);
@@ -145,14 +232,14 @@ struct small_images_kernel {
   }
 
   // This calls step(x, top, end, image) for this thread's columns of outputs. Those of a warp have the same rows.
-  template <class Step>
+  template <int Height, class Step>
   static STENCILKIT_INLINE void each_task(int thread, const small_images_work& work, int images, const Step& step) {
-    const int tasks = ceil_div(work.outputs.height, column_height) * work.per_block.value();
+    const int tasks = ceil_div(work.outputs.height, Height) * work.per_block.value();
     work.stores.each_column(thread, work.outputs.width, [&](int x, int first_task) {
       STENCILKIT_NO_UNROLL
       for (int task = first_task; task < tasks; task += work.stores.row_step) {
-        const int image = task % work.per_block, top = task / work.per_block * column_height;
-        if (image < images) step(x, top, stencilkit::min(top + column_height, work.outputs.height), image);
+        const int image = task % work.per_block, top = task / work.per_block * Height;
+        if (image < images) step(x, top, stencilkit::min(top + Height, work.outputs.height), image);
       }
     });
   }
@@ -161,7 +248,7 @@ struct small_images_kernel {
   template <class Functor, class Sink, class Tile>
   static STENCILKIT_INLINE void run_window(int thread, const small_images_work& work, const Functor& functor,
                                            const Sink& sink, point first_centre, index_t first, int images, Tile tile) {
-    each_task(thread, work, images, [&](int x, int top, int end, int image) {
+    each_task<column_height>(thread, work, images, [&](int x, int top, int end, int image) {
       Sink moved = sink.on_plane(first + image);
       const auto patch_at = [&](int y) {
         return planar_patch<Tile, typename Functor::reach>{tile.from(x, image * work.padded_height.value() + y),
@@ -196,17 +283,16 @@ struct small_images_kernel {
   template <class Tile, class Sink>
   static STENCILKIT_INLINE void store(int thread, const small_images_work& work, Tile results, const Sink& sink,
                                       index_t first, int images) {
-    each_task(thread, work, images, [&](int x, int top, int end, int image) {
-      Sink moved = sink.on_plane(first + image).from({x, top});
+    each_task<stored_height>(thread, work, images, [&](int x, int top, int end, int image) {
       const Tile from = results.from(x, image * work.padded_height.value() + top);
+      pixel<typename Tile::scalar, Tile::channels> column[stored_height];
       STENCILKIT_UNROLL
-      for (int y = 0; y < column_height; ++y) {
-        if (top + y >= end) break;
-        pixel<typename Tile::scalar, Tile::channels> result{};
-        STENCILKIT_UNROLL
-        for (int c = 0; c < Tile::channels; ++c) result[c] = from(0, y, c);
-        moved.take({0, y}, result);
-      }
+      for (int i = 0; i < stored_height * Tile::channels; ++i)
+        if (const int y = i / Tile::channels, c = i % Tile::channels; y < end - top) column[y][c] = from(0, y, c);
+      Sink moved = sink.on_plane(first + image).from({x, top});
+      STENCILKIT_UNROLL
+      for (int y = 0; y < stored_height; ++y, moved = moved.from({0, 1}))
+        if (y < end - top) moved.take({}, column[y]);
     });
   }
 };
