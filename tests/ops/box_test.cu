@@ -83,6 +83,21 @@ TEST_CASE("every mean of bytes rounds as the exact quotient does") {
   }
 }
 
+TEST_CASE("every mean of 16 bits rounds as the exact quotient does, and keeps a float's digits") {
+  for (const int count : {2, 225, 255, 256, 258, 961, 4094, 32766, 32767}) {
+    const sk::detail::mean_fold<u16, int, float> fold{count};
+    for (int level = -32768; level < 65535; level += std::abs(level) < 20 ? 1 : 101)
+      for (int sum = level * count + count / 2 - 1; sum <= level * count + count / 2 + 1; ++sum) {
+        const number exact = static_cast<number>(sum) / count;
+        const float mean = fold.finish(static_cast<unsigned>(sum));
+        if (sk::saturate<int>(mean) != reference::round_into(exact, -32768, 65535) ||
+            std::fabs(mean - exact) > std::fabs(exact) * 0x1p-22L)
+          FAIL(sum << " / " << count << " gives " << mean);
+      }
+  }
+  SUCCEED();
+}
+
 TEST_CASE("a mean of 32- or 64-bit integers keeps its fraction") {
   image thirds = flat(9, 9, 0);
   for (std::size_t i = 0; i < 81; i += 3) thirds.values[i] = 1;

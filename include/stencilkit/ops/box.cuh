@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stencilkit/core/along_z.cuh>
+#include <stencilkit/gpu/words.cuh>
 #include <stencilkit/ops/table.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
@@ -27,6 +28,17 @@ STENCILKIT_INLINE Real rough_reciprocal(Real value) {
     return 1 / value;
 }
 
+// `mean` is total / count, give or take its last places. This moves it to the right side of the nearest tie, so that it
+// rounds to the same integer.
+STENCILKIT_INLINE float on_right_side_of_tie(float mean, int total, int count) {
+  const float below = std::floor(mean), tie = below + 0.5F, step = std::fabs(tie) * limits<float>::epsilon();
+  const auto past_tie =
+      static_cast<int>(2 * static_cast<unsigned>(total) -
+                       static_cast<unsigned>(2 * static_cast<int>(below) + 1) * static_cast<unsigned>(count));
+  if (past_tie == 0) return tie;
+  return past_tie > 0 ? std::fmax(mean, tie + step) : std::fmin(mean, tie - step);
+}
+
 // A mean of integers keeps its fraction, in a type so precise that it rounds as the exact one does.
 template <class Scalar, class Total, class Real>
 struct mean_fold {
@@ -50,7 +62,15 @@ struct mean_fold {
     } else {
       if constexpr (sizeof(Scalar) == 4)
         if (count >= 1 << 20) return static_cast<double>(divide<Scalar>(total, count));  // past a double's precision
-      return rounded_quotient(static_cast<Real>(total), divisor, reciprocal);
+      const Real mean = rounded_quotient(static_cast<Real>(total), divisor, reciprocal);
+      // Most cards have few double units, so 16 bits stay in floats, even past their precision.
+      if constexpr (sizeof(Scalar) == 2 && std::is_same_v<Real, float>) {
+        if (count >= 1 << 8) {
+          keep_branch();
+          return on_right_side_of_tie(mean, total, count);
+        }
+      }
+      return mean;
     }
   }
   [[nodiscard]] STENCILKIT_INLINE auto finish_over(sum done, int taps) const { return mean_fold{taps}.finish(done); }
@@ -125,7 +145,7 @@ struct box_filter : unbound_stage {
   [[nodiscard]] auto bind(const Tables& /*tables*/) const {
     if constexpr (is_integer<Scalar>) {
       using whole = exact_integer<has_wide<Scalar> && SizeClass != size_class::wide ? 31 : magnitude_bits<Scalar> + 31>;
-      using real = std::conditional_t<has_large<Scalar> && SizeClass == size_class::usual, float, double>;
+      using real = std::conditional_t<has_wide<Scalar> && SizeClass == size_class::usual, float, double>;
       return bound_fold<mean_fold<Scalar, whole, real>, Scalar, Channels>{{window.width() * window.height()}, window};
     } else {
       using fold = float_mean_fold<real_for<Scalar>>;
