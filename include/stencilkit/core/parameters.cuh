@@ -55,6 +55,9 @@ template <class Parameter, class Value>
 STENCILKIT_INLINE auto as_argument(const Value& value) {
   constexpr bool are_pixels = is_pixel<Parameter> && is_pixel<Value>;
   if constexpr (are_pixels || may_not_fit<Value, Parameter>()) return saturate<Parameter>(value);
+  // The user's -Wconversion would else warn here, of a conversion that they cannot reach.
+  else if constexpr (std::is_arithmetic_v<Value> && std::is_floating_point_v<Parameter>)
+    return static_cast<Parameter>(value);
   else return value;
 }
 
