@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(stencilkit VERSION 0.1.0 LANGUAGES NONE)
+project(stencilkit VERSION 0.2.0 LANGUAGES NONE)
 
 add_library(stencilkit INTERFACE)
 add_library(stencilkit::stencilkit ALIAS stencilkit)
