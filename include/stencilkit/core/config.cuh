@@ -57,5 +57,12 @@ inline constexpr bool never = false;
 
 STENCILKIT_INLINE bool rarely(bool condition) { return __builtin_expect(static_cast<long>(condition), 0) != 0; }
 
+// The compiler cannot turn a branch that has this into selects, which the usual case would pay for.
+STENCILKIT_INLINE void keep_branch() {
+#ifdef __CUDA_ARCH__
+  asm volatile("");
+#endif
+}
+
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

@@ -142,13 +142,6 @@ STENCILKIT_INLINE int hide_from_optimizer(int number) {
   return number;
 }
 
-// The compiler cannot turn a branch that has this into selects, which the usual case would pay for.
-STENCILKIT_INLINE void keep_branch() {
-#ifdef __CUDA_ARCH__
-  asm volatile("");
-#endif
-}
-
 STENCILKIT_INLINE void assume([[maybe_unused]] bool fact) {
 #ifdef __CUDA_ARCH__
   __builtin_assume(fact);

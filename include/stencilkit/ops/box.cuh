@@ -2,7 +2,6 @@
 #pragma once
 
 #include <stencilkit/core/along_z.cuh>
-#include <stencilkit/gpu/words.cuh>
 #include <stencilkit/ops/table.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
