@@ -78,7 +78,7 @@ struct fft_run : fft_place {
   }
   template <class T>
   static STENCILKIT_INLINE T across(const T& of_x, const T& of_y) {
-    return along(of_y, of_x);
+    return Axis == axis::x ? of_y : of_x;
   }
   static STENCILKIT_INLINE point to_point(index_t on, index_t aside) { return {along(on, aside), across(on, aside)}; }
 

@@ -27,6 +27,24 @@ STENCILKIT_INLINE void stage_channel(void* to, const void* from, int c) {
   store_words<space::shared, chunk_bytes>(to, own);
 }
 
+// This stages a column of aligned chunks, in every Down-th row from `top`.
+template <int Down, int Channels, class Scalar>
+STENCILKIT_INLINE void start_staging_chunks(plane<Scalar, 1> to, const Scalar* first, index_t pitch,
+                                            [[maybe_unused]] int c, int top, int height) {
+  const auto each_row = [&](const auto& step) {
+    const Scalar* row = advance_bytes(first, top * pitch);
+    STENCILKIT_NO_UNROLL
+    for (int y = top; y < height; y += Down, row = advance_bytes(row, Down * pitch)) step(to.from(0, y).data, row);
+  };
+  if constexpr (Channels == 1) {
+    each_row([](char* chunk, const Scalar* row) { start_copy(chunk, row); });
+  } else {
+    // The sums leave no registers for a batch of loads.
+    if (c == 0) each_row([](char* /*chunk*/, const Scalar* row) { prefetch(row); });
+    each_row([&](char* chunk, const Scalar* row) { stage_channel<Channels>(chunk, row, c); });
+  }
+}
+
 // One thread's share of width x height pixels from `corner`. They are there after finish_copies().
 template <int Threads, class Scalar, class Image>
 STENCILKIT_INLINE void start_staging_pixels(plane<Scalar, 1> to, int thread, const Image& image, point corner, int c,
@@ -40,26 +58,11 @@ STENCILKIT_INLINE void start_staging_pixels(plane<Scalar, 1> to, int thread, con
         (phase_of(first) | image.read.pitch) % chunk_bytes == 0) {
       const auto chunks =
           static_cast<int>(clamp<index_t>((image.x.size - corner.x) / in_chunk, 0, ceil_div(width, in_chunk)));
-      constexpr int down = Threads / staging_threads_per_row;
-      const int top = thread / staging_threads_per_row;
       STENCILKIT_NO_UNROLL
       for (int x = thread % staging_threads_per_row * in_chunk; x < chunks * in_chunk;
-           x += staging_threads_per_row * in_chunk) {
-        const Scalar* const from = advance_bytes(first, top * image.read.pitch) + x * Image::channels;
-        const auto each_row = [&](const auto& step) {
-          const Scalar* row = from;
-          STENCILKIT_NO_UNROLL
-          for (int y = top; y < height; y += down, row = advance_bytes(row, down * image.read.pitch))
-            step(to.from(x, y).data, row);
-        };
-        if constexpr (Image::channels == 1) {
-          each_row([](char* chunk, const Scalar* row) { start_copy(chunk, row); });
-        } else {
-          // The sums leave no registers for a batch of loads.
-          if (c == 0) each_row([](char* /*chunk*/, const Scalar* row) { prefetch(row); });
-          each_row([&](char* chunk, const Scalar* row) { stage_channel<Image::channels>(chunk, row, c); });
-        }
-      }
+           x += staging_threads_per_row * in_chunk)
+        start_staging_chunks<Threads / staging_threads_per_row, Image::channels>(
+            to.from(x, 0), first + x * Image::channels, image.read.pitch, c, thread / staging_threads_per_row, height);
       done = chunks * in_chunk;
     }
   }
