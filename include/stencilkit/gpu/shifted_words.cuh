@@ -96,42 +96,59 @@ STENCILKIT_INLINE void store_four_bytes(void* to, word bytes) {
 #endif
 }
 
-// This moves the Count words that start at `byte` to the front. Registers cannot be indexed, so it goes bit by bit.
-template <class Scalar, int Count>
-STENCILKIT_INLINE void drop_bytes(word (&words)[2 * Count], unsigned byte) {
+// This moves the words that start at `byte`, which lies in the first Count, to the front. Kept of them matter.
+// Registers cannot be indexed, so it goes bit by bit.
+template <int Count, int Kept, int Size>
+STENCILKIT_INLINE void drop_words(word (&words)[Size], unsigned byte) {
   STENCILKIT_UNROLL
   for (int by = Count / 2; by > 0; by /= 2) {
     STENCILKIT_UNROLL
-    for (int i = 0; i < Count + by; ++i) words[i] = (byte & by * word_bytes) != 0 ? words[i + by] : words[i];
-  }
-  if constexpr (sizeof(Scalar) < word_bytes) {
-    STENCILKIT_UNROLL
-    for (int i = 0; i < Count; ++i) words[i] = funnel_shift(words[i], words[i + 1], byte * 8);
+    for (int i = 0; i < Kept - 1 + by && i + by < Size; ++i)
+      words[i] = (byte & by * word_bytes) != 0 ? words[i + by] : words[i];
   }
 }
 
-// This is store_shifted where a warp's threads hold one run after another, from lane 0 on. Each thread that has a whole
-// run must call it, and `runs` counts those from its own to the end of the row. A store of part of a sector costs the
-// L2 cache as much as a whole one. So each thread adds the head of the next run to its own tail, and stores aligned
-// words.
+// A store of part of a sector costs the L2 cache as much as a whole one. So where a warp's threads hold one run after
+// another, each adds the head of the next run to its own tail, and stores aligned words.
 //
 //     runs      | 0 0 0 0 | 1 1 1 1 | 2 2 2 2 |
-//     stores      h [ 0 0 0   1 ] [ 1 1 1   2 ] t t t     h, t: the ends, which leave in pieces
+//     stores      h [ 0 0 0   1 ] [ 1 1 1   2 ] t t t     h, t: the ends, of which the first lanes store a scalar each
+template <class Scalar, int Bytes>
+__device__ __forceinline__ void store_joined(Scalar* to, const word* from) {
+  constexpr int count = Bytes / word_bytes, size = sizeof(Scalar), last = warp_threads - 1;
+  const int head = -phase_of(to) & (Bytes - 1), lane = static_cast<int>(threadIdx.x % warp_threads);
+  if (head == 0) return store_words<space::global, Bytes>(to, from);
+
+  word both[2 * count];
+  STENCILKIT_UNROLL
+  for (int i = 0; i < count; ++i) both[count + i] = __shfl_sync(~0U, both[i] = from[i], lane + 1);
+  drop_words<count, count + 1>(both, head);
+  if constexpr (size < word_bytes) {
+    STENCILKIT_UNROLL
+    for (int i = 0; i < count; ++i) both[i] = funnel_shift(both[i], both[i + 1], head * 8);
+  }
+  char* const aligned = reinterpret_cast<char*>(to) + head;
+  if (lane != last) store_words<space::global, Bytes>(aligned, both);
+
+  // The shuffle wraps round, so the last lane is left with its tail and then the first lane's head.
+  const int byte = lane * size, runs_on = (byte + head < Bytes ? last : -1) - lane;
+  word ends[count];
+  STENCILKIT_UNROLL
+  for (int i = 0; i < count; ++i) ends[i] = __shfl_sync(~0U, both[i], last);
+  drop_words<count, ceil_div(size, word_bytes)>(ends, byte);
+  ends[0] >>= 8 * byte % 32;
+  unsigned_of_size<size> own = 0;
+  memcpy(&own, ends, size);
+  if (byte < Bytes) *reinterpret_cast<unsigned_of_size<size>*>(aligned + (runs_on * Bytes + byte)) = own;
+}
+
+// This is store_shifted where a warp's runs follow each other from lane 0 on. Each thread that has a whole run must
+// call it, and `runs` counts those from its own to the end of the row.
 template <class Scalar, int Bytes>
 STENCILKIT_INLINE void store_across_warp(Scalar* to, const word* from, [[maybe_unused]] unsigned runs) {
 #ifdef __CUDA_ARCH__
-  if constexpr (constexpr int count = Bytes / word_bytes; Bytes == access_width(Bytes) && sizeof(Scalar) < Bytes) {
-    const unsigned head = -static_cast<unsigned>(phase_of(to)) % Bytes;
-    if (head == 0) return store_words<space::global, Bytes>(to, from);
-
-    const unsigned lane = threadIdx.x % warp_threads, last = stencilkit::min(lane + runs - 1, warp_threads - 1U);
-    word both[2 * count];
-    STENCILKIT_UNROLL
-    for (int i = 0; i < count; ++i) both[count + i] = __shfl_down_sync((2U << last) - 1, both[i] = from[i], 1);
-    drop_bytes<Scalar, count>(both, head);
-    if (lane != last) store_words<space::global, Bytes>(advance_bytes(to, head), both);
-    if (lane != last && lane != 0) return;
-  }
+  if constexpr (Bytes == access_width(Bytes) && sizeof(Scalar) < Bytes)
+    if (runs + threadIdx.x % warp_threads >= warp_threads) return store_joined<Scalar, Bytes>(to, from);
 #endif
   store_shifted<Scalar, Bytes>(to, from);
 }
