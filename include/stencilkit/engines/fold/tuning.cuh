@@ -123,8 +123,8 @@ constexpr index_t most_band_bytes(const fold_tile_shape& shape) {
   return shape.resident_blocks > 4 ? index_t{44} * 1024 : default_shared_limit;
 }
 
-// From here on, a direct sum has over four times the instructions of an FFT.
-inline constexpr int fewest_taps_for_fft = 23 * 23;
+// From here on, a direct sum takes nearly three times as long as an FFT.
+inline constexpr int fewest_taps_for_fft = 19 * 19;
 
 inline constexpr int short_run = 8;
 inline constexpr index_t most_for_short_runs = 4096;  // outputs for each multiprocessor

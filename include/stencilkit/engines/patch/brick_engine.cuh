@@ -25,6 +25,11 @@ constexpr index_t band_bytes(const brick_shape& shape) {
   return index_t{shape.marches && shape.patch_width == 1 ? 2 : 5} << 20;
 }
 
+// These bricks of a block lie along x. A march reads longer runs of each slice with twice as many.
+constexpr int most_lanes(const brick_shape& shape) {
+  return shape.marches && shape.bricks_in_block >= usual_threads ? 2 * warp_threads : warp_threads;
+}
+
 constexpr bool may_march(const window_traits& traits, bool wide, bool any_grid) {
   return wide && !any_grid && traits.reach_depth > 3 && traits.reach_depth <= 17;
 }
@@ -90,7 +95,7 @@ inline plain_optional<proposal<brick_work>> lay_out_bricks(const brick_shape& sh
       remainder_round(room, area.width, area.height, area.depth), area.computed, 0, 1, 1, 1, 0, shape.patch_depth};
   if (!room.empty()) {
     const index_t across = room.width / shape.patch_width;
-    while (1 << work.lane_bits < stencilkit::min(across, warp_threads)) ++work.lane_bits;
+    while (1 << work.lane_bits < stencilkit::min(across, brick_tuning::most_lanes(shape))) ++work.lane_bits;
     const int block_height = (shape.bricks_in_block >> work.lane_bits) * shape.patch_height;
     const auto down = ceil_div<index_t>(room.height, block_height);
     index_t row_bytes = 0;
