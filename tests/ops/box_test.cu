@@ -98,6 +98,18 @@ TEST_CASE("every mean of 16 bits rounds as the exact quotient does, and keeps a 
   SUCCEED();
 }
 
+TEST_CASE("a mean of 16 bits is exact on a flat image, and never passes the greatest pixel") {
+  for (const int count : {255, 289, 961, 4095, 32767}) {
+    const sk::detail::mean_fold<u16, int, float> fold{count};
+    for (int level = -32768; level <= 65535; ++level) {
+      const auto mean = [&](int more) { return fold.finish(static_cast<unsigned>(level * count + more)); };
+      const auto flat = static_cast<float>(level);
+      if (mean(0) != flat || mean(-1) > flat || mean(1) < flat) FAIL(count << " pixels of " << level);
+    }
+  }
+  SUCCEED();
+}
+
 TEST_CASE("a mean of 32- or 64-bit integers keeps its fraction") {
   image thirds = flat(9, 9, 0);
   for (std::size_t i = 0; i < 81; i += 3) thirds.values[i] = 1;

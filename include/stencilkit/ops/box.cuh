@@ -27,14 +27,15 @@ STENCILKIT_INLINE Real rough_reciprocal(Real value) {
     return 1 / value;
 }
 
-// `mean` is total / count, give or take its last places. This moves it to the right side of the nearest tie, so that it
-// rounds to the same integer.
+// `mean` is total / count, give or take its last places. This moves it to the right side of the nearest tie and of the
+// nearest integer. It then rounds as the exact mean does, and a flat image stays flat.
 STENCILKIT_INLINE float on_right_side_of_tie(float mean, int total, int count) {
-  const float below = std::floor(mean), tie = below + 0.5F, step = std::fabs(tie) * limits<float>::epsilon();
+  const float below = std::floor(mean), tie = below + 0.5F;
   const auto past_tie =
       static_cast<int>(2 * static_cast<unsigned>(total) -
                        static_cast<unsigned>(2 * static_cast<int>(below) + 1) * static_cast<unsigned>(count));
   if (past_tie == 0) return tie;
+  const float step = stencilkit::abs(past_tie) >= count ? 0.5F : std::fabs(tie) * limits<float>::epsilon();
   return past_tie > 0 ? std::fmax(mean, tie + step) : std::fmin(mean, tie - step);
 }
 
