@@ -62,6 +62,11 @@ struct ramp {
   __host__ __device__ static float finish(float sum) { return sum; }
 };
 
+struct halved {
+  const float factor = 0.5F;  // like a lambda, it cannot be assigned
+  __host__ __device__ float operator()(float value) const { return factor * value; }
+};
+
 }  // namespace
 
 TEST_CASE("an FFT takes every border, layout and channel of a stack of images") {
@@ -132,7 +137,13 @@ TEST_CASE("a user's fold that declares its weights takes an FFT") {
   reference::table weights{9, 5, 4, 2, {}};
   for (int i = 0; i < 45; ++i) weights.values.push_back(ramp::weight({i % 9 - 4, i / 9 - 2, i}));
   const image input = reference::random_image(60, 30, 1, -9, 9, 0.125, 1);
-  expect_within_bound(by_transform(ramp{}, input, GENERATE(256, 128)), input, weights, 1);
+  const int points = GENERATE(256, 128);
+  expect_within_bound(by_transform(ramp{}, input, points), input, weights, 1);
+
+  const buffer<float> src(input), dst(input.width, input.height);
+  sk::apply(sk::by_fft(ramp{}) | sk::map(halved{}), src.view(), dst.view(), sk::border::replicate, device_for(points));
+  for (number& each : weights.values) each /= 2;
+  expect_within_bound(dst.result(), input, weights, 1);
 }
 
 TEST_CASE("an FFT's scratch does not grow with the image, and a plan says when one would pay") {

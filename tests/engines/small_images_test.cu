@@ -16,7 +16,8 @@ const rule lopsided_rule{{2, 1, 0, 3, 0, 0},
                          [](const surroundings& in) { return in(1, 3) - 2 * in(-2, 0) + in.place(); }};
 
 struct doubled {
-  __host__ __device__ int operator()(int value) const { return 2 * value; }
+  const int factor = 2;  // like a lambda, it cannot be assigned
+  __host__ __device__ int operator()(int value) const { return factor * value; }
 };
 const rule doubled_rule{{}, [](const surroundings& in) { return 2 * in(0); }};
 

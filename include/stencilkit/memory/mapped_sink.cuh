@@ -99,6 +99,12 @@ STENCILKIT_INLINE auto& innermost(Sink& sink) {
   else return sink;
 }
 
+// This is sink = sink.from(corner), which would not compile with a lambda in a map.
+template <class Sink>
+STENCILKIT_INLINE void advance_sink(Sink& sink, point corner) {
+  innermost(sink) = innermost(sink).from(corner);
+}
+
 // What reaches that sink of one channel's result.
 template <class Sink, class Result>
 STENCILKIT_INLINE auto through_maps([[maybe_unused]] const Sink& sink, Result result) {

@@ -65,7 +65,7 @@ struct guarded_results {
     };
     Sink next = first;
     STENCILKIT_UNROLL
-    for (int k = 0; k < Run::count; ++k, next = next.from(Run::to_point(Run::step, 0)))
+    for (int k = 0; k < Run::count; ++k, advance_sink(next, Run::to_point(Run::step, 0)))
       if ((kept >> k & 1) != 0) give(next, values[k]);
     if (kept == outputs) return;
 

@@ -291,7 +291,7 @@ struct small_images_kernel {
         if (const int y = i / Tile::channels, c = i % Tile::channels; y < end - top) column[y][c] = from(0, y, c);
       Sink moved = sink.on_plane(first + image).from({x, top});
       STENCILKIT_UNROLL
-      for (int y = 0; y < stored_height; ++y, moved = moved.from({0, 1}))
+      for (int y = 0; y < stored_height; ++y, advance_sink(moved, {0, 1}))
         if (y < end - top) moved.take({}, column[y]);
     });
   }
