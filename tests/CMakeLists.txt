@@ -3,6 +3,9 @@ stencilkit_need_benchmark()
 include(Catch)
 find_package(CUDAToolkit REQUIRED)
 find_package(OpenMP COMPONENTS CXX)
+if(OpenMP_CXX_FOUND)
+  set(openmp ${OpenMP_CXX_FLAGS})
+endif()
 find_package(PNG REQUIRED)
 find_package(JPEG QUIET)
 find_package(TIFF QUIET)
@@ -152,7 +155,7 @@ endif()
 
 # The checks that are left out cost much compile time, and AddressSanitizer stops what they would.
 foreach(flag -fsanitize=address -fsanitize=undefined -fno-sanitize=null -fno-sanitize=pointer-overflow -fno-sanitize=vptr
-             -fno-sanitize-recover=all ${OpenMP_CXX_FLAGS})
+             -fno-sanitize-recover=all ${openmp})
   target_compile_options(host_tests PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=>${flag})
   target_link_options(host_tests PRIVATE ${flag})
 endforeach()
