@@ -92,8 +92,10 @@ TEST_CASE("each operation of filter, on grey and on colour", "[program]") {
   }
   write_picture(folder / "in.ppm", colour);
   const std::string strategies[] = {"grid_stride", "tile", "texture"};
-  CHECK(filtered(folder / "in.ppm", folder / "out.ppm", operation + " --strategy " + strategies[operation.size() % 3])
-            .samples == expected.samples);
+  const bool takes_texture = operation != "gradient" && operation.find("hat") == std::string::npos;
+  const std::string& strategy = strategies[operation.size() % (takes_texture ? 3 : 2)];
+  CHECK(filtered(folder / "in.ppm", folder / "out.ppm", operation + " --strategy " + strategy).samples ==
+        expected.samples);
 }
 
 TEST_CASE("filter reads values as people type them", "[program]") {
