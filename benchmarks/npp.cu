@@ -96,15 +96,39 @@ void add_separable(const workload& work, int taps) {
   });
 }
 
-// buffer_size and filter are NPP's two functions for T.
-template <class T, class BufferSize, class Filter>
-void add_median(const workload& work, int taps, BufferSize buffer_size, Filter filter) {
+// `buffer_size(bytes)` asks NPP how much scratch a median needs.
+template <class BufferSize>
+std::shared_ptr<u8> median_scratch(const BufferSize& buffer_size) {
+  Npp32u bytes = 0;
+  check_npp(buffer_size(&bytes));
+  return on_device(std::vector<u8>(std::max(bytes, 1U << 20)));
+}
+
+void add_median(int taps) {
+  const workload work = square<u8>("median" + std::to_string(taps));
   add_prepared(work, "npp", [=](const auto& /*buffers*/) {
-    Npp32u bytes = 0;
-    check_npp(buffer_size({static_cast<int>(work.width), static_cast<int>(work.height)}, {taps, taps}, &bytes,
-                          NPP_BORDER_REPLICATE, device_context()));
-    return npp_call<T>(work, [=, buffer = on_device(std::vector<u8>(std::max(bytes, 1U << 20)))](auto... call) {
-      return bordered(filter, call..., NppiSize{taps, taps}, NppiPoint{taps / 2, taps / 2}, buffer.get());
+    const auto scratch = median_scratch([&](Npp32u* bytes) {
+      return nppiFilterMedianBorderGetBufferSize_8u_C1R_Ctx({image_side, image_side}, {taps, taps}, bytes,
+                                                            NPP_BORDER_REPLICATE, device_context());
+    });
+    return npp_call<u8>(work, [=](auto... call) {
+      return bordered(nppiFilterMedianBorder_8u_C1R_Ctx, call..., NppiSize{taps, taps}, NppiPoint{taps / 2, taps / 2},
+                      scratch.get());
+    });
+  });
+}
+
+// With a border, NPP 13.0's 7x7 median of 4096 x 4096 floats faults. So NPP gets only the windows inside the image.
+template <class T, class BufferSize, class Filter>
+void add_inner_median(const workload& work, int taps, BufferSize buffer_size, Filter filter) {
+  const NppiSize inner{static_cast<int>(work.width) - taps + 1, static_cast<int>(work.height) - taps + 1};
+  add_prepared(work, "npp", [=](const auto& /*buffers*/) {
+    const auto scratch =
+        median_scratch([&](Npp32u* bytes) { return buffer_size(inner, {taps, taps}, bytes, device_context()); });
+    return npp_call<T>(work, [=](const T* src, T* dst, int pitch, NppiSize /*whole*/, NppStreamContext context) {
+      const int reach = taps / 2;
+      return filter(src + reach * (work.width + 1), pitch, dst, pitch, inner, {taps, taps}, {reach, reach},
+                    scratch.get(), context);
     });
   });
 }
@@ -179,13 +203,9 @@ void bench::add_npp_rows() {
     add_sobel(work);
   for (const int taps : {3, 5, 7, 15, 31}) add_dense<float>(square<float>("filter" + std::to_string(taps)), taps);
   add_dense<u8>(square<u8>("filter7"), 7);
-  for (const int taps : {3, 5})
-    add_median<u8>(square<u8>("median" + std::to_string(taps)), taps, nppiFilterMedianBorderGetBufferSize_8u_C1R_Ctx,
-                   nppiFilterMedianBorder_8u_C1R_Ctx);
-  add_median<float>(median7_f32(), 7, nppiFilterMedianBorderGetBufferSize_32f_C1R_Ctx,
-                    nppiFilterMedianBorder_32f_C1R_Ctx);
-  add_median<Npp16u>(median15_u16(), 15, nppiFilterMedianBorderGetBufferSize_16u_C1R_Ctx,
-                     nppiFilterMedianBorder_16u_C1R_Ctx);
+  for (const int taps : {3, 5}) add_median(taps);
+  add_inner_median<float>(median7_f32(), 7, nppiFilterMedianGetBufferSize_32f_C1R_Ctx, nppiFilterMedian_32f_C1R_Ctx);
+  add_inner_median<Npp16u>(median15_u16(), 15, nppiFilterMedianGetBufferSize_16u_C1R_Ctx, nppiFilterMedian_16u_C1R_Ctx);
   add_box(31);
   add_colour_filters();
   add_pyramid(pyramid_down_f32_1080p());
