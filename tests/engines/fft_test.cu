@@ -33,20 +33,10 @@ void expect_within_bound(const image& found, const image& input, const reference
   SUCCEED();
 }
 
-using whole_card = decltype(device().device);
-
-// On a whole card, a small image would never take the tile of 128 points, which leaves most multiprocessors idle.
-struct small_card : whole_card {
-  [[nodiscard]] sk::detail::device_model model() const {
-    sk::detail::device_model card = whole_card::model();
-    card.multiprocessors = std::min(card.multiprocessors, 4);
-    return card;
-  }
-};
-
-// That tile also needs more shared memory than some cards have.
+// A tile of 128 points needs more shared memory than some cards have, and a small image takes it only on a small card.
 auto device_for(int points) {
-  sk::detail::executor<small_card> where{};
+  auto where = device();
+  where.device.multiprocessors = std::min(where.device.multiprocessors, 4);
   if (points != 128) where.device.shared_bytes = 64 * 1024;
   if (points == 128 && where.device.model().shared_per_block < 140 * 1024) SKIP("the tile does not fit on chip");
   return where;
@@ -133,7 +123,7 @@ TEST_CASE("by FFT, a sum of integers is an integer, and a sum of 0 stores false"
 
   const buffer<u8> src(edge), flags(64, 9);
   sk::apply(stage, src.view(), sk::view(reinterpret_cast<bool*>(flags.view().data()), {64, 9}, flags.view().pitch()),
-            sk::border::replicate, device_for(256));
+            sk::border::replicate, device());
   const numbers found = flags.result().values;
   CHECK(std::count(found.begin(), found.end(), 0) == std::count(exact.begin(), exact.end(), 0));
 }

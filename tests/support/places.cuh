@@ -10,12 +10,15 @@
 namespace test {
 
 struct real_device : sk::detail::cuda_device {
-  sk::index_t size_factor = all_are_large, shared_bytes = sk::index_t{1} << 30;  // the card may have fewer
+  sk::index_t size_factor = all_are_large;
+  sk::index_t shared_bytes = sk::index_t{1} << 30;  // the card may have fewer of these two
+  int multiprocessors = 1 << 30;
 
   [[nodiscard]] sk::detail::device_model model() const {
     sk::detail::device_model real = cuda_device::model();
     real.size_factor = size_factor;
     real.shared_per_block = std::min(real.shared_per_block, shared_bytes);
+    real.multiprocessors = std::min(real.multiprocessors, multiprocessors);
     return real;
   }
 };
