@@ -27,6 +27,15 @@ struct ripple {
   }
 };
 
+// It reads along each axis, and once off them.
+struct arms {
+  using reach = sk::radius<3, 2, 3>;
+  template <class Window>
+  __host__ __device__ float operator()(Window u) const {
+    return u(0) + 2 * u(-3) - u(0, 2) + 3 * u(0, 0, -3) + 5 * u(0, 0, 1) - 7 * u(-1, 1, 2);
+  }
+};
+
 // It reads outside its reach, and so stops the program, if it finds itself in the ring of border::fixed.
 struct inside_only {
   using reach = sk::radius<1, 1, 1>;
@@ -82,6 +91,20 @@ TEST_CASE("a window in a volume, whole and on a region") { for_each_scenario(40,
 
 TEST_CASE("three fields in a volume, one shifted and one replaced") {
   for_each_scenario(24, {50, 20, 40}, {false}, expect_ripple);
+}
+
+TEST_CASE("a time step of a deep window") {
+  const rule step{{3, 3, 2, 2, 3, 3}, [](const surroundings& u) {
+                    return u(0) + 2 * u(-3) - u(0, 2) + 3 * u(0, 0, -3) + 5 * u(0, 0, 1) - 7 * u(-1, 1, 2);
+                  }};
+  for_each_scenario(12, {50, 20, 30}, {false}, [&](scenario& each) {
+    const volume input = each.values(-99, 99);
+    for_each_target<places::usual>([&](const auto& where) {
+      const field<float, 3> a(input, each.where.src), b(input, each.where.src);
+      REQUIRE(sk::iterate(arms{}, 1, a.view(), b.view(), each.border(), where).data() == b.view().data());
+      CHECK(reference::first_difference(b.read().rows, reference::apply(step, {input}, each.sides).rows) == "");
+    });
+  });
 }
 
 TEST_CASE("a volume with odd rows has room for warps that meet no edge") {

@@ -65,24 +65,25 @@ struct wide_patch : Patch {
 
  private:
   static constexpr int bytes = Width * Patch::channels * sizeof(scalar);
-  template <bool Stepping>
+  static constexpr int slices = reach::depth - 1 + Depth;
+
+  // The compiler may leave a loop over the slices rolled despite a pragma, which puts the rows in local memory.
+  template <bool Stepping, int Slice = 0>
   STENCILKIT_INLINE void load() {
     STENCILKIT_UNROLL
-    for (int z = -reach::front; z < Depth + reach::back; ++z) {
-      STENCILKIT_UNROLL
-      for (int y = -reach::up; y < Height + reach::down; ++y) {
-        word* const row = rows_[z + reach::front][y + reach::up];
-        if (Stepping && y >= 0 && y < Height && z < Depth - 1 + reach::back) {
-          STENCILKIT_UNROLL
-          for (int i = 0; i < bytes / word_bytes; ++i) row[i] = rows_[z + reach::front + 1][y + reach::up][i];
-        } else {
-          load_words<space::writable, bytes>(row, this->address(0, y, z));
-        }
+    for (int y = -reach::up; y < Height + reach::down; ++y) {
+      word* const row = rows_[Slice][y + reach::up];
+      if (Stepping && y >= 0 && y < Height && Slice + 1 < slices) {
+        STENCILKIT_UNROLL
+        for (int i = 0; i < bytes / word_bytes; ++i) row[i] = rows_[(Slice + 1) % slices][y + reach::up][i];
+      } else {
+        load_words<space::writable, bytes>(row, this->address(0, y, Slice - reach::front));
       }
     }
+    if constexpr (Slice + 1 < slices) load<Stepping, Slice + 1>();
   }
 
-  word rows_[reach::depth - 1 + Depth][reach::height - 1 + Height][bytes / word_bytes];
+  word rows_[slices][reach::height - 1 + Height][bytes / word_bytes];
 };
 
 // It reads every tap of a patch at once. The compiler unrolls a functor's loops only if a tap is as simple as this, and
@@ -117,13 +118,52 @@ class gathered_patch {
   widened<scalar> taps_[count];
 };
 
+// More taps would slow the compiler.
+template <class Patch, int Width, int Height, int Depth>
+inline constexpr bool is_small_patch = gathered_patch<Patch, Width, Height, Depth>::count <= 300;
+
 template <int Width, int Height, int Depth, class Patch>
 STENCILKIT_INLINE auto gathered_if_small(const Patch& patch) {
-  constexpr int most_taps = 300;  // more would slow the compiler
-  if constexpr (gathered_patch<Patch, Width, Height, Depth>::count <= most_taps)
-    return gathered_patch<Patch, Width, Height, Depth>(patch);
+  if constexpr (is_small_patch<Patch, Width, Height, Depth>) return gathered_patch<Patch, Width, Height, Depth>(patch);
   else return patch;
 }
+
+// It reads at once only the three axes through one centre. A larger window is nearly always a star, whose loops stay on
+// those.
+template <class Patch>
+class gathered_axes {
+ public:
+  using scalar = typename Patch::scalar;
+  using reach = typename Patch::reach;
+  static constexpr int channels = Patch::channels;
+
+  point origin;
+
+  STENCILKIT_INLINE explicit gathered_axes(const Patch& place) : origin(place.origin), place_(place) {
+    gather(along_x_, [&](int i, int c) { return place(i - reach::left, 0, 0, c); });
+    gather(along_y_, [&](int i, int c) { return place(0, i - reach::up, 0, c); });
+    gather(along_z_, [&](int i, int c) { return place(0, 0, i - reach::front, c); });
+  }
+
+  STENCILKIT_INLINE widened<scalar> operator()(int x, int y, int z, int c) const {
+    if (y == 0 && z == 0) return along_x_[(x + reach::left) * channels + c];
+    if (x == 0 && z == 0) return along_y_[(y + reach::up) * channels + c];
+    if (x == 0 && y == 0) return along_z_[(z + reach::front) * channels + c];
+    return widen(place_(x, y, z, c));
+  }
+  STENCILKIT_INLINE auto operator()(int x, int y, int c) const { return (*this)(x, y, 0, c); }
+
+ private:
+  template <int Count, class Tap>
+  static STENCILKIT_INLINE void gather(widened<scalar> (&taps)[Count], const Tap& tap) {
+    STENCILKIT_UNROLL
+    for (int i = 0; i < Count; ++i) taps[i] = widen(tap(i / channels, i % channels));
+  }
+
+  Patch place_;
+  widened<scalar> along_x_[reach::width * channels], along_y_[reach::height * channels],
+      along_z_[reach::depth * channels];
+};
 
 template <class Reader, class Reach, bool CentreMayBeOutside>
 struct volume_source {

@@ -11,10 +11,10 @@ namespace detail {
 namespace brick_tuning {
 
 // A brick of a deep window would be mostly halo, so its thread marches along z and keeps its own column instead.
-// It goes less far where the threads would otherwise be too few.
+// It goes less far where the threads would otherwise be too few, or where it has a single column.
 constexpr int marched_slices(const brick_shape& shape, index_t outputs_per_multiprocessor) {
-  return static_cast<int>(
-      clamp<index_t>(outputs_per_multiprocessor / (512 * shape.patch_width * shape.patch_height), 4, 16));
+  const index_t wanted = outputs_per_multiprocessor / (512 * shape.patch_width * shape.patch_height);
+  return static_cast<int>(clamp<index_t>(wanted, 4, shape.patch_width == 1 ? 12 : 16));
 }
 
 // A loop that the compiler does not unroll puts the whole patch in local memory, which is some 50 times slower.

@@ -144,6 +144,15 @@ struct brick_kernel {
     else return patch;
   }
 
+  // A wrapped functor needs simple taps even where the patch is too large to gather.
+  template <class Functor, class Patch>
+  static STENCILKIT_INLINE auto round_centre(const Patch& patch, int x, int y, int z, point step) {
+    const centred_patch<Patch> centred{patch, x, y, z, patch.origin + step};
+    if constexpr (shape.marches && wraps_functor<Functor> && !is_small_patch<Patch, width, height, depth>)
+      return gathered_axes<centred_patch<Patch>>(centred);
+    else return centred;
+  }
+
   // All results come before the first store. So each tap is loaded once, and a source may be an output.
   template <bool MayCopy, class Functor, class Sink, class Patch, class... Others>
   static STENCILKIT_INLINE void compute(point at, const cuboid& computed, const Functor& functor, Sink& sink,
@@ -158,8 +167,8 @@ struct brick_kernel {
     };
     const auto output = [&](int x, int y, int z) {
       const point step = step_to_computed(x, y, z);
-      return evaluate(functor, 0, 0, centred_patch<Patch>{patch, x, y, z, patch.origin + step},
-                      centred_patch<Others>{others, x, y, z, others.origin + step}...);
+      return evaluate(functor, 0, 0, round_centre<Functor>(patch, x, y, z, step),
+                      round_centre<Functor>(others, x, y, z, step)...);
     };
     decltype(output(0, 0, 0)) rows[depth * height][width];
     STENCILKIT_UNROLL
