@@ -110,6 +110,26 @@ TEST_CASE("a pipeline on packed rows of bytes, whichever of a thread's cells is 
   }
 }
 
+TEST_CASE("a light pipeline on packed rows of three channels, which leave through shared memory") {
+  require_gpu();
+  for (long width = 397; width < 401; ++width) {
+    scenario each{reference::dice(static_cast<unsigned>(width)), {width, 50, 1}, {}, {{1, 0}, {2, 0}}};
+    each.sides = each.dice.sides(true, true, false);
+    INFO(reference::text_of(each.size, each.sides));
+    const volume input = each.values(0, 255, 3);
+    const field<uchar3, 2> src(input, each.where.src);
+    const auto chain = diagonal{} | diagonal{};
+    for_each_target<places::usual>([&](const auto& where) {
+      expect_field<uchar3, 2>(reference::apply_in_turn({diagonal_rule, diagonal_rule}, {input}, each.sides),
+                              each.where.dst,
+                              [&](auto dst) { sk::apply(chain, src.view(), dst, each.border(), where); });
+      expect_field<short3, 2>(
+          reference::apply_in_turn({diagonal_rule, diagonal_rule, triple_rule}, {input}, each.sides), each.where.dst,
+          [&](auto dst) { sk::apply(chain | sk::map(triple_less_one{}), src.view(), dst, each.border(), where); });
+    });
+  }
+}
+
 TEST_CASE("a pipeline in a volume") {
   CHECK(count_fused<u8, int, 3>(oblique{} | diagonal{}, {oblique_rule, diagonal_rule}, 40, {80, 45, 14}) > 7);
 }

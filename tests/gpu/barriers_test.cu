@@ -203,6 +203,7 @@ const std::vector<call>& all_calls() {
       applying<int>("a scan, and long runs", sk::erode({131, 3}), {1400, 2}),
       applying<u8, float>("the totals of segments", sk::box({15001, 1}), {4000, 1}),
       applying<int>("a pipeline", corners<1, 1>{} | corners<1, 1>{}, {400, 24}),
+      applying<uchar3>("a pipeline on odd rows, with no shuffle", corners<0, 1>{} | corners<0, 1>{}, {401, 50}),
       applying<int, int, 3>("a pipeline in a volume", corners<1, 1, 1>{} | corners<1, 1, 1>{}, {40, 40, 6}),
       call_of("a packed copy", transposing, strategy::grid_stride),
       call_of("a table of weights", weighing_channels),

@@ -153,6 +153,26 @@ STENCILKIT_INLINE void store_across_warp(Scalar* to, const word* from, [[maybe_u
   store_shifted<Scalar, Bytes>(to, from);
 }
 
+// This is one lane's share of copying at least a chunk, and up to MostBytes, from shared memory to any address. The
+// first and the last 16 bytes go scalar by scalar. Some of them are written twice, which is cheaper than a test.
+template <class Scalar, int MostBytes>
+STENCILKIT_INLINE void copy_row_from_shared(Scalar* to, const char* from, int bytes, int lane) {
+  char* const row = reinterpret_cast<char*>(to);
+  STENCILKIT_UNROLL
+  for (int first = 0; first < MostBytes; first += warp_threads * chunk_bytes) {
+    const int byte = first + lane * chunk_bytes + (-phase_of(to) & (chunk_bytes - 1));
+    if (byte + chunk_bytes > bytes) continue;
+    shifted_words<Scalar, chunk_words> loaded;
+    loaded.template load<space::shared>(from + byte);
+    word aligned[chunk_words];
+    loaded.shift_to(aligned);
+    store_words<space::global, chunk_bytes>(row + byte, aligned);
+  }
+  const int own = lane * int{sizeof(Scalar)} % (2 * chunk_bytes),
+            end = own < chunk_bytes ? own : bytes - 2 * chunk_bytes + own;
+  *reinterpret_cast<Scalar*>(row + end) = *reinterpret_cast<const Scalar*>(from + end);
+}
+
 enum class row_store : unsigned char { by_thread, across_warp };
 
 // Transposes Rows x Columns scalars, which turns interleaved channels into planes and back.

@@ -43,6 +43,7 @@ struct pipeline_constants {
   static constexpr pipeline_coord radii = traits.radii, widest_stage = traits.widest_stage;
   static constexpr int buffer_bytes = pipeline_tuning::buffer_bytes(traits, shape);
   static constexpr int unrolled = pipeline_tuning::unrolled_levels(traits, Pipeline::rank);
+  static constexpr bool is_light = traits.taps <= pipeline_tuning::most_light_taps;
   // A lone window comes here for a batch, where most blocks are at an edge.
   static constexpr int unrolled_at_edge = Pipeline::is_lone_window ? 2 : 1;
 };
@@ -190,6 +191,8 @@ struct pipeline_engine {
                    group.stages);
     if constexpr (setup::may_shift_rows) {
       if (shifts_rows) {
+        pass.launch.shared_bytes =
+            greatest(constants::buffer_bytes, staged_row_bytes<constants_for<setup, true>, Sink>());
         planner.for_planes(planes).template add<pipeline_kernel<constants_for<setup, true>>>(pass, fused, group.sink,
                                                                                              sources);
         return verdict::accepted();

@@ -157,7 +157,10 @@ struct pipeline_kernel {
       for (int turn = 0; turn < Unrolled; ++turn) {
         const int level = top + turn, made = level - work.halo.levels;
         const auto store = [&](auto& done) {
-          if (made >= begin && made < end)
+          if (made < begin || made >= end) return;
+          if constexpr (group_type::plain && staged_row_bytes<Tuning, Sink>() > 0)
+            store_staged(group, done, {left - work.first.x, made - work.first.levels}, sink);
+          else
             block.each_thread([&](int thread) { storers[thread].store(done[thread], made - work.first.levels, sink); });
         };
         typename group_type::template each<typename group_type::template cells<value>> values;

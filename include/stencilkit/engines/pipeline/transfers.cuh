@@ -3,7 +3,7 @@
 #pragma once
 
 #include <stencilkit/engines/pipeline/thread_group.cuh>
-#include <stencilkit/gpu/shifted_words.cuh>
+#include <stencilkit/memory/output_tile.cuh>
 
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
@@ -169,6 +169,37 @@ class level_storer {
   int rows_ = 0;
   int x_ = 0, row_ = 0;
 };
+
+template <class Sink, int Width>
+using staged_row = output_tile<Sink, warp_threads * Width, 1>;
+
+// This is 0 where the threads store their own results.
+template <class Tuning, class Sink>
+STENCILKIT_INLINE constexpr int staged_row_bytes() {
+  if constexpr (Tuning::shape.shifts_rows && Tuning::is_light && Sink::channels == 3 &&
+                Sink::pixel_bytes < 3 * word_bytes)
+    return staged_row<Sink, Tuning::shape.patch_width>::bytes;
+  else return 0;
+}
+
+// A thread's run of three narrow channels would take several stores, and each would write to all of the warp's sectors.
+// So an inner block's results go through shared memory, and leave as aligned chunks.
+template <class Group, class Values, class Sink>
+STENCILKIT_INLINE void store_staged(const Group& group, const Values& done, point corner, Sink& sink) {
+  const pipeline_work& work = group.work;
+  char* const storage = hide_shared_from_optimizer(group.block.shared());
+  group.block.sync_warp();
+  group.block.each_thread([&](int thread) {
+    if (const int x = thread * Group::width - work.halo.x; x >= 0 && x < work.useful.x)
+      staged_row<Sink, Group::width>{sink, storage, corner}.take({x, 0}, done[thread].at[0]);
+  });
+  group.block.sync_warp();
+  group.block.each_thread([&](int thread) {
+    auto* const to = innermost(sink).address(corner);
+    copy_row_from_shared<std::remove_pointer_t<decltype(to)>, warp_threads * Group::width * Sink::pixel_bytes>(
+        to, storage, work.useful.x * Sink::pixel_bytes, thread);
+  });
+}
 
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

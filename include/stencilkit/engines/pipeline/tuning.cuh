@@ -156,6 +156,9 @@ constexpr bool fusing_pays(const pipeline_traits& traits, int rank) {
   return traits.taps * unrolled_levels(traits, rank) <= most_unrolled_taps;
 }
 
+// Up to this many taps, the L2 cache takes longer over narrow stores than the arithmetic takes.
+inline constexpr int most_light_taps = 24;
+
 // Loads wait in registers for only a level or two, so some blocks ask the L2 cache for the level this far ahead.
 inline constexpr int levels_ahead = 4;
 
