@@ -73,6 +73,16 @@ TEST_CASE("a chain through tiles is one pass, unless a border needs more than a 
   CHECK(plan_with(sk::borders{}.x(border::wrap, border::replicate)).scratch_bytes > 0);
 }
 
+TEST_CASE("a split chain of any length passes its images through two pieces of scratch") {
+  const auto pair = three_ones{} | three_ones{};
+  const auto six = pair | pair | pair;  // NOLINT(misc-redundant-expression): it is a chain
+  const buffer<int> src(128, 100), dst(128, 100);
+  const auto plan = sk::plan(six, src.view(), dst.view(), border::wrap, sk::host);
+  CHECK(plan.launches.size() == 6);
+  CHECK(plan.scratch_bytes == 2 * 128 * 100 * sk::index_t{sizeof(int)});
+  expect<int>(six, row_of({1, 0, 0, 0}), border::wrap, row_of({183, 182, 182, 182}));
+}
+
 TEST_CASE("a mirror at the edge of a tile that has one pixel") {
   require_gpu();
   for (const long size : {65, 66, 33})

@@ -7,9 +7,14 @@
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
+// The parts of a split chain pass their images through two pieces of scratch in turn.
+struct chain_scratch {
+  byte_range input, spare;
+};
+
 template <bool Full, fusing Fuse, class Planner, class Input, class Sink, class... Stages>
 void plan_stages(const Planner& planner, const Input& whole, const borders& border, const Sink& sink,
-                 const std::tuple<const Stages&...>& stages);
+                 const std::tuple<const Stages&...>& stages, chain_scratch scratch = {});
 
 // The first part of a split chain has this many stages: those of a pipeline, or one, and then any maps.
 template <class... Stages>
@@ -89,7 +94,7 @@ const char* why_split(verdict fused, const char* unserved) {
 // If AsBytes, the first stage runs alone and stores bytes.
 template <bool Full, fusing Fuse, bool AsBytes = false, class Planner, class Input, class Sink, class... Stages>
 void plan_in_two_parts(const Planner& planner, const Input& input, const borders& border, const Sink& sink,
-                       const std::tuple<const Stages&...>& stages) {
+                       const std::tuple<const Stages&...>& stages, chain_scratch scratch) {
   // If all the stages were offered as one pipeline of windows, no part of them would fare better.
   constexpr std::size_t count = sizeof...(Stages);
   constexpr std::size_t windows = [] {
@@ -122,15 +127,20 @@ void plan_in_two_parts(const Planner& planner, const Input& input, const borders
         centres_of(crop, outputs_of(Planner::view_rank, needed, reach, stride, border, false).first_centre, stride);
 
   using passed = pixel_before<AsBytes ? 0 : length, Input, Stages...>;
-  const auto between = reserve_between<passed>(planner.for_planes(kept.depth), std::get<0>(input.fields).reader, kept);
+  scratch_layout& layout = planner.plan.scratch;
+  const auto between = layout.reserve_within(scratch.spare, [&] {
+    return reserve_between<passed>(planner.for_planes(kept.depth), std::get<0>(input.fields).reader, kept);
+  });
+  const index_t top = layout.here().next;
   plan_stages<Full, parts>(planner, Input{input.fields, needed}, border, between.sink, head);
+  layout.reuse(top);
   plan_stages<Full, parts>(planner.after_texture(), plain_input(between.reader(), kept), border, sink,
-                           tied_stages(placed));
+                           tied_stages(placed), {scratch.spare, scratch.input});
 }
 
 template <bool Full, fusing Fuse, class Planner, class Input, class Sink, class... Stages>
 void plan_stages(const Planner& planner, const Input& whole, const borders& border, const Sink& sink,
-                 const std::tuple<const Stages&...>& stages) {
+                 const std::tuple<const Stages&...>& stages, [[maybe_unused]] chain_scratch scratch) {
   // A reduction leaves out what border::fixed copies. A stride would change its phase on a smaller region, so there
   // plan_bound_stage leaves out that ring.
   constexpr bool strides = ((stride_of<Stages> != 1) || ...);
@@ -150,10 +160,11 @@ void plan_stages(const Planner& planner, const Input& whole, const borders& bord
     planner.template require_runnable<window_call<last_stage, taken>>();
     const mapped_sink<Sink, scalar_of<taken>, decltype(last_stage::function)> mapped{sink,
                                                                                      std::get<last>(stages).function};
-    plan_stages<Full, Fuse>(planner, input, border, mapped, stages_from<0>(stages, std::make_index_sequence<last>{}));
+    plan_stages<Full, Fuse>(planner, input, border, mapped, stages_from<0>(stages, std::make_index_sequence<last>{}),
+                            scratch);
   } else if constexpr (splits_as_bytes<may_fuse, Planner, Input, Sink, Stages...>) {
     planner.plan.note_split("the first stage is faster alone, where it takes two bytes at a time");
-    plan_in_two_parts<Full, Fuse, true>(planner, input, border, sink, stages);
+    plan_in_two_parts<Full, Fuse, true>(planner, input, border, sink, stages, scratch);
   } else {
     using group = group_problem<false, Fuse, Input, Sink, Stages...>;
     // NOLINTNEXTLINE(misc-const-correctness): only some groups are offered
@@ -170,7 +181,7 @@ void plan_stages(const Planner& planner, const Input& whole, const borders& bord
       plan_stage<Full>(planner, input, border, sink, std::get<0>(stages));
     } else {
       planner.plan.note_split(why_split<Planner>(fused, group::unserved));
-      plan_in_two_parts<Full, Fuse>(planner, input, border, sink, stages);
+      plan_in_two_parts<Full, Fuse>(planner, input, border, sink, stages, scratch);
     }
   }
 }

@@ -11,6 +11,7 @@
 #include <stencilkit/core/geometry.cuh>
 #include <stencilkit/core/list.cuh>
 #include <stencilkit/core/pixel.cuh>
+#include <stencilkit/engines/common/first_fit.cuh>
 #include <stencilkit/gpu/words.cuh>
 #include <stencilkit/plan/small_vector.cuh>
 
@@ -45,6 +46,21 @@ class scratch_layout {
 
   // The passes so far have finished with their scratch, so later ones may have the same bytes from here on.
   void reuse(index_t from = 0) { next_ = from; }
+
+  // What reserve() takes lies in `room` if it fits there. Otherwise it gets new bytes, which become the room.
+  template <class Reserve>
+  auto reserve_within(byte_range& room, const Reserve& reserve) {
+    const mark top = here();
+    const auto fresh = reserve();
+    if (next_ - top.next > room.end - room.begin) {
+      room = {top.next, next_};
+      return fresh;
+    }
+    go_back({room.begin, top.bytes, top.pointers});
+    const auto within = reserve();
+    reuse(top.next);
+    return within;
+  }
 
   [[nodiscard]] mark here() const { return {next_, bytes_, pointers_.size()}; }
   void go_back(const mark& to) {
