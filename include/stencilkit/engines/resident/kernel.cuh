@@ -46,7 +46,7 @@ struct resident_kernel {
       round = after(round);
     }
 
-    if (round.from == 1) copy_back(block, work, fields...);
+    if (round.from == 1) copy_back(block, work, watch, fields...);
     if (asked.rule.outcome != nullptr) deal_out(block, 1, [&](index_t /*first*/) { *asked.rule.outcome = outcome; });
   }
 
@@ -59,10 +59,10 @@ struct resident_kernel {
     return static_cast<int>(stencilkit::min(end - first, work.steps_in_round));
   }
 
-  // The host has said which buffer will hold the result.
-  template <class Block, class Work, class... Fields>
-  static STENCILKIT_INLINE void copy_back(const Block& block, const Work& work, const Fields&... fields) {
-    no_watch::each_tile(block, work, [&](cell_index<int> corner) {
+  // The host has said which buffer will hold the result. A tile at rest is the same in both.
+  template <class Block, class Work, class Watch, class... Fields>
+  static STENCILKIT_INLINE void copy_back(const Block& block, const Work& work, Watch& watch, const Fields&... fields) {
+    watch.each_tile(block, work, [&](cell_index<int> corner) {
       const int width = stencilkit::min(work.tile.x, work.axes.x.size - corner.x);
       const int cells = width * stencilkit::min(work.tile.y, work.axes.y.size - corner.y);
       block.each_thread([&](int thread) {
@@ -72,6 +72,7 @@ struct resident_kernel {
           each_changing([&](const auto& field, auto /*place*/) { field.store(0, at, field.load(1, at)); }, fields...);
         }
       });
+      return 0U;
     });
   }
 };
