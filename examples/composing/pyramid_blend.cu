@@ -27,9 +27,9 @@ void blend(const sk::view<layers, 2>& fine, const sk::view<float, 2>& dst, int l
     sk::apply(sk::map(mix{}), fine, dst, border, 0);
     return;
   }
-  const sk::extent<2> half = sk::output_extent(sk::pyramid_down{}, fine.extent(), border);
-  const managed_field<layers, 2> coarse(half);
-  const managed_field<float, 2> blended(half);
+  const sk::extent<2> halved = sk::output_extent(sk::pyramid_down{}, fine.extent(), border);
+  const managed_field<layers, 2> coarse(halved);
+  const managed_field<float, 2> blended(halved);
   sk::apply(sk::pyramid_down{}, fine, coarse.view, border, 0);
   blend(coarse.view, blended.view, levels - 1);
   const auto step_up = sk::fork(sk::pick<0>, sk::pick<1, 2> | sk::pyramid_up{}) | sk::map(add_band{});

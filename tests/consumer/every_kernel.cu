@@ -42,6 +42,7 @@ void every_kernel(sk::view<std::uint8_t, 2> bytes, sk::view<__half, 2> halves, s
   sk::apply(sk::sobel{}, bytes, bytes, border, by(sk::strategy::grid_stride));
   sk::apply(sk::median<3>{}, halves, halves, border, by(sk::strategy::tile));
   sk::apply(sk::rank(7, 3), bytes, halves, border, by(sk::strategy::tile));
+  sk::apply(sk::rank(7, 3), bytes, halves, border, sk::host);
   sk::apply(sk::dilate(sk::ball(2)), volume, volume, border, by(sk::strategy::tile));
   sk::apply(sk::laplacian{}, sk::texture<float>(floats), halves, border, by(sk::strategy::texture));
   sk::apply(sk::box(9), bytes, floats, border, stream);

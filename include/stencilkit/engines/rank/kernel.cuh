@@ -161,13 +161,6 @@ struct rank_kernel {
     };
     typename Block::template per_thread<selection<Count, Key>, threads> own;
     typename Block::template per_thread<int, threads> zeros;
-    const auto split = [&](int bit) {
-      block.each_thread([&](int thread) {
-        zeros[thread] = own[thread].candidates.split(own[thread].plane + bit * work.plane_words);
-      });
-      add_across_lanes(block, zeros, lane_bits);
-    };
-
     block.each_thread([&](int thread) {
       const int x = output_of(thread).x, y = stencilkit::min(output_of(thread).y, tile.height - 1);
       const int start = (work.order.along_x ? x : y) * work.order.section(),
@@ -180,6 +173,13 @@ struct rank_kernel {
       mine.rank = stage.rank;
       mine.remaining = stage.count;
     });
+
+    const auto split = [&](int bit) {
+      block.each_thread([&](int thread) {
+        zeros[thread] = own[thread].candidates.split(own[thread].plane + bit * work.plane_words);
+      });
+      add_across_lanes(block, zeros, lane_bits);
+    };
 
     // Gaps sort last, so they only change the rank.
     if constexpr (keys::has_gaps) {
