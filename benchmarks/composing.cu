@@ -16,6 +16,18 @@ struct heat {
   }
 };
 
+struct laplacian25 {
+  using reach = sk::radius<4, 4, 4>;
+  float weights[5];
+  template <class Window>
+  __host__ __device__ float operator()(Window u) const {
+    float sum = weights[0] * u(0, 0, 0);
+    for (int i = 1; i <= 4; ++i)
+      sum += weights[i] * (u(-i, 0, 0) + u(i, 0, 0) + u(0, -i, 0) + u(0, i, 0) + u(0, 0, -i) + u(0, 0, i));
+    return sum;
+  }
+};
+
 struct wave {
   using reach = sk::reaches<sk::radius<4, 4, 4>, sk::radius<0>, sk::radius<0>>;
   float weights[5];
@@ -79,6 +91,12 @@ void bench::add_composing_rows() {
   });
   add_steps(workload::of<float>("heat3d_f32_iterated", side, side * side), heat{0.1F}, 32, volume);
 
+  const workload star = workload::of<float>("laplacian25_f32", side, side * side);
+  add_copy(star);
+  add(star, "auto", [=](turn at, cudaStream_t stream) {
+    sk::apply(laplacian25{{-205.F / 24, 8.F / 5, -1.F / 5, 8.F / 315, -1.F / 560}}, volume(at.input), volume(at.output),
+              sk::border::replicate, stream);
+  });
   add_wave("wave3d_f32", side);
   add_wave("wave3d_f32_ragged", 501);
 

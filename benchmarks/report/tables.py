@@ -38,7 +38,8 @@ COMPOSED = [
     ("jacobi2d_f32", "96 steps of a 5-point stencil on floats"),
     ("heat3d_f32", "one step of a 7-point stencil in a volume"),
     ("heat3d_f32_iterated", "32 such steps"),
-    ("wave3d_f32", "a 25-point stencil, three volumes in and one out"),
+    ("laplacian25_f32", "a 25-point stencil"),
+    ("wave3d_f32", "a step of a wave with it, three volumes in and one out"),
     ("batch_u8x3", "5-tap Gaussian on 1024 RGB images of 224 x 224"),
     ("reduce_f32", "the sum of a Sobel magnitude on floats"),
 ]
