@@ -74,10 +74,12 @@ TEST_CASE("a chain through tiles is one pass, unless a border needs more than a 
 }
 
 TEST_CASE("a split chain of any length passes its images through two pieces of scratch") {
+  require_gpu();
   const auto pair = three_ones{} | three_ones{};
   const auto six = pair | pair | pair;  // NOLINT(misc-redundant-expression): it is a chain
-  const buffer<int> src(128, 100), dst(128, 100);
-  const auto plan = sk::plan(six, src.view(), dst.view(), border::wrap, sk::host);
+  std::vector<int> from(12800), to(from.size());
+  const auto plan =
+      sk::plan(six, sk::view(from.data(), {128, 100}), sk::view(to.data(), {128, 100}), border::wrap, sk::host);
   CHECK(plan.launches.size() == 6);
   CHECK(plan.scratch_bytes == 2 * 128 * 100 * sk::index_t{sizeof(int)});
   expect<int>(six, row_of({1, 0, 0, 0}), border::wrap, row_of({183, 182, 182, 182}));
