@@ -85,8 +85,8 @@ WIDE = [
     ("median7_u8", "a 7x7 median of bytes", "copy"),
     ("median15_u8", "15x15", "copy"),
     ("median31_u8", "31x31", "copy"),
-    ("median7_f32", "7x7 of 4096 x 4096 floats", "copy"),
-    ("median15_u16", "15x15 of 4096 x 4096 `uint16_t`", "copy"),
+    ("median7_f32", "7x7 of 4096 x 4096 floats", "npp"),
+    ("median15_u16", "15x15 of 4096 x 4096 `uint16_t`", "npp"),
     ("filter31_f32_fft", "31x31 weights on floats, by FFT", "copy"),
     ("filter63_f32_fft", "63x63", "copy"),
     ("filter127_f32_fft", "127x127", "copy"),
@@ -207,7 +207,8 @@ def against_own_rows(results: Results, workloads: list[tuple[str, str, str]]) ->
     rows = []
     for workload, work, other in workloads:
         ours, theirs = results.time(workload), results.time(workload, other)
-        rows.append([f"`{workload}`", work, figure(ours), f"{other} {figure(theirs)}", f"{ours / theirs:.2f}"])
+        name = "NPP" if other == "npp" else other
+        rows.append([f"`{workload}`", work, figure(ours), f"{name} {figure(theirs)}", f"{ours / theirs:.2f}"])
     return table(["Workload", "Work", "stencilkit", "Against", "Ratio"], rows)
 
 
