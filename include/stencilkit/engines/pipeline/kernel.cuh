@@ -86,6 +86,14 @@ struct pipeline_kernel {
   static constexpr bool prefetches =
       (Unrolled == 1 && Tuning::unrolled > 1) || (Group::shifts_rows && sizeof(Scalar) >= word_bytes);
 
+  template <class Group, class Sink>
+  static constexpr bool stages_rows = Group::plain && staged_row_bytes<Tuning, Sink>() > 0;
+
+  template <class Source>
+  static STENCILKIT_INLINE point plane_of(const Source& source) {
+    return Tuning::is_3d ? point() : source.first_centre;
+  }
+
   template <class Group>
   static STENCILKIT_INLINE pipeline_coord corner_of(const pipeline_work& work, int strip, int left, int begin) {
     // Where any column will do, the last strip moves left until the edge runs between two threads, which is cheaper.
@@ -123,7 +131,7 @@ struct pipeline_kernel {
     const int last = end - 1 + work.halo.levels;
     const int left = work.first_column + (Tuning::is_3d ? strip % work.strips : strip) * work.useful.x;
     group_type group(block, work, corner_of<group_type>(work, strip, left, begin));
-    const point plane = Tuning::is_3d ? point() : source.first_centre;
+    const point plane = plane_of(source);
 
     typename group_type::template each<list<level_ring<group_type, Stages, Unrolled>...>> rings[shape.steps];
     typename group_type::template each<list<level_loader<group_type, Source>, level_loader<group_type, Sides>...>>
@@ -158,7 +166,7 @@ struct pipeline_kernel {
         const int level = top + turn, made = level - work.halo.levels;
         const auto store = [&](auto& done) {
           if (made < begin || made >= end) return;
-          if constexpr (group_type::plain && staged_row_bytes<Tuning, Sink>() > 0)
+          if constexpr (stages_rows<group_type, Sink>)
             store_staged(group, done, {left - work.first.x, made - work.first.levels}, sink);
           else
             block.each_thread([&](int thread) { storers[thread].store(done[thread], made - work.first.levels, sink); });
