@@ -60,7 +60,7 @@ struct tile_engine {
     if (is_idle_suggestion<typename Planner::shape>(pass)) return verdict::declined(no_patch_fits);
     pass.launch.shared_bytes = bytes;
     pass.work.prefetch_distance =
-        tile_tuning::prefetch_distance(chosen::shape, pass.work.across, planner.device().multiprocessors);
+        tile_tuning::prefetch_distance(chosen::shape, bytes, pass.work.across, planner.device().multiprocessors);
     planner.template add<tile_kernel_for<chosen::shape>>(pass, problem.functor, problem.sink,
                                                          problem.sources_in_memory());
     return verdict::accepted();

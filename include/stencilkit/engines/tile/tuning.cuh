@@ -32,11 +32,11 @@ constexpr tile_shape uncapped(const window_traits& traits, bool any_grid) {
   const int height = in_registers ? window_tuning::patch_height(traits, width, 4, false) : 1;
   if (traits.rank == 1) return {width, height, in_registers, usual_threads, 1, width * 4 * usual_threads, 1, any_grid};
 
-  // Floats do so little with a wide halo that a tile of twice the height, which halves its share, is up to 12% faster.
-  const bool doubles = in_registers && !any_grid && traits.reach_height > 3 && traits.source_bytes == word_bytes &&
-                       traits.source_registers == 1;
+  // Floats do so little with a halo of four rows that a block of twice the height, which halves its share, is faster.
+  const bool doubles = in_registers && !any_grid && traits.reach_height > 3 && traits.reach_height <= 5 &&
+                       traits.source_bytes == word_bytes && traits.source_registers == 1;
   const int threads = (doubles ? 2 : 1) * usual_threads;
-  const int rows = (doubles ? 2 : 1) * (traits.reach_height > 5 ? 32 : 16);
+  const int rows = doubles || traits.reach_height > 5 ? 32 : 16;
   return {width, height, in_registers, threads, threads / warp_threads, width * warp_threads, rows, any_grid};
 }
 
@@ -49,11 +49,13 @@ constexpr tile_shape usual(const window_traits& traits, bool any_grid) {
 }
 
 // A block has no load in flight while it computes and stores. So it prefetches a tile that will start at about the time
-// when it ends.
-constexpr int prefetch_distance(const tile_shape& shape, index_t tiles_across, int multiprocessors) {
-  constexpr int tiles_for_each_multiprocessor = 5;
-  return static_cast<int>(multiprocessors * tiles_for_each_multiprocessor / stencilkit::max(tiles_across, 1)) *
-         shape.tile_height;
+// when it ends. The L2 cache would drop large tiles that came so early, so those come later.
+constexpr int prefetch_distance(const tile_shape& shape, index_t tile_bytes, index_t tiles_across,
+                                int multiprocessors) {
+  constexpr index_t most_tiles = 5, most_bytes = index_t{120} * 1024;  // for each multiprocessor
+  const index_t ahead =
+      stencilkit::min(multiprocessors * most_tiles, multiprocessors * most_bytes / stencilkit::max(tile_bytes, 1));
+  return static_cast<int>(ahead / stencilkit::max(tiles_across, 1)) * shape.tile_height;
 }
 
 // A thread takes as many patches from the caller's tile as it would from the planner's.
