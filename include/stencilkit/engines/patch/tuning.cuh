@@ -70,7 +70,7 @@ constexpr bool columns_suffice(const window_traits& traits) {
 // A thread takes a column of outputs, so that neighbouring threads make neighbouring narrow accesses.
 constexpr patch_shape column(const window_traits& traits) {
   const bool tall = is_heavy(traits) || columns_suffice(traits) || traits.paired;
-  const bool is_long_pixel = columns_suffice(traits) && traits.widest_pixel > chunk_bytes;
+  const bool is_long_pixel = columns_suffice(traits) && (traits.widest_pixel == 8 || traits.widest_pixel > chunk_bytes);
   const int height = is_long_pixel ? 4 : (tall ? 8 : stencilkit::min(4, 8 / traits.channels));
   return {1, traits.unpacked(1) <= for_registers ? patch_height(traits, 1, height, false) : 1, false};
 }
