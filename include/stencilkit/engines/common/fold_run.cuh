@@ -109,13 +109,21 @@ struct run_totals {
   }
 };
 
+// Each stretch of taps loads its first values again, unless the run is rotating.
+enum class unrolling : unsigned char {
+  usual,
+  longer,   // for values that are dear to load, as each is converted
+  rotating  // each group takes the registers of the last one that was used up
+};
+
 // The sums of Length outputs. Channels is 1 where the scalars of a per-channel fold are taken as pixels.
-// If it Rotates, each group takes the registers of the last one that was used up, and no stretch loads a value again.
-template <class Fold, int Length, int Channels = Fold::channels, bool Rotates = false>
+template <class Fold, int Length, int Channels = Fold::channels, unrolling Unrolling = unrolling::usual>
 class fold_run {
   using sums = typename Fold::template sums<Channels>;
   static constexpr int stride = Fold::stride, span = Length * stride;
-  static constexpr int stretch = Rotates ? span + load_group : (Fold::has_long_step ? 8 : 16);
+  static constexpr bool rotates = Unrolling == unrolling::rotating && !Fold::has_long_step;
+  static constexpr int stretch =
+      Fold::has_long_step ? 8 : (rotates ? span + load_group : (Unrolling == unrolling::usual ? 16 : 28));
   static_assert(Length % load_group == 0);
 
  public:
@@ -136,11 +144,11 @@ class fold_run {
       else if (count >= load_group) share<load_group>(fold, in, count, nothing<Line>(fold));
       else share_nothing(fold, in, count);
     } else {
-      typename Line::value values[Rotates ? stretch : span + stretch];
-      if constexpr (Rotates) in.template load<span>(values, 0);
+      typename Line::value values[rotates ? stretch : span + stretch];
+      if constexpr (rotates) in.template load<span>(values, 0);
       STENCILKIT_NO_UNROLL
       for (int done = 0; done < count; done += stretch) {
-        if constexpr (!Rotates) in.template load<span>(values, done);
+        if constexpr (!rotates) in.template load<span>(values, done);
         if (!slide(fold, in.from(done), values, later<Line>(first, done), count - done)) break;
       }
     }

@@ -103,12 +103,14 @@ struct march_kernel {
   template <class Row, class Input, class Held, int Channels>
   static STENCILKIT_INLINE void fold_row(const Row& fold, const Input& from, int phase, int x,
                                          [[maybe_unused]] int channel, plane<Held, Channels> to) {
+    constexpr bool converts = sizeof(typename Row::scalar) < word_bytes && steps_by_fma<typename Row::fold_type>;
+    constexpr unrolling taps = converts ? unrolling::longer : unrolling::usual;
     if constexpr (shape.threads_per_run > 1) {
-      fold_run<Row, shape.run_length, 1> run;
+      fold_run<Row, shape.run_length, 1, taps> run;
       run.add_all(fold, from.template channel<typename Row::held>(phase, channel).from(x));
       run.store(fold, channel_line<Held, Channels>{reinterpret_cast<Held*>(to.data) + channel});
     } else {
-      fold_run<Row, shape.run_length> run;
+      fold_run<Row, shape.run_length, Row::channels, taps> run;
       run.add_all(fold, from.template line<typename Row::held>(phase).from(x));
       run.store(fold, along<axis::x>(to));
     }
@@ -127,7 +129,7 @@ struct march_kernel {
     const int width = whole ? strip.width : strip.width * Column::channels;
 
     const auto fold_column = [&](int x, int y) {
-      fold_run<Column, length, channels, (per_row > 1 && !Column::has_long_step)> run;
+      fold_run<Column, length, channels, (per_row > 1 ? unrolling::rotating : unrolling::usual)> run;
       run.add_all(fold, rows.template column<channels>(x).from(y));
       decltype(run.result(fold, 0)) results[length];
       STENCILKIT_UNROLL
@@ -136,12 +138,14 @@ struct march_kernel {
       sink.take_scalars(strip.corner + point(0, top + y), first, results, strip.width * Sink::channels - first,
                         strip.height - top - y);
     };
+    // A warp keeps to a row, so that a store touches few sectors even where the row is not aligned.
     block.each_thread([&](int thread) {
-      constexpr int in_warp = warp / per_row;
+      constexpr unsigned in_row = threads / per_row;
+      const auto run = static_cast<int>(thread / in_row);
       STENCILKIT_NO_UNROLL
-      for (int x = thread / warp * in_warp + thread % in_warp; x * per_row < width; x += threads / per_row) {
+      for (int x = static_cast<int>(thread % in_row); x * per_row < width; x += in_row) {
         STENCILKIT_NO_UNROLL
-        for (int y = 0; y < step_rows; y += per_row * length) fold_column(x, y + thread % warp / in_warp * length);
+        for (int y = 0; y < step_rows; y += per_row * length) fold_column(x, y + run * length);
         if (shape.strip_width * Column::channels <= threads) break;
       }
     });

@@ -1,10 +1,12 @@
 // This divides a march's outputs among its blocks. Strips form three groups, and each group cuts its strips evenly.
 //
 //     in one wave          in several waves
-//     |e|1 1 1|2 2|e|      |e|1 1 1 1 1|e|     e: strips at an edge, which are slower, so they start first
-//     |e|1 1 1|   |e|      | |         | |     In one wave, group 1 has one cut more than group 2, to fill the wave.
-//     |e|     |2 2|e|      |e|1 1 1 1 1|e|     In several, group 2 has short parts, which fill the last gaps.
-//     |e|1 1 1|   |e|      | |2 2 2 2 2| |
+//     |e|2 2 2|1 1|e|      |e|1 1 1 1 1|e|     e: strips at an edge, which are slower, so they start first
+//     |e|2 2 2|   |e|      | |         | |     In one wave, group 2 has one cut more, to fill the wave.
+//     |e|     |1 1|e|      |e|1 1 1 1 1|e|     In several, it has short parts, which fill the last gaps.
+//     |e|2 2 2|   |e|      | |2 2 2 2 2| |
+//
+// A multiprocessor favours its older blocks, so the shortest parts come last.
 #pragma once
 
 #include <stencilkit/engines/fold/tuning.cuh>
@@ -82,8 +84,8 @@ inline march_strips strips_of(const march_shape& shape, const march_request& ask
             asked.height,
             across,
             outer,
-            strip_group::of(left, cut_more, 0, steps, parts + 1),
-            strip_group::of(left + cut_more, inner - cut_more, 0, steps, parts)};
+            strip_group::of(left + cut_more, inner - cut_more, 0, steps, parts),
+            strip_group::of(left, cut_more, 0, steps, parts + 1)};
   }
 
   // Tall parts spread the cost of their halo, while there are still enough of them.

@@ -140,7 +140,7 @@ inline constexpr int strips_per_multiprocessor = 10;
 // before a row's first chunk.
 inline constexpr int cost_of_inner_step = 10;
 constexpr int cost_of_edge_step(int channels, int scalar_bytes, bool is_aligned) {
-  if (scalar_bytes == 1 && (channels == 3 || !is_aligned)) return 18;
+  if (scalar_bytes == 1 && (channels == 3 || !is_aligned)) return channels == 3 && !is_aligned ? 21 : 18;
   return channels == 1 ? 13 : 16;
 }
 
