@@ -130,6 +130,27 @@ TEST_CASE("a light pipeline on packed rows of three channels, which leave throug
   }
 }
 
+TEST_CASE("a pipeline that memory limits marches in short bands") {
+  require_gpu();
+  auto where = device();
+  where.device.multiprocessors = 1;
+  constexpr long strips = 9;
+  for (long width = 1000; width < 1004; ++width) {
+    const long height = width - 920;
+    scenario each{reference::dice(static_cast<unsigned>(width)), {width, height, 1}, {}, {}};
+    each.sides = each.dice.sides(true, true, false);
+    INFO(reference::text_of(each.size, each.sides));
+    const volume input = each.values(0, 255);
+    const field<int, 2> src(input, each.where.src);
+    expect_field<int, 2>(
+        reference::apply_in_turn({diagonal_rule, diagonal_rule}, {input}, each.sides), each.where.dst, [&](auto dst) {
+          const auto chain = diagonal{} | diagonal{};
+          CHECK(sk::plan(chain, src.view(), dst, each.border(), where).launches.at(0).blocks >= strips * height / 10);
+          sk::apply(chain, src.view(), dst, each.border(), where);
+        });
+  }
+}
+
 TEST_CASE("a pipeline in a volume") {
   CHECK(count_fused<u8, int, 3>(oblique{} | diagonal{}, {oblique_rule, diagonal_rule}, 40, {80, 45, 14}) > 7);
 }
@@ -248,6 +269,13 @@ TEST_CASE("the plan says why a chain is split") {
   const auto ragged = [&](long gibibytes) { return sk::view(src.view().data() + (gibibytes << 30), {8191, 8191}); };
   CHECK(is_one_pass(sk::plan(sk::sobel{} | sk::laplacian{}, ragged(0), ragged(1), border::wrap,
                              sk::detail::executor<emulated_device>{})));
+  const auto odd = [&](long gibibytes, long height) {
+    return sk::view(src.view().data() + (gibibytes << 30), {127, height});
+  };
+  const sk::detail::executor<emulated_device> large_card{{227L * 1024, 132, 1}, {}};
+  for (const long height : {127, 8191})
+    CHECK(is_one_pass(sk::plan(sk::sobel{} | sk::laplacian{}, odd(0, height), odd(1, height), border::wrap,
+                               large_card)) == (height > 127));
 
   const sk::borders one_way = sk::borders{}.x(border::wrap, border::replicate);
   CHECK(plan_for(diagonal{} | diagonal{}, one_way).launches.size() == 2);

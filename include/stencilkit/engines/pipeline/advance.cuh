@@ -130,9 +130,10 @@ class stage_advance {
 
   // Takes in level `level`, and calls next(results) with those of the level that is the ring's radius before it.
   // ring_of(thread) gives a thread's ring. `sides` are the other fields, which are read from memory as needed.
+  // While the ring `is_filling`, its results would be dropped, so there are none.
   template <class RingOf, class Next, class... Sides>
-  STENCILKIT_INLINE void run(values_of<value>& values, int level, int turn, const RingOf& ring_of, const Next& next,
-                             const Sides&... sides) const {
+  STENCILKIT_INLINE void run(values_of<value>& values, int level, int turn, bool is_filling, const RingOf& ring_of,
+                             const Next& next, const Sides&... sides) const {
     using ring = std::decay_t<decltype(ring_of(0))>;
     const pipeline_axis& march = group_.work.axes.levels;
     group_.block.each_thread([&](int thread) {
@@ -146,7 +147,6 @@ class stage_advance {
     if constexpr (ring::has_halo) group_.template publish<value>(values);
 
     const int middle = level - ring::radius;
-    values_of<decltype(output(typename ring::patch{ring_of(0), 0}, {}, 0, 0, patch_of(sides, {})...))> all;
     group_.block.each_thread([&](int thread) {
       ring& kept = ring_of(thread);
       kept.set_newest(turn, [&](int x, int row) { return group_.template neighbour<value>(values, thread, x, row); });
@@ -157,8 +157,13 @@ class stage_advance {
           });
       if constexpr (Group::at_edge && ring::radius > 0)
         if (rarely(middle == 0)) kept.mirror_start(turn, march);
+    });
+    if (is_filling) return;
+
+    values_of<decltype(output(typename ring::patch{ring_of(0), 0}, {}, 0, 0, patch_of(sides, {})...))> all;
+    group_.block.each_thread([&](int thread) {
       const pipeline_coord first = group_.cell_of(thread, middle);
-      compute(all[thread], typename ring::patch{kept, turn}, first, patch_of(sides, first)...);
+      compute(all[thread], typename ring::patch{ring_of(thread), turn}, first, patch_of(sides, first)...);
     });
     next(all);
   }

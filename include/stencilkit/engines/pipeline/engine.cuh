@@ -46,6 +46,7 @@ struct pipeline_constants {
   static constexpr bool is_light = traits.taps <= pipeline_tuning::most_light_taps;
   // A lone window comes here for a batch, where most blocks are at an edge.
   static constexpr int unrolled_at_edge = Pipeline::is_lone_window ? 2 : 1;
+  static constexpr bool peels_first_turns = shape.steps == 1 && radii.levels > 0 && !Pipeline::is_lone_window;
 };
 
 template <fold_sizes Sizes, class Options, class Problem>
@@ -180,12 +181,13 @@ struct pipeline_engine {
     const bool shifts_rows =
         setup::may_shift_rows && !wide_columns(read, written, shape.patch_width, area.first_centre.x).both();
     const int resident = pipeline_tuning::resident_blocks(constants::traits, shape.patch_width, constants::unrolled,
-                                                          read[0].pixel_bytes);
-    auto pass = lay_out_pipeline(shape.described(), constants::unrolled, (is_3d ? 2 : 1) * constants::buffer_bytes,
-                                 {is_3d, shifts_rows, image, area, constants::radii, reach, steps, read, written,
-                                  planes, planner.device().multiprocessors, resident,
-                                  planner.device().outputs_per_multiprocessor(area.width * area.height * area.depth)},
-                                 group.border, reason_for(Iterated, setup::is_chain || setup::forced));
+                                                          read[0].pixel_bytes, shifts_rows);
+    auto pass = lay_out_pipeline(
+        shape.described(), constants::unrolled, (is_3d ? 2 : 1) * constants::buffer_bytes,
+        {is_3d, shifts_rows, image, area, constants::radii, reach, steps, read, written, planes,
+         planner.device().multiprocessors, resident, has_few_taps(constants::traits, read, written, reduces<Sink>),
+         planner.device().outputs_per_multiprocessor(area.width * area.height * area.depth)},
+        group.border, reason_for(Iterated, setup::is_chain || setup::forced));
     pass.work.may_be_in_place =
         std::apply([](const Stages&... each) { return ((!has_reach<Stages> && reach_of(each) == margins{}) || ...); },
                    group.stages);
@@ -236,13 +238,17 @@ struct pipeline_engine {
     constexpr pipeline_traits traits = Setup::pipeline::head().traits;
     const index_t fewest =
         pipeline_tuning::fewest_fused_cells(traits, iterated, Setup::is_3d, Setup::has_folds && !is_exact(Sizes));
-    if (input.part.width * input.part.height * input.part.depth * (iterated ? device.size_factor : 1) < fewest)
+    const index_t cells = input.part.width * input.part.height * input.part.depth;
+    if (cells * (iterated ? device.size_factor : 1) < fewest)
       return "fusing these stages would be slower on an image this small";
     if (iterated && !Setup::is_3d && traits.widest_stage.levels > 2 && Setup::most_steps() == 2)
       return "two steps of so wide a window save too little";
     const auto& reader = std::get<0>(input.fields).reader;
     const bool byte_by_byte = sizeof(*reader.data) == 1 && reader.pitch % word_bytes != 0 && input.part.height > 1;
-    if (!iterated && !Setup::is_3d && Setup::is_chain && !Setup::may_shift_rows && byte_by_byte)
+    // In a lone strip, the right edge runs through a thread's cells, which are then read one by one.
+    const bool is_one_small_strip = input.part.width < warp_threads * Setup::asked().shape.patch_width &&
+                                    device.outputs_per_multiprocessor(cells) <= pipeline_tuning::most_in_small_strip;
+    if (!iterated && !Setup::is_3d && Setup::is_chain && byte_by_byte && (!Setup::may_shift_rows || is_one_small_strip))
       return "fusing would be slower, as rows at odd addresses would be read byte by byte";
     return nullptr;
   }

@@ -86,9 +86,6 @@ struct pipeline_kernel {
   static constexpr bool prefetches =
       (Unrolled == 1 && Tuning::unrolled > 1) || (Group::shifts_rows && sizeof(Scalar) >= word_bytes);
 
-  template <class Group, class Sink>
-  static constexpr bool stages_rows = Group::plain && staged_row_bytes<Tuning, Sink>() > 0;
-
   template <class Source>
   static STENCILKIT_INLINE point plane_of(const Source& source) {
     return Tuning::is_3d ? point() : source.first_centre;
@@ -159,18 +156,13 @@ struct pipeline_kernel {
       fill_later_rings(group, stages, rings, thread, plane, sides...);
     });
 
-    STENCILKIT_NO_UNROLL
-    for (int top = group.corner.levels; top <= last; top += Unrolled) {
+    const auto store = [&](auto& done, int made) {
+      if (made >= begin && made < end) store_level(group, storers, done, left, made, sink);
+    };
+    const auto take_turns = [&](int top, auto are_first) {
       STENCILKIT_UNROLL
       for (int turn = 0; turn < Unrolled; ++turn) {
-        const int level = top + turn, made = level - work.halo.levels;
-        const auto store = [&](auto& done) {
-          if (made < begin || made >= end) return;
-          if constexpr (stages_rows<group_type, Sink>)
-            store_staged(group, done, {left - work.first.x, made - work.first.levels}, sink);
-          else
-            block.each_thread([&](int thread) { storers[thread].store(done[thread], made - work.first.levels, sink); });
-        };
+        const int level = top + turn;
         typename group_type::template each<typename group_type::template cells<value>> values;
         block.each_thread([&](int thread) {
           ahead[turn][thread].unpack_to(values[thread]);
@@ -178,16 +170,39 @@ struct pipeline_kernel {
         });
 
         if constexpr (shape.steps == 1) {
-          advance<0>(group, stages, rings[0], values, level, turn, {plane}, store, sides...);
+          const int before = levels_before(group, level, turn, decltype(are_first)::value);
+          advance<0>(group, stages, rings[0], values, level, turn, before, {plane}, store, sides...);
         } else {
           take_steps(group, stages, rings, values, level, turn, plane, sides...);
           note_suspects<list<Stages...>>(group, values);
-
-          store(values);
+          store(values, level - work.halo.levels);
         }
       }
-    }
+    };
+
+    constexpr bool peels = Tuning::peels_first_turns && Kind == block_kind::plain;
+    if constexpr (peels) take_turns(group.corner.levels, std::true_type{});
+    STENCILKIT_NO_UNROLL
+    for (int top = group.corner.levels + int{peels} * Unrolled; top <= last; top += Unrolled)
+      take_turns(top, std::false_type{});
     return group.has_suspects;
+  }
+
+  // A branch would keep the stages of a plain block from overlapping. So it counts only its first turns, which are
+  // peeled off the loop.
+  template <class Group>
+  static STENCILKIT_INLINE int levels_before(const Group& group, int level, int turn, bool are_first) {
+    if constexpr (Group::at_edge) return level - group.corner.levels;
+    else return are_first ? turn : far_away;
+  }
+
+  template <class Group, class Storers, class Values, class Sink>
+  static STENCILKIT_INLINE void store_level(const Group& group, const Storers& storers, const Values& done,
+                                            [[maybe_unused]] int left, int made, Sink& sink) {
+    const pipeline_coord first = group.work.first;
+    if constexpr (Group::plain && staged_row_bytes<Tuning, Sink>() > 0)
+      store_staged(group, done, {left - first.x, made - first.levels}, sink);
+    else group.block.each_thread([&](int thread) { storers[thread].store(done[thread], made - first.levels, sink); });
   }
 
   // After the last step, no quick form follows that would show a suspect result.
@@ -215,28 +230,36 @@ struct pipeline_kernel {
   static STENCILKIT_INLINE void take_steps(Group& group, const Stages& stages, Rings& rings, Values& values, int level,
                                            int turn, point plane, const Sides&... sides) {
     constexpr int lag = Tuning::radii.levels;
-    const auto keep = [&](auto& done) { group.block.each_thread([&](int thread) { values[thread] = done[thread]; }); };
+    const auto keep = [&](auto& done, int /*made*/) {
+      group.block.each_thread([&](int thread) { values[thread] = done[thread]; });
+    };
     STENCILKIT_UNROLL
     for (int step = 0; step < shape.steps; ++step)
       if (Group::plain || (step < group.work.steps && level - group.corner.levels >= 2 * lag * step))
-        advance<0>(group, stages, rings[step], values, level - step * lag, turn, {plane, step}, keep, sides...);
+        advance<0>(group, stages, rings[step], values, level - step * lag, turn, far_away, {plane, step}, keep,
+                   sides...);
   }
 
-  // Takes a level through the stages from Index on, and calls done(results). Only the first reads other fields.
-  template <int Index, class Group, class Stages, class Rings, class Values, class Done, class... Sides>
+  // Takes a level through the stages from Index on, and calls done(results, their level). Only the first reads other
+  // fields. `before` counts the levels that the block has loaded before this one.
+  template <int Index, int Lagged = 0, class Group, class Stages, class Rings, class Values, class Done, class... Sides>
   static STENCILKIT_INLINE void advance(Group& group, const Stages& stages, Rings& rings, Values& values, int level,
-                                        int turn, plane_and_step when, const Done& done, const Sides&... sides) {
+                                        int turn, int before, plane_and_step when, const Done& done,
+                                        const Sides&... sides) {
     const auto ring_of = [&](int thread) -> auto& { return item<Index>(rings[thread]); };
+    constexpr int lag = std::decay_t<decltype(ring_of(0))>::radius;
     const auto next = [&](auto& passed) {
-      [[maybe_unused]] constexpr int lag = std::decay_t<decltype(ring_of(0))>::radius;
-      if constexpr (Index + 1 == Stages::size) done(passed);
-      else advance<Index + 1>(group, stages, rings, passed, level - lag, turn, when, done);
+      if constexpr (Index + 1 == Stages::size) done(passed, level - lag);
+      else advance<Index + 1, Lagged + lag>(group, stages, rings, passed, level - lag, turn, before, when, done);
     };
+    // At an edge this is a branch, which would cost a quarter of the resident blocks if a ring followed it.
+    constexpr bool may_skip = lag > 0 && (!Group::at_edge || Lagged + lag == Tuning::radii.levels);
+    const bool is_filling = may_skip && before < 2 * (Lagged + lag);
     // The sink narrows faster, so a last result is narrowed here only where border::fixed may replace it.
     constexpr bool narrows = Index + 1 < Stages::size || Tuning::iterated || Group::at_edge;
     stage_advance<Group, stage_at<Index, Stages>, !feeds_quick_stage<Index, Stages>, narrows>(group,
                                                                                               item<Index>(stages), when)
-        .run(values, level, turn, ring_of, next, sides...);
+        .run(values, level, turn, is_filling, ring_of, next, sides...);
   }
 };
 

@@ -19,6 +19,7 @@ struct pipeline_request {
   array_ref<placement> sinks;
   index_t planes;
   int multiprocessors, resident_blocks;
+  bool has_few_taps;  // for the bytes that it moves
   index_t outputs_per_multiprocessor;
 };
 
@@ -105,6 +106,15 @@ struct wide_columns {
   [[nodiscard]] bool both() const { return loads && stores; }
 };
 
+// A block that ends with a reduction has more to do than its taps say.
+inline bool has_few_taps(const pipeline_traits& traits, array_ref<placement> sources, array_ref<placement> sinks,
+                         bool is_reduced) {
+  int bytes = 0;
+  for (const placement& field : sources) bytes += field.pixel_bytes;
+  for (const placement& field : sinks) bytes += field.pixel_bytes;
+  return !is_reduced && traits.taps * traits.value_words <= pipeline_tuning::most_taps_within(bytes);
+}
+
 // `overshoot` is the number of levels by which an unrolled loop may pass its end.
 inline proposal<pipeline_work> lay_out_pipeline(variant shape, int overshoot, index_t shared_bytes,
                                                 const pipeline_request& asked, const borders& border,
@@ -141,8 +151,11 @@ inline proposal<pipeline_work> lay_out_pipeline(variant shape, int overshoot, in
   work.first_row = work.first.rows - ((work.first.rows - work.halo.rows) & (shape.patch_height - 1));
   const index_t across = arrange_threads(work, shape, is_3d ? fewest_blocks(work, shape) : warp_threads);
   const int levels = work.end.levels - work.first.levels;
-  const pipeline_tuning::bands bands = pipeline_tuning::bands_for(
-      shape.steps, is_3d, levels, work.halo.levels, across, asked.planes, asked.multiprocessors, asked.resident_blocks);
+  const bool is_memory_bound = asked.has_few_taps && !is_3d && work.inner_kind == block_kind::plain &&
+                               across >= pipeline_tuning::fewest_strips_to_hide_edges;
+  const pipeline_tuning::bands bands =
+      pipeline_tuning::bands_for(shape.steps, is_3d, levels, work.halo.levels, across, asked.planes,
+                                 asked.multiprocessors, asked.resident_blocks, is_memory_bound);
 
   const auto in_whole_turns = [&](int band) {
     return round_up(band + 2 * work.halo.levels, overshoot) - 2 * work.halo.levels;

@@ -145,6 +145,9 @@ constexpr index_t fewest_fused_cells(const pipeline_traits& traits, bool iterate
 // Up to this many cells for each multiprocessor, fetching a second body for the inner blocks costs more than it saves.
 inline constexpr index_t most_for_one_body = 4096;
 
+// Up to this many, a launch for each stage is faster than a strip that has both edges of odd rows of bytes.
+inline constexpr index_t most_in_small_strip = 512;
+
 // Unrolled by its depth, a ring never moves. The body for the edges is too long for that: it would miss the cache.
 constexpr int unrolled_levels(const pipeline_traits& traits, int rank) {
   return rank == 1 ? 1 : (traits.widest_stage.levels == 2 ? 5 : 3);
@@ -177,18 +180,29 @@ inline bands in_many_waves(index_t wanted, bool is_3d, int levels, int halo) {
           stencilkit::max(stencilkit::min(tall, stencilkit::max(tall / 6, 2 * halo + 12)), 4)};
 }
 
-// This guesses the blocks of a chain that a multiprocessor holds, from the registers of their rings and their loads.
-// Where only 8 fit, it gives two waves of those.
-constexpr int resident_blocks(const pipeline_traits& traits, int width, int unrolled, int source_bytes) {
-  const int registers = traits.kept(width, 1) + unrolled * width * source_bytes / word_bytes;
-  return registers > 68 && registers <= 110 ? 12 : 16;
+// This guesses the blocks of a chain that a multiprocessor holds, from the registers of their rings, their loads and
+// the cells between two stages. Where only 8 fit, it gives two waves of those.
+constexpr int resident_blocks(const pipeline_traits& traits, int width, int unrolled, int source_bytes,
+                              bool shifts_rows) {
+  const int loaded = width * source_bytes / word_bytes * (shifts_rows ? unrolled + 2 : unrolled);
+  const int registers = traits.kept(width, 1) + loaded + 2 * width * traits.value_words;
+  return registers > 96 && registers <= 130 ? 12 : 16;
 }
 
+// Up to this many taps of one word take less time than moving a cell's bytes. Two Jacobi steps on 16 bits are within
+// it.
+constexpr int most_taps_within(int bytes) { return bytes * 5 / 2; }
+inline constexpr int fewest_strips_to_hide_edges = 8;
+
 inline bands bands_for(int steps, bool is_3d, int levels, int halo, index_t strips, index_t planes, int multiprocessors,
-                       int resident) {
+                       int resident, bool is_memory_bound) {
   const index_t wanted =
       levels * strips * planes / (index_t{multiprocessors} * (is_3d ? 14 : (steps > 1 ? 16 : (planes > 1 ? 24 : 32))));
   const int least = 10 * halo;
+
+  // Blocks that march far drift apart. The L2 cache then drops the halo and the sectors that neighbours share.
+  const int close = greatest(4 * halo, 8);
+  if (is_memory_bound && steps == 1 && wanted >= 2 * close) return {close, close, close};
   if (is_3d || steps > 1 || wanted >= least) return in_many_waves(wanted, is_3d, levels, halo);
 
   // Such bands would be mostly halo. So all blocks start at once, and the slow ones at the edges get fewer levels.
