@@ -118,7 +118,7 @@ TEST_CASE("a batch can be captured in a process's first call, and outlives its l
   });
 }
 
-TEST_CASE("two threads match on two streams, and an earlier error is kept") {
+TEST_CASE("two threads match on two streams, and an earlier error is kept", "[allocating_threads]") {
   require_gpu();
   const stream streams[2];
   const map_batch batches[2] = {map_batch(batch_of(9, false)), map_batch(batch_of(4, true))};

@@ -8,7 +8,7 @@ using namespace test;
 
 namespace {
 
-constexpr int width = 700, height = 300;
+constexpr int width = 700, height = 300, many_streams = 40;
 
 struct count_down {
   using reach = sk::radius<1, 1>;
@@ -58,11 +58,18 @@ TEST_CASE("a small field's steps and its reduction are one launch each") {
 
 TEST_CASE("resident kernels and small reductions run on more streams at once than keep scratch") {
   require_gpu();
-  constexpr int each_thread = 20;
-  const std::deque<stream> streams(2 * each_thread);
-  const std::deque<countdown> jobs(streams.size());
+  const std::deque<stream> streams(many_streams);
+  const std::deque<countdown> jobs(many_streams);
+  for (int i = 0; i < many_streams; ++i) jobs[i].enqueue(streams[i].handle);
+  for (const countdown& job : jobs) CHECK(job.is_right());
+}
+
+TEST_CASE("two threads run resident kernels and small reductions on many streams", "[allocating_threads]") {
+  require_gpu();
+  const std::deque<stream> streams(many_streams);
+  const std::deque<countdown> jobs(many_streams);
   const auto enqueue_half = [&](int which) {
-    for (int i = which; i < 2 * each_thread; i += 2) jobs[i].enqueue(streams[i].handle);
+    for (int i = which; i < many_streams; i += 2) jobs[i].enqueue(streams[i].handle);
   };
   CHECK(on_two_threads(3, enqueue_half));
   for (const countdown& job : jobs) CHECK(job.is_right());

@@ -57,7 +57,7 @@ TEST_CASE("a Gaussian of sigma 250 keeps flat bytes as they are") {
   CHECK(dst.result().values == flat(64, 64, 100).values);
 }
 
-TEST_CASE("one const Gaussian serves two streams") {
+TEST_CASE("one const Gaussian serves two streams", "[allocating_threads]") {
   require_gpu();
   const stream streams[2];
   const buffer<u8> src[2] = {buffer<u8>(flat(200, 50, 10)), buffer<u8>(flat(200, 50, 200))};
@@ -173,7 +173,7 @@ TEST_CASE("scratch stays mapped across a wait until it is released, and the defa
   CHECK(of_pool(usual, cudaMemPoolAttrReleaseThreshold) == 0);
 }
 
-TEST_CASE("scratch leaves the capture of another stream alone") {
+TEST_CASE("scratch leaves the capture of another stream alone", "[allocating_threads]") {
   require_gpu();
   const stream captured, other;
   const buffer<u8> src(70, 9), dst(70, 9), flat_src(flat(70, 9, 3)), flat_dst(70, 9);

@@ -16,12 +16,6 @@ std::size_t threads() {
   return given != nullptr ? std::stoul(given) : (on_gpu ? 8 : 1);
 }
 
-// Under a sanitizer the whole takes too long.
-double share() {
-  const char* given = std::getenv("STENCILKIT_STRESS_SHARE");
-  return given == nullptr ? 1 : std::stod(given);
-}
-
 class campaign {
  public:
   campaign() {
@@ -98,7 +92,7 @@ class campaign {
 
 TEST_CASE("random shapes, layouts, types, borders and variants give the reference's results", "[stress]") {
   require_gpu();
-  const auto wanted = static_cast<long>((on_gpu ? 100000 : 600) * share());
+  const auto wanted = static_cast<long>((on_gpu ? 100000 : 600) * stress_share());
   campaign all;
   all.run_until([&] { return all.compared() >= wanted; });
   CHECK(all.failures() == "");
@@ -127,7 +121,7 @@ TEST_CASE("a minute of mixed calls on eight streams leaves memory as it was", "[
   require_gpu();
   campaign all;
   const auto run_for = [&](double seconds) {
-    const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds * share());
+    const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>(seconds * stress_share());
     all.run_until([&] { return std::chrono::steady_clock::now() > end; });
     return memory_in_use::now();
   };

@@ -67,13 +67,19 @@ inline void replay_on_flat_images(cudaStream_t captured, const buffer<u8>& src, 
   });
 }
 
-// Runs call(0) and call(1) `times` times, on two threads at once. True if none threw.
+// Under a sanitizer the whole of a long test takes too long.
+inline double stress_share() {
+  const char* given = std::getenv("STENCILKIT_STRESS_SHARE");
+  return given == nullptr ? 1 : std::stod(given);
+}
+
+// Runs call(0) and call(1) `times` times, or its share of those, on two threads at once. True if none threw.
 template <class Call>
 bool on_two_threads(int times, const Call& call) {
   std::atomic<bool> threw{false};
   const auto repeat = [&](int which) {
     try {
-      for (int i = 0; i < times; ++i) call(which);
+      for (int i = 0; i < times * stress_share(); ++i) call(which);
     } catch (const std::exception&) {
       threw = true;
     }
