@@ -8,7 +8,7 @@ using namespace test;
 
 namespace {
 
-constexpr int width = 700, height = 300, many_streams = 40;
+constexpr int width = 700, many_streams = 40;
 
 struct count_down {
   using reach = sk::radius<1, 1>;
@@ -24,6 +24,7 @@ struct copy_and_sum {
 
 // From 200, each cell is left with 160, and then comes to rest after 161 steps.
 struct countdown {
+  long long height = stress_share() < 1 ? 12 : 300;  // racecheck would take many minutes over 40 tall fields
   buffer<u8> a{width, height}, b{width, height};
   buffer<long long> answers{4, 1};
 
@@ -41,7 +42,7 @@ struct countdown {
 
   [[nodiscard]] bool is_right() const {
     const numbers found = answers.result().values;
-    return found[0] == 160 * width * height && found[1] == 0 && found[2] == 161;
+    return found[0] == 160LL * width * height && found[1] == 0 && found[2] == 161;
   }
 };
 
