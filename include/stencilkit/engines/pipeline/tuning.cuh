@@ -185,8 +185,8 @@ inline bands in_many_waves(index_t wanted, bool is_3d, int levels, int halo) {
 constexpr int resident_blocks(const pipeline_traits& traits, int width, int unrolled, int source_bytes,
                               bool shifts_rows) {
   const int loaded = width * source_bytes / word_bytes * (shifts_rows ? unrolled + 2 : unrolled);
-  const int registers = traits.kept(width, 1) + loaded + 2 * width * traits.value_words;
-  return registers > 96 && registers <= 130 ? 12 : 16;
+  const int registers = traits.kept(width, 1) + loaded + width * (2 * traits.value_words + 3);
+  return registers > 108 && registers <= 142 ? 12 : 16;
 }
 
 // Up to this many taps of one word take less time than moving a cell's bytes. Two Jacobi steps on 16 bits are within
