@@ -123,6 +123,8 @@ TEST_CASE("a light pipeline on packed rows of three channels, which leave throug
       expect_field<uchar3, 2>(reference::apply_in_turn({diagonal_rule, diagonal_rule}, {input}, each.sides),
                               each.where.dst,
                               [&](auto dst) { sk::apply(chain, src.view(), dst, each.border(), where); });
+      expect_field<int3, 2>(reference::apply_in_turn({diagonal_rule, diagonal_rule}, {input}, each.sides),
+                            each.where.dst, [&](auto dst) { sk::apply(chain, src.view(), dst, each.border(), where); });
       expect_field<short3, 2>(
           reference::apply_in_turn({diagonal_rule, diagonal_rule, triple_rule}, {input}, each.sides), each.where.dst,
           [&](auto dst) { sk::apply(chain | sk::map(triple_less_one{}), src.view(), dst, each.border(), where); });

@@ -177,12 +177,12 @@ using staged_row = output_tile<Sink, warp_threads * Width, 1>;
 template <class Tuning, class Sink>
 STENCILKIT_INLINE constexpr int staged_row_bytes() {
   if constexpr (Tuning::shape.shifts_rows && Tuning::is_light && Sink::channels == 3 &&
-                Sink::pixel_bytes < 3 * word_bytes)
+                Sink::pixel_bytes <= 3 * word_bytes)
     return staged_row<Sink, Tuning::shape.patch_width>::bytes;
   else return 0;
 }
 
-// A thread's run of three narrow channels would take several stores, and each would write to all of the warp's sectors.
+// A thread's run of three channels would take several stores, and each would write to all of the warp's sectors.
 // So an inner block's results go through shared memory, and leave as aligned chunks.
 template <class Group, class Values, class Sink>
 STENCILKIT_INLINE void store_staged(const Group& group, const Values& done, point corner, Sink& sink) {
