@@ -185,7 +185,7 @@ inline bands in_many_waves(index_t wanted, bool is_3d, int levels, int halo) {
 constexpr int resident_blocks(const pipeline_traits& traits, int width, int unrolled, int source_bytes,
                               bool shifts_rows) {
   const int loaded = width * source_bytes / word_bytes * (shifts_rows ? unrolled + 2 : unrolled);
-  const int registers = traits.kept(width, 1) + loaded + width * (2 * traits.value_words + 3);
+  const int registers = traits.kept(width, 1) + loaded + stencilkit::min(width, 8) * (2 * traits.value_words + 3);
   return registers > 108 && registers <= 142 ? 12 : 16;
 }
 
