@@ -82,18 +82,19 @@ STENCILKIT_INLINE void store_shifted(Scalar* to, const word* from) {
   else store_at_phase<Bytes, 3>(bytes, from);
 }
 
-// This stores four bytes at any address. It has no branch, which suits a thread that stores several rows in turn.
-STENCILKIT_INLINE void store_four_bytes(void* to, word bytes) {
-#ifdef __CUDA_ARCH__
-  asm volatile(
-      "{ .reg .pred odd; setp.ne.u32 odd, %1, 0;"
-      "  @odd st.global.u8 [%0], %2; @odd st.global.u16 [%0 + 1], %3; @odd st.global.u8 [%0 + 3], %5;"
-      "  @!odd st.global.u16 [%0], %2; @!odd st.global.u16 [%0 + 2], %4; }" ::"l"(__cvta_generic_to_global(to)),
-      "r"(phase_of(to) & 1), "r"(bytes), "r"(bytes >> 8), "r"(bytes >> 16), "r"(bytes >> 24)
-      : "memory");
-#else
-  memcpy(to, &bytes, sizeof bytes);
-#endif
+// This stores a word in each row, at any address. Every other row has the same parity, so they share a branch.
+template <int Rows>
+STENCILKIT_INLINE void store_word_column(void* top, int pitch, const word (&words)[Rows]) {
+  STENCILKIT_UNROLL
+  for (int first = 0; first < stencilkit::min(Rows, 2); ++first) {
+    char* to = static_cast<char*>(top) + first * index_t{pitch};
+    const auto store_at = [&](auto phase) {
+      STENCILKIT_UNROLL
+      for (int y = first; y < Rows; y += 2, to += 2 * index_t{pitch}) store_at_phase<word_bytes, phase>(to, words + y);
+    };
+    if (phase_of(to) % 2 == 0) store_at(std::integral_constant<int, 2>{});
+    else store_at(std::integral_constant<int, 1>{});
+  }
 }
 
 // This moves the words that start at `byte`, which lies in the first Count, to the front. Kept of them matter.

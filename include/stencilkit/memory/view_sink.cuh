@@ -182,14 +182,19 @@ struct view_sink {
                                          int height) const {
     if constexpr (sizeof(Scalar) < word_bytes && Width * sizeof(Scalar) % word_bytes == 0) {
       if (!rarely(width < Width || height < Height || !fits_int(pitch))) {
-        STENCILKIT_UNROLL
-        for (int y = 0; y < Height; ++y, to += in_scalars<Scalar>(pitch)) {
-          word words[Width * sizeof(Scalar) / word_bytes] = {};
-          const pixel<Result, Width> run[] = {rows[y]};
-          view_sink<Scalar, Width>::pack(words, run);
-          if constexpr (sizeof(Scalar) == 1 && Width == word_bytes && Space == space::global)
-            store_four_bytes(to, words[0]);
-          else store_shifted<Scalar, sizeof words>(to, words);
+        constexpr int bytes = Width * sizeof(Scalar);
+        if constexpr (sizeof(Scalar) == 1 && bytes == word_bytes && Space == space::global) {
+          word words[Height] = {};
+          view_sink<Scalar, Width>::pack(words, rows);
+          store_word_column(to, static_cast<int>(pitch), words);
+        } else {
+          STENCILKIT_UNROLL
+          for (int y = 0; y < Height; ++y, to += in_scalars<Scalar>(pitch)) {
+            word words[bytes / word_bytes] = {};
+            const pixel<Result, Width> run[] = {rows[y]};
+            view_sink<Scalar, Width>::pack(words, run);
+            store_shifted<Scalar, bytes>(to, words);
+          }
         }
         return;
       }
