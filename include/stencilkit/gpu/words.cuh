@@ -217,8 +217,8 @@ STENCILKIT_INLINE auto extract(const word* words, int index) {
   else return widen(bit_copy<Scalar>(static_cast<unsigned_of_size<size>>(*at >> 8 * byte)));
 }
 
-// This converts the scalar too. A word's first byte becomes a float in one instruction, on a unit that is otherwise
-// idle.
+// This converts the scalar too. A word's first byte or int16_t becomes a float in one instruction, on a slow unit that
+// is otherwise idle.
 template <class Held, class Scalar>
 STENCILKIT_INLINE Held extract_as(const word* words, int index) {
 #ifdef __CUDA_ARCH__
@@ -228,6 +228,13 @@ STENCILKIT_INLINE Held extract_as(const word* words, int index) {
       asm("cvt.rn.f32.u8 %0, %1;" : "=f"(value) : "r"(words[index / word_bytes]));
       return value;
     }
+  } else if constexpr (std::is_same_v<Held, float> && std::is_same_v<Scalar, std::int16_t>) {
+    float value = 0;  // NOLINT(misc-const-correctness): the asm writes it
+    // The compiler would mask the second half before it shifts it.
+    // NOLINTNEXTLINE(bugprone-branch-clone): the instructions differ
+    if (index % 2 == 0) asm("cvt.rn.f32.s16 %0, %1;" : "=f"(value) : "r"(words[index / 2]));
+    else asm("{ .reg .b32 h; prmt.b32 h, %1, 0, 0xBB32; cvt.rn.f32.s32 %0, h; }" : "=f"(value) : "r"(words[index / 2]));
+    return value;
   }
 #endif
   return static_cast<Held>(extract<Scalar>(words, index));

@@ -203,10 +203,12 @@ class channel_run {
     table::template load<First>(weights, line);
     STENCILKIT_UNROLL
     for (int c = 0; c < Count; ++c) held[c] = value.template as<typename Fold::held>(c);
+    // The outputs go up and down in turn, so each step finds one of its factors in the operand reuse cache.
     STENCILKIT_UNROLL
     for (int i = 0; i < Outputs * Count; ++i) {
-      auto& sum = only_number(sums_[First * Count + i]);
-      sum = std::fma(weights[i / Count], held[i % Count], sum);
+      const int c = i / Outputs, output = c % 2 == 0 ? i % Outputs : Outputs - 1 - i % Outputs;
+      auto& sum = only_number(sums_[(First + output) * Count + c]);
+      sum = std::fma(weights[output], held[c], sum);
     }
   }
 

@@ -20,16 +20,7 @@ struct channel_group {
   STENCILKIT_INLINE auto operator[](int c) const { return extract<Scalar>(words, c); }
   template <class Held>
   [[nodiscard]] STENCILKIT_INLINE Held as(int c) const {
-#ifdef __CUDA_ARCH__
-    // Half of a word converts in one instruction, but on a slow unit. That keeps up with three of eight.
-    if constexpr (std::is_same_v<Held, float> && std::is_same_v<Scalar, std::int16_t>) {
-      if (c % 2 == 1 || c == 6) return static_cast<float>(hide_from_optimizer(extract<Scalar>(words, c)));
-      float low = 0;  // NOLINT(misc-const-correctness): the asm writes it
-      asm("{ .reg .b16 l, h; mov.b32 {l, h}, %1; cvt.rn.f32.s16 %0, l; }" : "=f"(low) : "r"(words[c / 2]));
-      return low;
-    } else  // NOLINT(readability-inconsistent-ifelse-braces): the host has only this branch
-#endif
-      return extract_as<Held, Scalar>(words, c);
+    return extract_as<Held, Scalar>(words, c);
   }
 };
 
