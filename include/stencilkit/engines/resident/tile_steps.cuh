@@ -50,6 +50,8 @@ class stepped_tile {
   STENCILKIT_INLINE void load(const Fields&... fields) const {
     const bool is_inner = first_.x >= 0 && first_.y >= 0 && first_.x + right_ <= work_.axes.x.size &&
                           first_.y + bottom_ <= work_.axes.y.size;
+    // The tile before must have left shared memory. A barrier after its stores would delay the end of a round.
+    block_.sync();
     block_.each_thread([&](int thread) {
       if constexpr (Watch::skips_rest) {
         if (thread < most_steps_in_round) notes().stirred[thread] = 0;
@@ -86,7 +88,6 @@ class stepped_tile {
             },
             fields...);
     });
-    block_.sync();
   }
 
  private:

@@ -147,15 +147,17 @@ class change_watch {
     const int up = towards(wakes_above, far.y), tall = up + 1 + towards(wakes_below, far.y);
     const int across = work.across.value(), down = work.down.value();
     const auto along = [](const auto& axis, int tile, int tiles) {
+      if (!rarely(tile < 0 || tile >= tiles)) return tile;
       const bool wraps = axis.low == border_mode::wrap || axis.high == border_mode::wrap;
       return wraps ? (tile % tiles + tiles) % tiles : clamp(tile, 0, tiles - 1);
     };
     block.each_thread([&](int thread) {
       STENCILKIT_NO_UNROLL
       for (int i = thread; i < wide * tall * (2 * far.z + 1); i += block.threads()) {
-        const int x = along(work.axes.x, place.x + i % wide - left, across),
-                  y = along(work.axes.y, place.y + i / wide % tall - up, down),
-                  z = along(work.axes.z, place.z + i / wide / tall - far.z, work.axes.z.size);
+        const int row = i / wide, slice = Work::radii::z == 0 ? 0 : row / tall;
+        const int x = along(work.axes.x, place.x + i - row * wide - left, across),
+                  y = along(work.axes.y, place.y + row - slice * tall - up, down),
+                  z = along(work.axes.z, place.z + slice - far.z, work.axes.z.size);
         const int tile = (z * down + y) * across + x;
         if (fetch_and_set(asked_.memory.woken_in[tile], round_ + 1) != round_ + 1)
           list(work, round_ + 1)[fetch_add(asked_.memory.reports[turn_].woken, 1)] = tile;
