@@ -1,7 +1,7 @@
 // A tile and its halo in shared memory, with borders applied and every row aligned, whatever the image's alignment.
 //
-//     f f f f f f f f f f f     f: the fringe, which comes a scalar at a time, through the border
-//     f f [ 16 ][ 16 ][ 16 ]    [ 16 ]: chunks that lie wholly in the image
+//     f f ( 16 )( 16 )( 16 )    f: the fringe, which comes a scalar at a time, through the border
+//     f f [ 16 ][ 16 ][ 16 ]    [ 16 ]: chunks that lie wholly in the image; ( 16 ): those that a border repeats
 //     f f [ 16 ][ 16 ][ 16 ]    A tile away from the image's edges has no fringe.
 #pragma once
 
@@ -30,9 +30,17 @@ class input_tile {
   STENCILKIT_INLINE void stage(int thread, const Image& image, int width, int height) const {
     const int used_columns = Reach::left + width + Reach::right, used_rows = Reach::up + height + Reach::down;
     const bool aligned = ((phase_of(image.read.data) + first_byte()) | image.read.pitch) % chunk_bytes == 0;
-    const box wide = whole_chunks(image, used_columns, used_rows, aligned);
-    each_walk<Threads>(thread, image, wide, [&](auto walk) { aligned ? copy_chunks(walk) : realign_chunks(walk); });
-    fill_fringe<Threads>(thread, image, used_columns, used_rows, wide);
+    const auto copy = [&](auto walk) { aligned ? copy_chunks(walk) : realign_chunks(walk); };
+    box wide = whole_chunks(image, used_columns, used_rows, aligned);
+    each_walk<Threads>(thread, image, wide, copy);
+    const bool has_all_rows = wide.bottom - wide.top == used_rows;
+    if (rarely(!has_all_rows || wide.left > 0 || wide.right * chunk_bytes < halo_start + used_columns * pixel_bytes)) {
+      if (rows > 1 && !has_all_rows && !image.y.has_constant()) {
+        each_repeated_chunk<Threads>(thread, image, wide, used_rows, copy);
+        wide = {wide.left, wide.right, 0, used_rows};
+      }
+      fill_fringe<Threads>(thread, image, used_columns, used_rows, wide);
+    }
     finish_copies();
   }
 
@@ -136,6 +144,20 @@ class input_tile {
         copy(chunk_walk<down, ceil_div(+rows, down), down * pitch>{to, row + x * chunk_bytes, down * image.read.pitch,
                                                                    wide.bottom - y});
       if (rows == 1 || across == chunks_per_row) break;
+    }
+  }
+
+  // These lie above and below the box, and are each a walk of their own.
+  template <int Threads, class Image, class Copy>
+  STENCILKIT_INLINE void each_repeated_chunk(int thread, const Image& image, box wide, int used_rows,
+                                             const Copy& copy) const {
+    const int inside = wide.bottom - wide.top;
+    STENCILKIT_NO_UNROLL
+    for (int i = thread; i < (used_rows - inside) * chunks_per_row; i += Threads) {
+      const int x = i % chunks_per_row, outer = i / chunks_per_row, y = outer < wide.top ? outer : outer + inside;
+      if (x < wide.left || x >= wide.right) continue;
+      const auto* const row = reinterpret_cast<const char*>(image.read.address(0, image.y.resolve(first_row() + y)));
+      copy(chunk_walk<1, 1, 0>{storage_ + y * pitch + x * chunk_bytes, row + first_byte() + x * chunk_bytes, 0, 1});
     }
   }
 
