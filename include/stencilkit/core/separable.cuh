@@ -208,5 +208,10 @@ bound_fold<row_then_one_tap<Row, Column>, typename Row::scalar, Row::channels> a
   return {{pair}, pair.row.reach};
 }
 
+template <class Fold, class Scalar, int Channels>
+bound_fold<Fold, Scalar, Channels> as_one_row(const bound_fold<Fold, Scalar, Channels>& fold) {
+  return fold;
+}
+
 }  // namespace detail
 STENCILKIT_END_NAMESPACE

@@ -28,8 +28,8 @@ void plan_two_passes(const Planner& planner, const fold_pair<Row, Column>& pair,
 template <class Planner, class Bound, class Io>
 void plan_any_size(const Planner& planner, const Bound& stage, const Io& io) {
   using problem = decltype(stage_problem_of(stage, io));
-  if constexpr (is_fold_pair<Bound> && Planner::rank == 2 && Planner::automatic && !Planner::is_cpu)
-    if (is_a_few_rows(stage, io.height))
+  if constexpr (needs_kernel_for_few_rows<Bound>() && Planner::rank == 2 && Planner::automatic && !Planner::is_cpu)
+    if (is_a_few_rows(planner, stage, io))
       return planner.serve(stage_problem_of<stage_part::lone_rows>(as_one_row(stage), io));
 
   if constexpr (is_fold_pair<Bound> && Planner::rank == 1) plan_any_size(planner, as_one_row(stage), io);

@@ -166,10 +166,21 @@ stage_problem<Part, Bound, Reader, Sink> stage_problem_of(const Bound& stage, co
   return {stage, io};
 }
 
-// Such a pair is faster as one fold along the rows, since a pass down the columns would leave most of its threads idle.
-template <class Row, class Column>
-bool is_a_few_rows(const fold_pair<Row, Column>& pair, index_t height) {
-  return pair.column.reach.height() == 1 && height <= 16;
+// Such a separable stage is faster along its rows alone, since a pass down the columns would leave most of its threads
+// idle. The tiles of a fold that merges are slow at the ends of a row, so they pay only on a long one.
+template <class Planner, class Bound, class Io>
+bool is_a_few_rows([[maybe_unused]] const Planner& planner, const Bound& stage, const Io& io) {
+  if constexpr (is_fold_pair<Bound>) return stage.column.reach.height() == 1 && io.height <= 16;
+  else
+    return stage.reach.height() == 1 && io.height <= 8 &&
+           stencilkit::min(io.width, planner.outputs_per_multiprocessor(io.width)) >= 4096;
+}
+
+// Running sums need no kernel for that, as they take rows one by one anyway.
+template <class Bound>
+constexpr bool needs_kernel_for_few_rows() {
+  if constexpr (is_separable<Bound> && !is_fold_pair<Bound>) return !Bound::inverts;
+  else return is_fold_pair<Bound>;
 }
 
 // A stage of the usual size class is offered in this form first. The rare classes compile no such fast path.

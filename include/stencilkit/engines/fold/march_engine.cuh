@@ -62,10 +62,10 @@ struct march_engine {
       if (greatest(reach.width(), is_narrow ? 1 : reach.height()) > widest) return verdict::declined();
     } else if constexpr (Planner::automatic) {
       const margins reach = problem.stage.reach();
-      if (is_a_few_rows(problem.stage, problem.io.height) ||
-          stencilkit::min(reach.width(), reach.height()) > fold_tuning::widest_marching_pair)
+      if (stencilkit::min(reach.width(), reach.height()) > fold_tuning::widest_marching_pair)
         return verdict::declined();
     }
+    if (Planner::automatic && is_a_few_rows(planner, problem.stage, problem.io)) return verdict::declined();
     const auto& pair = halves_of(problem.stage);
     const auto& io = problem.io;
     using column = decltype(pair.column);
