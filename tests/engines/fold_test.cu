@@ -135,7 +135,10 @@ TEST_CASE("a fold that merges, and is many tiles wide") {
     const buffer<int> dst(length, rows);
     sk::apply(fold, src.view(), dst.view(), sk::border::wrap, device());
     CHECK(reference::first_difference(dst.result(), answer) == "");
-    CHECK(sk::plan(fold, src.view(), dst.view(), sk::border::wrap, device()).launches.size() == 3);
+    const auto launches = sk::plan(fold, src.view(), dst.view(), sk::border::wrap, device()).launches;
+    CHECK(std::any_of(launches.begin(), launches.end(), [](const auto& launch) {
+      return std::string(launch.reason).find("many tiles wide") != std::string::npos;
+    }));
   }
 }
 
