@@ -305,7 +305,7 @@ struct tile_steps {
   template <class Block, class Work, class Watch, class Stages, class... Fields>
   static STENCILKIT_INLINE void take(const Block& block, const Work& work, const round_of_steps& round, Watch& watch,
                                      const Stages& stages, const Fields&... fields) {
-    watch.each_tile(block, work, [&](cell_index<int> corner) {
+    watch.template each_tile<Watch::skips_rest>(block, work, [&](cell_index<int> corner) {
       stepped_tile<tile_steps, Block, Work, Watch, Stages, Fields...> tile(block, work, round, watch, corner);
       tile.load(fields...);
       STENCILKIT_NO_UNROLL

@@ -11,7 +11,7 @@ namespace detail {
 struct no_watch {
   static constexpr bool has_test = false, skips_rest = false;
 
-  template <class Block, class Work, class Visit>
+  template <bool SkipsCells = false, class Block, class Work, class Visit>
   static STENCILKIT_INLINE void each_tile(const Block& block, const Work& work, const Visit& visit) {
     STENCILKIT_NO_UNROLL
     for (auto i = static_cast<int>(block.index()); i < work.tiles; i += static_cast<int>(block.count()))
@@ -84,10 +84,11 @@ class change_watch {
   STENCILKIT_INLINE void note_failure(int step) { unmet_ |= 1U << step; }
 
   // visit(corner) returns the tiles_to_wake, which all its threads agree on.
-  template <class Block, class Work, class Visit>
+  // If SkipsCells, the visits differ in length. Each must then have a barrier, and a round may have one such call.
+  template <bool SkipsCells = false, class Block, class Work, class Visit>
   STENCILKIT_INLINE void each_tile(const Block& block, const Work& work, const Visit& visit) {
     STENCILKIT_NO_UNROLL
-    for (auto i = static_cast<int>(block.index()); i < awake_; i += static_cast<int>(block.count())) {
+    for (auto i = static_cast<int>(block.index()); i < awake_; i = next_after<SkipsCells>(i, block)) {
       const int tile = !skips_rest || !has_list_ ? i : (i == block.index() ? first_tile_ : list(work, round_)[i]);
       [[maybe_unused]] const unsigned woken = visit(work.corner_of(tile));
       if constexpr (skips_rest)
@@ -137,6 +138,21 @@ class change_watch {
   template <class Work>
   [[nodiscard]] STENCILKIT_INLINE int* list(const Work& work, unsigned long long round) const {
     return asked_.memory.lists + (round % 2 == 0 ? 0 : work.tiles);
+  }
+
+  // A counter hands out uneven tiles, since with fixed turns a block waits up to a third of a round for the slowest.
+  template <bool FromCounter, class Block>
+  [[nodiscard]] STENCILKIT_INLINE int next_after(int done, const Block& block) const {
+    const auto blocks = static_cast<int>(block.count());
+    if (!FromCounter || awake_ <= blocks) return done + blocks;
+    int& next = block_notes::of(block).next_tile;
+    block.each_thread([&](int thread) {
+      // The first threads are busy waking tiles.
+      if (thread == block.threads() - 1)
+        next = blocks + static_cast<int>(fetch_add(asked_.memory.reports[turn_].claimed, 1));
+    });
+    block.sync();
+    return next;
   }
 
   template <class Block, class Work>

@@ -77,6 +77,7 @@ inline constexpr int most_steps_in_round = 24;
 struct round_report {
   unsigned unmet, nans;  // a bit for each step
   unsigned woken;        // the tiles that the next round takes
+  unsigned claimed;      // the tiles of this round that blocks have taken after their first
 };
 
 enum tiles_to_wake : unsigned char {
@@ -92,6 +93,7 @@ enum tiles_to_wake : unsigned char {
 struct alignas(chunk_bytes) block_notes {
   round_report report;
   unsigned to_wake;
+  int next_tile;
   unsigned stirred[most_steps_in_round];  // for each step, the parts of the tile that its changes can reach
 
   template <class Block>
