@@ -50,6 +50,11 @@ constexpr bool unrolling_pays(const patch_shape& shape, const window_traits& tra
   return shape.in_registers && (shape.patch_width > 1 || traits.source_bytes >= word_bytes * traits.channels);
 }
 
+// A single pixel takes some ten times as long as one in a patch. On a short image a strip then soon wins, but on a
+// narrow one the other engines have idle threads too, and on the narrowest they have little else.
+constexpr int fewest_unrolled_for_each_single(index_t height) { return height <= 64 ? 8 : 2; }
+inline constexpr int most_unrolled_singles = 2048, widest_for_singles = 4;
+
 // Border code makes a thread load its whole patch before it computes. A heavy window is 15% faster without it, as the
 // compiler then weaves the loads into the arithmetic. 5x5 floats and 3x3 bytes are light; the next sizes are heavy.
 constexpr bool is_heavy(const window_traits& traits) {

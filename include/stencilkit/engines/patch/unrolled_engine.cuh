@@ -54,9 +54,17 @@ struct unrolled_engine {
       if (reach == margins_of<radius<Radius, Radius>>()) {
         const source_type source{io.source.image, io.source.first_centre};
         const auto places = placements_of(io.sink, source.place());
-        if (!aligned_column(places, shapes::usual.patch_width)) return verdict::declined();
-        const auto pass = lay_out_patches({io.width, io.height, {0, 0, io.width, io.height}}, places,
-                                          strategy_kind::grid_stride, shapes::usual.described(), fits_and_is_aligned);
+        const bool is_thin = !shapes::traits.separable && io.width <= patch_tuning::widest_for_singles;
+        const bool is_aligned = aligned_column(places, shapes::usual.patch_width).has_value();
+        if (!is_aligned && !is_thin) return verdict::declined();
+        const auto pass =
+            lay_out_patches({io.width, io.height, {0, 0, io.width, io.height}}, places, strategy_kind::grid_stride,
+                            shapes::usual.described(),
+                            is_thin ? "a tile would be nearly empty on so few columns" : fits_and_is_aligned);
+        const index_t singles = pass.launch.single_pixels;
+        if (!is_thin && planner.outputs_per_multiprocessor(singles) > patch_tuning::most_unrolled_singles &&
+            singles * patch_tuning::fewest_unrolled_for_each_single(io.height) >= io.width * io.height)
+          return verdict::declined();
         planner.template add<patch_kernel_for<shapes::usual>>(pass, as_window<Radius>(folds), io.sink, list_of(source));
         return verdict::accepted();
       }
