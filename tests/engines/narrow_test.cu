@@ -1,4 +1,4 @@
-// Separable stages on narrow, tall images and on a few long rows, at every alignment and through every border.
+// Folds on narrow, tall images and on a few long rows, at every alignment and through every border.
 #include "support/fields.cuh"
 
 using namespace test;
@@ -51,24 +51,88 @@ void expect_few_rows(const std::string& engine, const Make& make) {
   });
 }
 
-}  // namespace
-
-TEST_CASE("separable weights on a narrow image") {
-  expect_narrow<u8, int>(40, [](int width, int height) {
-    const random_table<int> row(width, 1, 1), column(height, 1, 1);
-    return std::pair{sk::separable(row.weights, column.weights),
-                     reference::separable(row.model.values, column.model.values, {1})};
+bool takes_whole_columns(const sk::launch_plan& plan) {
+  return std::any_of(plan.launches.begin(), plan.launches.end(), [](const auto& one) {
+    return std::string(one.reason).find("a thread takes a whole column") != std::string::npos;
   });
 }
 
-TEST_CASE("a fold that merges on a narrow image of colour") {
-  expect_narrow<uchar3, uchar3>(
-      20, [](int width, int height) { return std::pair{sk::erode({width, height}), least_in(width, height)}; });
+// The windows are mostly taller than the image.
+template <class In, class Out, class Make>
+void expect_whole_columns(int cases, const Make& make) {
+  int served = 0;
+  for_each_scenario(cases, {200, 8, 1}, {}, [&](scenario& each) {
+    each.size[0] += each.dice.between(0, 7) == 0 ? 8200 : 1040;
+    const auto [functor, model] =
+        make(static_cast<int>(each.dice.between(1, 4)), static_cast<int>(each.dice.between(10, 30)));
+    const volume input = each.values(0, 255, channels_of<In>);
+    const field<In, 2> src(input, each.where.src);
+    expect_field<Out, 2>(reference::apply(model, {input}, each.sides), each.where.dst, [&, &stage = functor](auto dst) {
+      sk::apply(stage, src.view(), dst, each.border(), device_that_sees_sizes());
+      served += takes_whole_columns(sk::plan(stage, src.view(), dst, each.border(), device_that_sees_sizes()));
+    });
+  });
+  CHECK(served > cases / 3);
+}
+
+// Its plans look at no memory.
+auto on_an_h100() { return sk::detail::executor<emulated_device>{{227L * 1024, 132, 1}, {}}; }
+
+auto random_separable(int width, int height) {
+  const random_table<int> row(width, 1, 1), column(height, 1, 1);
+  return std::pair{sk::separable(row.weights, column.weights),
+                   reference::separable(row.model.values, column.model.values, {1})};
+}
+
+auto erosion(int width, int height) { return std::pair{sk::erode({width, height}), least_in(width, height)}; }
+
+}  // namespace
+
+TEST_CASE("separable weights on a narrow image") { expect_narrow<u8, int>(40, random_separable); }
+
+TEST_CASE("a fold that merges on a narrow image of colour") { expect_narrow<uchar3, uchar3>(20, erosion); }
+
+TEST_CASE("separable weights on a few long rows") { expect_whole_columns<u8, int>(24, random_separable); }
+
+TEST_CASE("a fold that merges on a few long rows of colour") { expect_whole_columns<uchar3, uchar3>(16, erosion); }
+
+TEST_CASE("scratch for a tall window on a few rows grows with the image, and not with the window") {
+  const sk::view<float, 2> src(reinterpret_cast<float*>(1L << 40), {1 << 16, 2}),
+      dst(reinterpret_cast<float*>(2L << 40), {1 << 16, 2});
+  for (const sk::borders& border : {sk::borders(sk::border::constant(1)), sk::borders(sk::border::reflect)})
+    CHECK(sk::plan(sk::gaussian(25), src, dst, border, on_an_h100()).scratch_bytes < 5 * src.pitch());
+}
+
+TEST_CASE("on a few long rows, a weight of 0 leaves out a NaN") {
+  require_gpu();
+  constexpr long width = 1100;
+  std::vector<float> tall(13, 0.0F);
+  tall[6] = 2;
+  volume input = reference::dice(1).values({width, 3, 1}, 1, 0, 255), doubled = input;
+  input.rows.values[width + 5] = doubled.rows.values[width + 5] = std::numeric_limits<number>::quiet_NaN();
+  for (number& each : doubled.rows.values) each *= 2;
+  const field<float, 2> src(input);
+  expect_field<float, 2>(doubled, {}, [&](auto dst) {
+    const auto stage = sk::separable(std::vector<float>{1}, tall);
+    sk::apply(stage, src.view(), dst, sk::border::replicate, device_that_sees_sizes());
+    CHECK(takes_whole_columns(sk::plan(stage, src.view(), dst, sk::border::replicate, device_that_sees_sizes())));
+  });
+}
+
+TEST_CASE("a small fold runs as single pixels on the fewest columns, but not on a few long rows") {
+  const auto engine = [](sk::extent<2> size) {
+    const std::vector<float> weights(25, 1.0F);
+    const sk::view<u8, 2> src(reinterpret_cast<u8*>(1L << 40), size), dst(reinterpret_cast<u8*>(2L << 40), size);
+    const auto plan = sk::plan(sk::correlate(weights.data(), {5, 5}), src, dst, sk::border::reflect, on_an_h100());
+    return std::string(plan.launches.back().engine);
+  };
+  CHECK(engine({3, 1 << 22}) == "unrolled");
+  CHECK(engine({1 << 22, 8}) == "strip");
+  CHECK(engine({4096, 4096}) == "unrolled");
 }
 
 TEST_CASE("a fold that merges takes a few long rows one by one") {
-  expect_few_rows<uchar3, uchar3>("fold_tile",
-                                  [](int width) { return std::pair{sk::erode({width, 1}), least_in(width, 1)}; });
+  expect_few_rows<uchar3, uchar3>("fold_tile", [](int width) { return erosion(width, 1); });
 }
 
 TEST_CASE("a fold that has an inverse takes a few long rows as running sums") {

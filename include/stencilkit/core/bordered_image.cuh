@@ -172,7 +172,12 @@ struct bordered_image {
   }
 
   [[nodiscard]] STENCILKIT_INLINE pixel<scalar, channels> at(index_t column, index_t row) const {
-    auto value = read(x.resolve(column), y.resolve(row));
+    return overlay(read(x.resolve(column), y.resolve(row)), column, row);
+  }
+
+  // This gives `value`, unless a constant border lies at that place.
+  [[nodiscard]] STENCILKIT_INLINE pixel<scalar, channels> overlay(pixel<scalar, channels> value, index_t column,
+                                                                  index_t row) const {
     STENCILKIT_UNROLL
     for (int c = 0; c < channels; ++c) value[c] = y.overlay(x.overlay(value[c], c, column), c, row);
     return value;

@@ -6,22 +6,25 @@
 STENCILKIT_BEGIN_NAMESPACE
 namespace detail {
 
-// The first pass also filters the rows above and below, so the second has no border. If the border only repeats rows,
-// and that would be more than the image has, the second pass repeats their results instead.
+// The first pass also filters the rows above and below, so the second has no border. If that would be more than the
+// image has, the second pass repeats results instead: those of its rows, or of one row of each constant border.
 template <class Planner, class Row, class Column, class Io>
 void plan_two_passes(const Planner& planner, const fold_pair<Row, Column>& pair, const Io& io) {
   const margins reach = pair.column.reach;
   const auto& y = io.source.image.y;
   const point first = io.source.first_centre;
-  const bool repeats = !y.has_constant() && y.size < io.height + reach.height() - 1;
-  const index_t top = repeats ? 0 : first.y - reach.up;
+  const auto is_flat = [](border_mode mode) { return mode == border_mode::constant || mode == border_mode::replicate; };
+  const index_t added = y.has_constant() ? 1 : 0, needed = io.height + reach.height() - 1;
+  const bool repeats = (added == 0 || (is_flat(y.low) && is_flat(y.high))) && y.size + 2 * added < needed;
+  const index_t top = repeats ? -added : first.y - reach.up;
   const auto between = planner.template reserve_image<typename Column::scalar, Column::channels>(
-      io.width, repeats ? y.size : io.height + reach.height() - 1);
+      io.width, repeats ? y.size + 2 * added : needed);
   const auto rows =
       io_of(io.source.image, {first.x, top, first.z, first.item}, between.sink, between.width, between.height);
   planner.serve(stage_problem_of<stage_part::rows>(pair.row, rows));
-  const auto columns = io_of(between.bordered(repeats ? borders{}.y(y.low, y.high) : borders{}), {0, first.y - top},
-                             io.sink, io.width, io.height);
+  const borders repeated = added != 0 ? borders(border::replicate) : borders{}.y(y.low, y.high);
+  const auto columns =
+      io_of(between.bordered(repeats ? repeated : borders{}), {0, first.y - top}, io.sink, io.width, io.height);
   planner.after_texture().serve(stage_problem_of<stage_part::columns>(pair.column, columns));
 }
 

@@ -5,6 +5,7 @@
 #include <stencilkit/engines/channels/engine.cuh>
 #include <stencilkit/engines/chords/engines.cuh>
 #include <stencilkit/engines/direct/direct.cuh>
+#include <stencilkit/engines/fold/few_rows_engine.cuh>
 #include <stencilkit/engines/fold/fold_tile_engine.cuh>
 #include <stencilkit/engines/fold/march_engine.cuh>
 #include <stencilkit/engines/fold/narrow_engine.cuh>
@@ -54,8 +55,8 @@ using all_engines =
                 serving<problem_kind::element, strip_extreme_engine, chords_engine>,
                 serving<problem_kind::usual_stage, host_fold_engine, small_images_engine, unrolled_engine,
                         strided_engine, narrow_engine, strip_engine, march_engine, short_runs_engine>,
-                serving<problem_kind::stage, host_fold_engine, running_sums_engine, scan_engine, fold_tile_engine,
-                        planar_window_engine, direct_engine>,
+                serving<problem_kind::stage, host_fold_engine, running_sums_engine, scan_engine, few_rows_engine,
+                        fold_tile_engine, planar_window_engine, direct_engine>,
                 serving<problem_kind::gather, histogram_engine, rank_engine, slices_engine, host_gather_engine,
                         gather_engine, gather_cells_engine>,
                 serving<problem_kind::gather_pair, gather_march_engine>,

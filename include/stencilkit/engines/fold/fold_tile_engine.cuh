@@ -18,6 +18,10 @@ constexpr fold_tile_layout lay_out_fold_tile(const fold_tile_shape& shape, const
   const int total_bytes = merges && shape.lanes == 1 ? traits.sum_bytes : 0;
   int lanes = shape.lanes;
   while (along_x && lanes >= 2 * outputs.height) lanes /= 2;
+  // A tile is no taller than it must be. But its results need room for rows_at_once rows.
+  while (!along_x && shape.length >= rows_at_once && lanes < usual_threads &&
+         usual_threads / lanes * shape.length >= 2 * outputs.height)
+    lanes *= 2;
   const int length = usual_threads / lanes * shape.length;
   const tiling tiles{outputs.width, outputs.height, along_x ? length : lanes, along_x ? lanes : length};
 

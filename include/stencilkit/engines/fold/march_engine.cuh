@@ -65,7 +65,9 @@ struct march_engine {
       if (stencilkit::min(reach.width(), reach.height()) > fold_tuning::widest_marching_pair)
         return verdict::declined();
     }
-    if (Planner::automatic && is_a_few_rows(planner, problem.stage, problem.io)) return verdict::declined();
+    if (Planner::automatic &&
+        (is_a_few_rows(planner, problem.stage, problem.io) || is_one_short_step(planner, problem)))
+      return verdict::declined();
     const auto& pair = halves_of(problem.stage);
     const auto& io = problem.io;
     using column = decltype(pair.column);
@@ -82,6 +84,17 @@ struct march_engine {
     if (!pass) return verdict::declined();
     planner.template add<march_kernel<tuned>>(*pass, pair, io.sink, list_of(io.source));
     return verdict::accepted();
+  }
+
+ private:
+  // Only some calls have the kernel that serves such an image better.
+  template <class Planner, class Problem>
+  static bool is_one_short_step(const Planner& planner, const Problem& problem) {
+    const auto& io = problem.io;
+    return Problem::reader::in_memory && (Problem::is_one_fold || !reduces<typename Problem::sink_type>) &&
+           io.height <= fold_tuning::most_rows_without_march &&
+           stencilkit::min(io.width, planner.outputs_per_multiprocessor(io.width)) >=
+               fold_tuning::fewest_columns_without_march;
   }
 };
 

@@ -1,6 +1,7 @@
 // This engine runs a fold that merges in two passes, whose cost does not depend on its size.
 #pragma once
 
+#include <stencilkit/engines/fold/few_rows_engine.cuh>
 #include <stencilkit/engines/fold/scan_kernel.cuh>
 #include <utility>
 
@@ -38,7 +39,6 @@ struct scan_engine {
     auto halves = halves_of(problem.stage);
     std::swap(halves.row.reach, halves.column.reach);
     using partial = decltype(halves.row);
-    using tuned = scan_tuning<partial, Planner::any_grid>;
     const auto& io = problem.io;
     const margins reach = halves.reach();
 
@@ -46,13 +46,24 @@ struct scan_engine {
         io.width + reach.width() - 1, io.height);
     const auto columns =
         io_of(io.source.image, io.source.first_centre + point(-reach.left), sums.sink, sums.width, sums.height);
-    planner.template add<scan_kernel<tuned>>(
-        lay_out_scan(tuned::shape, sums.width, sums.height, reach.height(), sizeof(typename partial::sum)), halves.row,
-        columns.sink, list_of(columns.source));
+    add_columns(planner, stage_problem_of<stage_part::columns>(halves.row, columns));
 
     const auto rows = io_of(sums.bordered(), {reach.left}, io.sink, io.width, io.height);
     planner.after_texture().serve(stage_problem_of<stage_part::rows_of_sums>(halves.column, rows));
     return verdict::accepted();
+  }
+
+ private:
+  template <class Planner, class Problem>
+  static void add_columns(const Planner& planner, const Problem& problem) {
+    if constexpr (fit_of<few_rows_engine, typename Planner::options, Problem>().is_possible)
+      if (few_rows_engine::propose(planner, problem).is_accepted) return;
+    using fold = typename Problem::bound;
+    using tuned = scan_tuning<fold, Planner::any_grid>;
+    const auto& io = problem.io;
+    planner.template add<scan_kernel<tuned>>(
+        lay_out_scan(tuned::shape, io.width, io.height, problem.stage.reach.height(), sizeof(typename fold::sum)),
+        problem.stage, io.sink, list_of(io.source));
   }
 };
 
