@@ -33,6 +33,11 @@ rule least_in(long width, long height) {
           }};
 }
 
+auto launches_by(const std::string& engine, const sk::launch_plan& plan) {
+  return std::count_if(plan.launches.begin(), plan.launches.end(),
+                       [&](const auto& one) { return one.engine == engine; });
+}
+
 template <class In, class Out, class Make>
 void expect_few_rows(const std::string& engine, const Make& make) {
   for_each_scenario(6, {4000, 8, 1}, {}, [&](scenario& each) {
@@ -42,11 +47,9 @@ void expect_few_rows(const std::string& engine, const Make& make) {
     const field<In, 2> src(input, each.where.src);
     expect_field<Out, 2>(reference::apply(model, {input}, each.sides), each.where.dst, [&, &stage = functor](auto dst) {
       sk::apply(stage, src.view(), dst, each.border(), device_that_sees_sizes());
-      const auto launches = sk::plan(stage, src.view(), dst, each.border(), device_that_sees_sizes()).launches;
-      CHECK(std::count_if(launches.begin(), launches.end(), [&](const auto& one) { return one.engine == engine; }) ==
-            1);
-      CHECK(std::none_of(launches.begin(), launches.end(),
-                         [](const auto& one) { return one.engine == std::string("scan"); }));
+      const auto plan = sk::plan(stage, src.view(), dst, each.border(), device_that_sees_sizes());
+      CHECK(launches_by(engine, plan) == 1);
+      CHECK(launches_by("scan", plan) == 0);
     });
   });
 }
@@ -95,6 +98,22 @@ TEST_CASE("a fold that merges on a narrow image of colour") { expect_narrow<ucha
 TEST_CASE("separable weights on a few long rows") { expect_whole_columns<u8, int>(24, random_separable); }
 
 TEST_CASE("a fold that merges on a few long rows of colour") { expect_whole_columns<uchar3, uchar3>(16, erosion); }
+
+TEST_CASE("a wide fold that merges takes one pass over a narrow, tall image") {
+  for_each_scenario(4, {100, 20, 1}, {}, [&](scenario& each) {
+    each.size[0] += 170;
+    each.size[1] += 70;
+    const auto [functor, model] = erosion(static_cast<int>(each.dice.between(65, 80)), 2);
+    const volume input = each.values(0, 255, 3);
+    const field<uchar3, 2> src(input, each.where.src);
+    const volume answer = reference::apply(model, {input}, each.sides);
+    expect_field<uchar3, 2>(answer, each.where.dst, [&, &stage = functor](auto dst) {
+      sk::apply(stage, src.view(), dst, each.border(), device_that_sees_sizes());
+      const auto plan = sk::plan(stage, src.view(), dst, each.border(), device_that_sees_sizes());
+      CHECK(launches_by("scan", plan) == 0);
+    });
+  });
+}
 
 TEST_CASE("scratch for a tall window on a few rows grows with the image, and not with the window") {
   const sk::view<float, 2> src(reinterpret_cast<float*>(1L << 40), {1 << 16, 2}),

@@ -52,14 +52,8 @@ struct march_engine {
 
   template <class Planner, class Problem>
   static verdict propose(const Planner& planner, const Problem& problem) {
-    // A wide fold that merges has engines whose cost does not grow with its size.
     if constexpr (Problem::is_one_fold) {
-      constexpr int widest = fit_of<running_sums_engine, typename Planner::options, Problem>().is_possible
-                                 ? fold_tuning::widest_marching_inverse
-                                 : fold_tuning::widest_marching_merge;
-      const margins reach = problem.stage.reach;
-      const bool is_narrow = problem.io.width <= fold_tuning::widest_narrow_image;
-      if (greatest(reach.width(), is_narrow ? 1 : reach.height()) > widest) return verdict::declined();
+      if (is_too_wide(planner, problem)) return verdict::declined();
     } else if constexpr (Planner::automatic) {
       const margins reach = problem.stage.reach();
       if (stencilkit::min(reach.width(), reach.height()) > fold_tuning::widest_marching_pair)
@@ -87,6 +81,18 @@ struct march_engine {
   }
 
  private:
+  // A wide fold that merges has engines whose cost does not grow with its size. Their blocks take long rows, though.
+  template <class Planner, class Problem>
+  static bool is_too_wide(const Planner& planner, const Problem& problem) {
+    constexpr bool has_running_sums = fit_of<running_sums_engine, typename Planner::options, Problem>().is_possible;
+    const margins reach = problem.stage.reach;
+    const bool is_narrow = problem.io.width <= fold_tuning::widest_narrow_image;
+    if (is_narrow && planner.outputs_per_multiprocessor(problem.io.height) >= fold_tuning::fewest_rows_of_tall_image)
+      return has_running_sums && reach.width() > fold_tuning::widest_marching_merge;
+    return greatest(reach.width(), is_narrow ? 1 : reach.height()) >
+           (has_running_sums ? fold_tuning::widest_marching_inverse : fold_tuning::widest_marching_merge);
+  }
+
   // Only some calls have the kernel that serves such an image better.
   template <class Planner, class Problem>
   static bool is_one_short_step(const Planner& planner, const Problem& problem) {

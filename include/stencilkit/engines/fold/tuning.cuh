@@ -203,10 +203,11 @@ constexpr int few_rows_columns(index_t per_multiprocessor) {
 // A pass for the totals of a row's segments costs about as much as loading this many for each tile.
 inline constexpr int fewest_skipped_segments = 3;
 
-inline constexpr int widest_marching_pair = 64;     // beyond it along both axes, two passes keep more warps resident
-inline constexpr int widest_marching_merge = 64;    // beyond it, two passes of constant cost are faster
-inline constexpr int widest_marching_inverse = 32;  // beyond it, running sums are
-inline constexpr int widest_narrow_image = 512;     // their blocks would be mostly idle on one up to this wide
+inline constexpr int widest_marching_pair = 64;       // beyond it along both axes, two passes keep more warps resident
+inline constexpr int widest_marching_merge = 64;      // beyond it, two passes of constant cost are faster
+inline constexpr int widest_marching_inverse = 32;    // beyond it, running sums are
+inline constexpr int widest_narrow_image = 512;       // their blocks would be mostly idle on one up to this wide
+inline constexpr int fewest_rows_of_tall_image = 64;  // for each multiprocessor
 inline constexpr int most_mark_bytes = 32 * 1024;
 
 constexpr scan_shape scan(const fold_traits& traits, bool any_grid) {
