@@ -36,6 +36,10 @@ struct fade {
   }
 };
 
+struct is_same {
+  __host__ __device__ bool operator()(int before, int after) const { return before == after; }
+};
+
 struct total {
   __host__ __device__ int operator()(int a, int b) const { return a + b; }
 };
@@ -171,7 +175,13 @@ const std::vector<call>& all_calls() {
     result.push_back(static_cast<u8>(outcome.steps));
     return result;
   };
+  const auto stepping = [](const auto& where) {
+    noise<u8, 2> a({70, 8}), b({70, 8});
+    static_cast<void>(sk::iterate(fade{}, sk::until(is_same{}, 2), a.view(), b.view(), sk::border::reflect, where));
+    return a.contents();
+  };
   static const std::vector<call> calls{
+      call_of("steps that skip nothing", stepping),
       call_of("steps until nothing changes", settling),
       applying<int>("a graph",
                     sk::fork(sk::pick<0>, sk::separable(corners<1, 0>{}, corners<0, 1>{})) | sk::map(total{}),

@@ -111,9 +111,9 @@ struct fiber_device : emulated_device {
   static void run_fibers(const stencilkit::detail::pass& planned) {
     const stencilkit::kernel_launch& size = planned.launch;
     for (stencilkit::index_t block = 0; block < size.blocks; ++block) {
-      // A word that is read too early may be used as an offset, so it must be wrong but small.
+      // A word that is read too early may be used as an offset of 64 bits, so it must be wrong but small.
       std::vector<char> shared(static_cast<std::size_t>(size.shared_bytes));
-      for (std::size_t i = 0; i < shared.size(); i += 4) shared[i] = 12;
+      for (std::size_t i = 0; i < shared.size(); i += 8) shared[i] = 12;
       fibers::run_block(size.threads, [&](int thread) {
         Sink sink = planned.argument<Sink>(2);
         unpack(planned.argument<Sources>(3), [&](const auto&... sources) {
