@@ -1,5 +1,6 @@
 // Folds on narrow, tall images and on a few long rows, at every alignment and through every border.
 #include "support/fields.cuh"
+#include "support/plans.cuh"
 
 using namespace test;
 
@@ -62,9 +63,9 @@ bool takes_whole_columns(const sk::launch_plan& plan) {
 
 // The windows are mostly taller than the image.
 template <class In, class Out, class Make>
-void expect_whole_columns(int cases, const Make& make) {
+void expect_whole_columns(int cases, long most_rows, const Make& make) {
   int served = 0;
-  for_each_scenario(cases, {200, 8, 1}, {}, [&](scenario& each) {
+  for_each_scenario(cases, {200, most_rows, 1}, {}, [&](scenario& each) {
     each.size[0] += each.dice.between(0, 7) == 0 ? 8200 : 1040;
     const auto [functor, model] =
         make(static_cast<int>(each.dice.between(1, 4)), static_cast<int>(each.dice.between(10, 30)));
@@ -87,6 +88,16 @@ auto random_separable(int width, int height) {
                    reference::separable(row.model.values, column.model.values, {1})};
 }
 
+auto odd_box(int about_width, int about_height) {
+  const int left = about_width / 2, up = about_height / 2, width = 2 * left + 1, height = 2 * up + 1;
+  return std::pair{sk::box({width, height}), rule{{left, left, up, up, 0, 0}, [=](const surroundings& in) {
+                                                    number sum = 0;
+                                                    for (int i = 0; i < width * height; ++i)
+                                                      sum += in(i % width - left, i / width - up);
+                                                    return sum / (width * height);
+                                                  }}};
+}
+
 auto erosion(int width, int height) { return std::pair{sk::erode({width, height}), least_in(width, height)}; }
 
 }  // namespace
@@ -95,9 +106,9 @@ TEST_CASE("separable weights on a narrow image") { expect_narrow<u8, int>(40, ra
 
 TEST_CASE("a fold that merges on a narrow image of colour") { expect_narrow<uchar3, uchar3>(20, erosion); }
 
-TEST_CASE("separable weights on a few long rows") { expect_whole_columns<u8, int>(24, random_separable); }
+TEST_CASE("separable weights on a few long rows") { expect_whole_columns<u8, int>(24, 8, random_separable); }
 
-TEST_CASE("a fold that merges on a few long rows of colour") { expect_whole_columns<uchar3, uchar3>(16, erosion); }
+TEST_CASE("a fold that merges on a few long rows of colour") { expect_whole_columns<uchar3, uchar3>(16, 8, erosion); }
 
 TEST_CASE("a wide fold that merges takes one pass over a narrow, tall image") {
   for_each_scenario(4, {100, 20, 1}, {}, [&](scenario& each) {
@@ -116,10 +127,13 @@ TEST_CASE("a wide fold that merges takes one pass over a narrow, tall image") {
 }
 
 TEST_CASE("scratch for a tall window on a few rows grows with the image, and not with the window") {
-  const sk::view<float, 2> src(reinterpret_cast<float*>(1L << 40), {1 << 16, 2}),
-      dst(reinterpret_cast<float*>(2L << 40), {1 << 16, 2});
-  for (const sk::borders& border : {sk::borders(sk::border::constant(1)), sk::borders(sk::border::reflect)})
-    CHECK(sk::plan(sk::gaussian(25), src, dst, border, on_an_h100()).scratch_bytes < 5 * src.pitch());
+  const auto src = buffer_at<float, 2>(1, {1 << 20, 2}), dst = buffer_at<float, 2>(2, {1 << 20, 2});
+  const auto scratch = [&](const auto& stage, const sk::borders& border) {
+    return sk::plan(stage, src, dst, border, on_an_h100()).scratch_bytes;
+  };
+  CHECK(scratch(sk::gaussian(25), sk::border::constant(1)) < 5 * src.pitch());
+  CHECK(scratch(sk::gaussian(25), sk::border::reflect) < 5 * src.pitch());
+  CHECK(scratch(sk::gaussian(2), sk::borders{}.y(sk::border::constant(1), sk::border::reflect)) == 0);
 }
 
 TEST_CASE("on a few long rows, a weight of 0 leaves out a NaN") {
@@ -141,7 +155,7 @@ TEST_CASE("on a few long rows, a weight of 0 leaves out a NaN") {
 TEST_CASE("a small fold runs as single pixels on the fewest columns, but not on a few long rows") {
   const auto engine = [](sk::extent<2> size) {
     const std::vector<float> weights(25, 1.0F);
-    const sk::view<u8, 2> src(reinterpret_cast<u8*>(1L << 40), size), dst(reinterpret_cast<u8*>(2L << 40), size);
+    const auto src = buffer_at<u8>(1, size), dst = buffer_at<u8>(2, size);
     const auto plan = sk::plan(sk::correlate(weights.data(), {5, 5}), src, dst, sk::border::reflect, on_an_h100());
     return std::string(plan.launches.back().engine);
   };
@@ -155,12 +169,9 @@ TEST_CASE("a fold that merges takes a few long rows one by one") {
 }
 
 TEST_CASE("a fold that has an inverse takes a few long rows as running sums") {
-  expect_few_rows<u8, u8>("running_sums", [](int about) {
-    const int radius = about / 2, width = 2 * radius + 1;
-    return std::pair{sk::box({width, 1}), rule{{radius, radius, 0, 0, 0, 0}, [=](const surroundings& in) {
-                                                 number sum = 0;
-                                                 for (long x = -radius; x <= radius; ++x) sum += in(x, 0);
-                                                 return sum / width;
-                                               }}};
-  });
+  expect_few_rows<u8, u8>("running_sums", [](int width) { return odd_box(width, 1); });
+}
+
+TEST_CASE("a tall fold that has an inverse takes whole columns of the fewest rows") {
+  expect_whole_columns<u8, u8>(12, 3, odd_box);
 }

@@ -13,9 +13,8 @@ void plan_two_passes(const Planner& planner, const fold_pair<Row, Column>& pair,
   const margins reach = pair.column.reach;
   const auto& y = io.source.image.y;
   const point first = io.source.first_centre;
-  const auto is_flat = [](border_mode mode) { return mode == border_mode::constant || mode == border_mode::replicate; };
   const index_t added = y.has_constant() ? 1 : 0, needed = io.height + reach.height() - 1;
-  const bool repeats = (added == 0 || (is_flat(y.low) && is_flat(y.high))) && y.size + 2 * added < needed;
+  const bool repeats = repeats_row_results(y) && y.size + 2 * added < needed;
   const index_t top = repeats ? -added : first.y - reach.up;
   const auto between = planner.template reserve_image<typename Column::scalar, Column::channels>(
       io.width, repeats ? y.size + 2 * added : needed);

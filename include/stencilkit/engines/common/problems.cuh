@@ -176,6 +176,13 @@ bool is_a_few_rows([[maybe_unused]] const Planner& planner, const Bound& stage, 
            stencilkit::min(io.width, planner.outputs_per_multiprocessor(io.width)) >= 4096;
 }
 
+// The results of the rows beyond this axis are a border too: of its own rows' results, or of one more on each side.
+template <class Axis>
+bool repeats_row_results(const Axis& y) {
+  const auto is_flat = [](border_mode mode) { return mode == border_mode::constant || mode == border_mode::replicate; };
+  return !y.has_constant() || (is_flat(y.low) && is_flat(y.high));
+}
+
 // Running sums need no kernel for that, as they take rows one by one anyway.
 template <class Bound>
 constexpr bool needs_kernel_for_few_rows() {

@@ -87,20 +87,21 @@ struct march_engine {
     constexpr bool has_running_sums = fit_of<running_sums_engine, typename Planner::options, Problem>().is_possible;
     const margins reach = problem.stage.reach;
     const bool is_narrow = problem.io.width <= fold_tuning::widest_narrow_image;
-    if (is_narrow && planner.outputs_per_multiprocessor(problem.io.height) >= fold_tuning::fewest_rows_of_tall_image)
+    if (is_narrow && stencilkit::min(problem.io.height, planner.outputs_per_multiprocessor(problem.io.height)) >=
+                         fold_tuning::fewest_rows_of_tall_image)
       return has_running_sums && reach.width() > fold_tuning::widest_marching_merge;
     return greatest(reach.width(), is_narrow ? 1 : reach.height()) >
            (has_running_sums ? fold_tuning::widest_marching_inverse : fold_tuning::widest_marching_merge);
   }
 
-  // Only some calls have the kernel that serves such an image better.
+  // A pair's two passes are only faster if they store their results, and filter no more rows than the image has.
   template <class Planner, class Problem>
   static bool is_one_short_step(const Planner& planner, const Problem& problem) {
     const auto& io = problem.io;
-    return Problem::reader::in_memory && (Problem::is_one_fold || !reduces<typename Problem::sink_type>) &&
-           io.height <= fold_tuning::most_rows_without_march &&
-           stencilkit::min(io.width, planner.outputs_per_multiprocessor(io.width)) >=
-               fold_tuning::fewest_columns_without_march;
+    const bool has_two_passes =
+        Problem::is_one_fold || (!reduces<typename Problem::sink_type> && repeats_row_results(io.source.image.y));
+    return Problem::reader::in_memory && has_two_passes && io.height <= fold_tuning::most_rows_without_march &&
+           fold_tuning::has_long_rows(planner, io.width);
   }
 };
 

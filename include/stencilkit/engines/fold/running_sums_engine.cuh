@@ -67,6 +67,9 @@ struct running_sums_engine {
     using running_pass = proposal<running_work<state>>;
     const auto& [fold, io] = problem;
     const int halo = fold.reach.width() - 1, kept = fold.reach.height() - 1;
+    if (Planner::automatic && kept > io.height && io.height <= fold_tuning::most_rows_without_running_sums &&
+        fold_tuning::has_long_rows(planner, io.width))
+      return verdict::declined();
     const auto strips = running_strips(tuned::shape, io.width, io.height, fold.reach, sizeof(state),
                                        planner.multiprocessors_per_plane());
     if (!strips || io.source.image.x.size > limits<int>::max()) return verdict::declined();

@@ -191,9 +191,15 @@ constexpr int narrow_run(const fold_traits& row, const fold_traits& column) {
   return greatest(row.widest(), column.widest()) <= 8 ? 12 : 4;
 }
 
-// A pass down the columns of so few rows is faster without tiles. On the fewest, two such passes beat a march, if that
-// would take more than one wave.
-inline constexpr int most_rows_without_tiles = 24, most_rows_without_march = 8, fewest_columns_without_march = 1024;
+// A pass down the columns of so few rows is faster without tiles. On fewer still, if they are long, two passes beat a
+// march, and then running sums.
+inline constexpr int most_rows_without_tiles = 24, most_rows_without_march = 8, most_rows_without_running_sums = 3;
+
+// A march would take more than one wave across them.
+template <class Planner>
+bool has_long_rows(const Planner& planner, index_t width) {
+  return stencilkit::min(width, planner.outputs_per_multiprocessor(width)) >= 1024;
+}
 
 // A block spreads the cost of its table of rows over more columns, if enough blocks remain to fill the device.
 constexpr int few_rows_columns(index_t per_multiprocessor) {
