@@ -42,9 +42,9 @@ TEST_CASE("run-time 3x3 to 7x7, which run as windows where rows are aligned") {
   require_gpu();
   for (const int size : {3, 5, 7}) {
     const random_table<float> table(size, size, 0.125);
-    const buffer<u8> src(64, 32), dst(64, 32);
-    CHECK(sk::plan(correlation(table), src.view(), dst.view(), border::wrap, device()).launches.at(0).strategy ==
-          sk::strategy_kind::grid_stride);
+    const buffer<u8> src(1024, 512), dst(1024, 512);
+    CHECK(sk::plan(correlation(table), src.view(), dst.view(), border::wrap, device()).launches.at(0).engine ==
+          std::string("unrolled"));
     sweep<u8, u8, places::usual>(correlation(table), reference::correlate(table.model));
   }
 }
